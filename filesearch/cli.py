@@ -1,0 +1,63 @@
+"""The `filesearch` command, which `manage.py` also runs."""
+
+import os
+import sys
+
+import django
+from django.core.exceptions import ImproperlyConfigured
+from django.core.management import execute_from_command_line, get_commands
+from django.db import DatabaseError
+
+from filesearch import __version__
+from search.database.schema import ensure_schema
+from search.values.text import printable
+
+USAGE = """\
+usage: filesearch COMMAND [options]
+
+  serve            Run the site.
+  crawl            Index the directory listings under a URL.
+  ingest           Index a file of records, or a local folder.
+  search           Print the files that match a query.
+  demo             Load or remove sample data.
+  enrich           Refresh each host's country and network owner.
+  createsuperuser  Make a staff account for the admin.
+  migrate          Create or upgrade a PostgreSQL database.
+
+`filesearch COMMAND --help` explains one; `filesearch help` lists Django's own as well."""
+
+# These must work on a database that is absent, or whose schema is behind.
+NEED_NO_SCHEMA = {"check", "dbshell", "makemigrations", "migrate", "showmigrations", "sqlmigrate"}
+
+
+def main() -> None:
+    os.environ["DJANGO_SETTINGS_MODULE"] = "filesearch.settings"
+    command, *options = sys.argv[1:] or ["--help"]
+    if command in {"-h", "--help"}:
+        print(USAGE)
+    elif command in {"--version", "version"}:
+        print(__version__)
+    else:
+        try:
+            _run(command, options)
+        except ImproperlyConfigured as error:
+            sys.exit(str(error))
+        except DatabaseError as error:
+            sys.exit(f"The database failed: {printable(' '.join(str(error).split()))}")
+        except KeyboardInterrupt:
+            print("Interrupted.", file=sys.stderr)
+            sys.exit(130)
+        except BrokenPipeError:
+            # The reader (`head`, say) has had enough. Python would complain again on exit.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _run(command: str, options: list[str]) -> None:
+    django.setup()
+    if command != "help":
+        if command not in get_commands():
+            print(f'Unknown command "{printable(command)}".\n\n{USAGE}', file=sys.stderr)
+            sys.exit(2)
+        if command not in NEED_NO_SCHEMA and not {"-h", "--help"} & set(options):
+            ensure_schema()
+    execute_from_command_line(["filesearch", command, *options])

@@ -1,0 +1,55 @@
+"""Reading settings from the environment, with errors that name the variable and its cure."""
+
+import math
+import os
+from pathlib import Path
+from typing import Any
+
+import environ
+from django.core.exceptions import ImproperlyConfigured
+
+
+def text(name: str) -> str:
+    return os.environ.get(name, "").strip()
+
+
+def items(name: str) -> list[str]:
+    return [item.strip() for item in text(name).split(",") if item.strip()]
+
+
+def flag(name: str) -> bool:
+    return text(name).lower() in {"1", "true", "yes", "on"}
+
+
+def number(name: str, default: float) -> float:
+    try:
+        value = float(text(name) or default)
+    except ValueError:
+        value = math.nan
+    if not 0 < value < 1e9:
+        raise ImproperlyConfigured(f"{name} is {text(name)!r}. Set it to a number above zero.")
+    return value
+
+
+def database(name: str, embedded: Path) -> dict[str, Any]:
+    url = text(name)
+    if not url:
+        return {
+            "ENGINE": "django.db.backends.sqlite3",
+            "NAME": embedded,
+            # A transaction that starts as a reader cannot wait for the write lock later.
+            "OPTIONS": {"transaction_mode": "IMMEDIATE", "timeout": 60},
+        }
+    # The URL may hold a password, so the message does not repeat it.
+    problem = ImproperlyConfigured(
+        f"{name} must look like postgresql://USER:PASSWORD@HOST:PORT/NAME. "
+        "Unset it to use the embedded database."
+    )
+    if not url.startswith(("postgres://", "postgresql://")):
+        raise problem
+    try:
+        config: dict[str, Any] = environ.Env.db_url_config(url)
+    except ValueError:
+        raise problem from None
+    config.setdefault("OPTIONS", {}).setdefault("connect_timeout", 10)
+    return config

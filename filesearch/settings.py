@@ -1,0 +1,104 @@
+"""Settings come from the environment, and none is needed to start. See docs/settings.md."""
+
+import django_stubs_ext
+
+from filesearch import __version__
+from filesearch import environment as env
+from filesearch.home import bundled, open_home
+
+django_stubs_ext.monkeypatch()
+
+HOME, SECRET_KEY = open_home(env.text("FILESEARCH_HOME"))
+DEBUG = env.flag("FILESEARCH_DEBUG")
+ALLOWED_HOSTS = env.items("FILESEARCH_ALLOWED_HOSTS") or ["localhost", "127.0.0.1", "[::1]"]
+DATABASES = {
+    "default": {
+        "CONN_MAX_AGE": 600,
+        "CONN_HEALTH_CHECKS": True,
+        **env.database("DATABASE_URL", embedded=HOME / "index.sqlite3"),
+    }
+}
+
+GEO_FILES = env.items("FILESEARCH_GEO_FILES")
+QUERY_SECONDS = env.number("FILESEARCH_QUERY_SECONDS", 5)
+MAX_LISTING_BYTES = int(env.number("FILESEARCH_MAX_LISTING_MB", 128) * 2**20)
+MAX_HASH_BYTES = int(env.number("FILESEARCH_MAX_HASH_MB", 256) * 2**20)
+MAX_DEPTH = int(env.number("FILESEARCH_MAX_DEPTH", 64))
+USER_AGENT = f"FileSearchEngine/{__version__}"
+
+INSTALLED_APPS = [
+    "search",
+    "django.contrib.admin",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.humanize",
+    "django.contrib.messages",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "django.forms",
+    "django_filters",
+    "rest_framework",
+    "drf_spectacular",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+]
+ROOT_URLCONF = "filesearch.urls"
+WSGI_APPLICATION = "filesearch.wsgi.application"
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+TIME_ZONE = "UTC"
+USE_I18N = False
+
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [bundled("templates")],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ]
+        },
+    }
+]
+
+FORM_RENDERER = "django.forms.renderers.TemplatesSetting"
+
+STATIC_URL = "/static/"
+STATICFILES_DIRS = [bundled("static")]
+# Serving the files from where they are installed spares the user a `collectstatic` step.
+WHITENOISE_USE_FINDERS = True
+
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
+    for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")
+]
+
+REST_FRAMEWORK = {
+    "DEFAULT_AUTHENTICATION_CLASSES": [],
+    "DEFAULT_RENDERER_CLASSES": ["search.api.rendering.JsonRenderer"],
+    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "search.api.rendering.AlwaysJson",
+    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "File Search Engine",
+    "DESCRIPTION": "Search the metadata of files that servers expose through directory listings.",
+    "VERSION": __version__,
+    "SERVE_INCLUDE_SCHEMA": False,
+}
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "handlers": {"stderr": {"class": "logging.StreamHandler"}},
+    "loggers": {"django": {"handlers": ["stderr"], "level": "ERROR"}},
+}

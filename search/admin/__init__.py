@@ -1,0 +1,10 @@
+"""Curation. Edits and deletions go through `search.store`, and no page reads a whole table."""
+
+from django.contrib import admin
+
+from search.admin import files, hosts, observations
+
+__all__ = ["files", "hosts", "observations"]
+
+admin.site.site_header = admin.site.site_title = "File Search Engine"
+admin.site.index_title = "Curation"

@@ -1,0 +1,176 @@
+"""What makes Django's admin fit for tables of millions of rows."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any, TypeVar
+
+from django.contrib import admin, messages
+from django.contrib.admin import helpers
+from django.contrib.admin.models import DELETION, LogEntry
+from django.contrib.admin.options import get_content_type_for_model
+from django.contrib.admin.views.main import ChangeList
+from django.core.exceptions import PermissionDenied
+from django.core.paginator import Paginator
+from django.db import models
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.template.response import TemplateResponse
+
+from search.models import Observation
+from search.query.conditions import Condition
+from search.query.errors import QueryError
+from search.query.fields import FIELDS
+from search.query.run import MAX_COUNT, time_budget
+from search.query.sql import to_q
+from search.query.syntax import Value
+from search.store.changes import writing
+from search.values import InvalidValue
+
+M = TypeVar("M", bound=models.Model)
+
+
+def capped_count(rows: QuerySet[Any]) -> int:
+    return rows.order_by().values("pk")[:MAX_COUNT].count()
+
+
+def count_in_words(rows: QuerySet[Any]) -> str:
+    count = capped_count(rows)
+    return f"{count:,}" + (" or more" if count == MAX_COUNT else "")
+
+
+class CappedPaginator(Paginator[Any]):
+    @cached_property
+    def count(self) -> int:
+        assert isinstance(self.object_list, QuerySet)
+        return capped_count(self.object_list)
+
+    @property
+    def is_capped(self) -> bool:
+        return self.count == MAX_COUNT
+
+
+class BudgetedChangeList(ChangeList):
+    def get_results(self, request: HttpRequest) -> None:
+        with time_budget():
+            super().get_results(request)
+            len(self.result_list)
+
+
+class TypedFilter(admin.SimpleListFilter):
+    """A box to type in, where a list of the choices would take a pass over the table."""
+
+    template = "admin/search/typed_filter.html"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        return []
+
+    def has_output(self) -> bool:
+        return True
+
+    def choices(self, changelist: ChangeList) -> Iterator[Any]:
+        own = {self.parameter_name, "p"}
+        yield {name: value for name, value in changelist.params.items() if name not in own}
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
+        text = (self.value() or "").strip()
+        try:
+            return self.narrow(queryset, text) if text else queryset
+        except InvalidValue as error:
+            raise QueryError(f"Bad value for {self.title}: {error}".removesuffix("?")) from None
+
+    def narrow(self, queryset: QuerySet[Any], text: str) -> QuerySet[Any]:
+        """Observations are narrowed by the search field of the same name."""
+        return matching(queryset, FIELDS[self.parameter_name or ""].read(Value(text)))
+
+
+def matching(observations: QuerySet[Any], condition: Condition) -> QuerySet[Any]:
+    with time_budget():
+        return observations.filter(to_q(condition))
+
+
+class IndexAdmin(admin.ModelAdmin[M]):
+    paginator = CappedPaginator
+    show_full_result_count = False
+    show_facets = admin.ShowFacets.NEVER
+    list_per_page = 50
+    ordering = ["-id"]
+    actions = ["delete_selected"]
+
+    def observations_of(self, rows: QuerySet[M]) -> QuerySet[Observation]:
+        """The observations that go when these rows do."""
+        raise NotImplementedError
+
+    def delete_rows(self, rows: QuerySet[M]) -> int:
+        raise NotImplementedError
+
+    def get_changelist(self, request: HttpRequest, **kwargs: Any) -> type[ChangeList]:
+        return BudgetedChangeList
+
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        try:
+            if "\0" in "".join(str(value) for value in request.GET.values()):
+                raise QueryError("A NUL character cannot be searched for")
+            return super().changelist_view(request, extra_context)
+        except QueryError as error:
+            if not request.GET:
+                raise
+            self.message_user(request, str(error), messages.ERROR)
+            return HttpResponseRedirect(request.path)
+
+    def changeform_view(
+        self,
+        request: HttpRequest,
+        object_id: str | None = None,
+        form_url: str = "",
+        extra_context: Any = None,
+    ) -> HttpResponse:
+        if request.method == "POST":
+            with writing():
+                return super().changeform_view(request, object_id, form_url, extra_context)
+        # Django's wraps even a GET in a transaction, which on SQLite would wait for any import.
+        return self._changeform_view(request, object_id, form_url, extra_context)  # type: ignore[attr-defined,no-any-return]
+
+    def delete_view(
+        self, request: HttpRequest, object_id: str, extra_context: Any = None
+    ) -> HttpResponse:
+        # Not in one transaction, as Django's is: a large host goes in batches.
+        return self._delete_view(request, object_id, extra_context)  # type: ignore[attr-defined,no-any-return]
+
+    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
+        """Django's own loads and lists every related row."""
+        rows = self.model._default_manager.filter(pk__in=[row.pk for row in objs])
+        needs = set() if request.user.has_perm("search.delete_observation") else {"observation"}
+        return [str(row) for row in objs], self._losses(rows), needs, []
+
+    def _losses(self, rows: QuerySet[M]) -> dict[str, str]:
+        return {
+            str(self.opts.verbose_name_plural): count_in_words(rows),
+            "observations": count_in_words(self.observations_of(rows)),
+        }
+
+    def delete_model(self, request: HttpRequest, obj: M) -> None:
+        self.delete_rows(self.model._default_manager.filter(pk=obj.pk))
+
+    @admin.action(permissions=["delete"], description="Delete selected %(verbose_name_plural)s")
+    def delete_selected(self, request: HttpRequest, rows: QuerySet[M]) -> HttpResponse | None:
+        if not request.user.has_perm("search.delete_observation"):
+            raise PermissionDenied
+        if not request.POST.get("post"):
+            context = {
+                **self.admin_site.each_context(request),
+                "title": "Are you sure?",
+                "opts": self.opts,
+                "losses": self._losses(rows),
+                "selected": request.POST.getlist(helpers.ACTION_CHECKBOX_NAME),
+                "select_across": request.POST.get("select_across", "0"),
+            }
+            return TemplateResponse(request, "admin/search/delete_many.html", context)
+        summary = f"{self.delete_rows(rows):,} {self.opts.verbose_name_plural}"
+        LogEntry.objects.create(
+            user_id=request.user.pk or 0,
+            content_type=get_content_type_for_model(self.model),
+            object_repr=summary,
+            action_flag=DELETION,
+        )
+        self.message_user(request, f"Deleted {summary}.", messages.SUCCESS)
+        return None

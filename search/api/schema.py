@@ -1,0 +1,75 @@
+"""The shapes of requests and answers, for the OpenAPI schema and the API page."""
+
+from functools import partial
+from typing import Any
+
+from drf_spectacular.utils import OpenApiParameter
+from rest_framework import serializers
+
+from search.query.paging import DEFAULT_SORT, SORTS
+from search.values.record import RECORD_KEYS, Status
+
+DEFAULT_LIMIT = 20
+MAX_LIMIT = 1000
+
+SEARCH_PARAMETERS = [
+    OpenApiParameter("q", str, description="The query. An empty one lists everything."),
+    OpenApiParameter(
+        "sort",
+        str,
+        enum=list(SORTS),
+        default=DEFAULT_SORT,
+        description="first_seen, last_seen, modified or size, with - in front for descending.",
+    ),
+    OpenApiParameter(
+        "limit",
+        {"type": "integer", "minimum": 1, "maximum": MAX_LIMIT},
+        default=DEFAULT_LIMIT,
+        description=f"Results in one answer, up to {MAX_LIMIT:,}.",
+    ),
+    OpenApiParameter("cursor", str, description="Where to resume. The URL in next holds it."),
+    OpenApiParameter("country", str, description="Only this country: a code or an English name."),
+    OpenApiParameter("network", str, description="Only this AS number, or owners named so."),
+    OpenApiParameter("type", str, description="Only this media type, family or extension."),
+    OpenApiParameter("size_min", str, description="At least this size, such as 10MB."),
+    OpenApiParameter("size_max", str, description="At most this size."),
+    OpenApiParameter("modified_after", str, description="Modified on or after this date."),
+    OpenApiParameter("modified_before", str, description="Modified on or before this date."),
+    OpenApiParameter("last_seen_after", str, description="Last seen on or after this date."),
+    OpenApiParameter("last_seen_before", str, description="Last seen on or before this date."),
+]
+
+_TEXT = partial(serializers.CharField, allow_blank=True)
+_RECORD_TYPES: dict[str, Any] = {
+    **dict.fromkeys(["url", "host", "directory", "filename"], _TEXT),
+    **dict.fromkeys(["asn", "size"], partial(serializers.IntegerField, allow_null=True)),
+    **dict.fromkeys(["size_is_exact", "modified_is_exact"], serializers.BooleanField),
+    **dict.fromkeys(["first_seen", "last_seen"], serializers.DateTimeField),
+    "modified": partial(serializers.DateTimeField, allow_null=True),
+    "status": partial(serializers.ChoiceField, [status.word for status in Status]),
+}
+
+
+class RecordSerializer(serializers.Serializer[Any]):
+    """One observation: a content seen at a URL."""
+
+    def get_fields(self) -> dict[str, Any]:
+        optional_text = partial(_TEXT, allow_null=True)
+        return {
+            key: _RECORD_TYPES.get(key, optional_text)(help_text=meaning)
+            for key, meaning in RECORD_KEYS.items()
+        }
+
+
+class SearchResultsSerializer(serializers.Serializer[Any]):
+    count = serializers.IntegerField(help_text="How many match. Counting stops at 10,000.")
+    count_is_exact = serializers.BooleanField(help_text="If false, at least `count` match.")
+    next = serializers.CharField(allow_null=True, help_text="The URL of the next page.")
+    results = RecordSerializer(many=True)
+
+
+class ProblemSerializer(serializers.Serializer[Any]):
+    error = serializers.CharField()
+    position = serializers.IntegerField(
+        allow_null=True, help_text="Where in the query, counting characters from zero."
+    )

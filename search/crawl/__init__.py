@@ -1,0 +1,1 @@
+"""Reading directory listings over HTTP, and hashing the files that they list."""

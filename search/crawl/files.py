@@ -1,0 +1,123 @@
+"""Finding out about one listed file."""
+
+import os
+import re
+from dataclasses import replace
+from typing import NamedTuple
+
+from django.conf import settings
+
+from search.crawl.http import Client, FetchError, Response
+from search.crawl.listing import Entry
+from search.crawl.scope import Scope
+from search.values.fingerprint import BINARY, Fingerprinter
+from search.values.record import HostFacts, Record
+from search.values.times import now
+from search.values.urls import Url
+
+_PAGE_EXTENSIONS = {b"", b".htm", b".html", b".shtml", b".xhtml"}
+_NOT_FOUND = re.compile(rb"<(?:title|h1)[^>]*>[^<]*(?:not found|\b404\b)", re.IGNORECASE)
+
+
+class IsDirectory(Exception):
+    """What was listed without a slash turned out to be a directory."""
+
+    def __init__(self, url: Url) -> None:
+        self.url = url
+
+
+class Version(NamedTuple):
+    """What tells, without reading a file, that it is the one that was hashed before."""
+
+    size: int
+    modified: int
+
+
+def as_listed(entry: Entry, ip: str | None) -> Record:
+    seen = now()
+    return Record(
+        url=entry.url,
+        facts=HostFacts(ip=ip),
+        size=entry.size,
+        size_is_exact=entry.size_is_exact,
+        modified=entry.modified,
+        modified_is_exact=entry.modified_is_exact,
+        first_seen=seen,
+        last_seen=seen,
+        source=str(entry.url),
+    )
+
+
+class FileReader:
+    def __init__(self, client: Client, scope: Scope) -> None:
+        self._client, self._scope = client, scope
+
+    async def describe(self, entry: Entry) -> Record:
+        """From the headers alone."""
+        async with self._client.open(entry.url, self._scope.may_follow, method="HEAD") as response:
+            if response.status not in {403, 405, 501}:
+                return _from_headers(entry, response)
+        async with self._client.open(entry.url, self._scope.may_follow) as response:
+            return _from_headers(entry, response)
+
+    async def measure(self, entry: Entry) -> Record:
+        """From the content. A file over the limit comes back without hashes."""
+        fingerprinter = Fingerprinter()
+        async with self._client.open(entry.url, self._scope.may_follow) as response:
+            record = _from_headers(entry, response)
+            if (response.size or 0) > settings.MAX_HASH_BYTES:
+                return record
+            async for chunk in response.chunks():
+                fingerprinter.update(chunk)
+                if fingerprinter.size > settings.MAX_HASH_BYTES:
+                    return record
+        hashes, size, mime = fingerprinter.result(entry.url.name)
+        _refuse_stand_in(entry, response, size, fingerprinter.head)
+        # With no length and no chunks, only the listing can show that a body ended early.
+        is_delimited = response.size is not None or "Transfer-Encoding" in response.headers
+        if not is_delimited and _size_fits(entry, size) is False:
+            raise FetchError("the answer was cut short")
+        if mime == BINARY and record.mime and not record.mime.startswith("text/"):
+            mime = record.mime
+        return replace(
+            record, hashes=hashes, size=size, size_is_exact=True, mime=mime, is_measured=True
+        )
+
+
+def _from_headers(entry: Entry, response: Response) -> Record:
+    if not response.url.name and response.url.path == entry.url.path + b"/":
+        raise IsDirectory(response.url)
+    response.require_ok()
+    _refuse_stand_in(entry, response, response.size)
+    record = as_listed(entry, response.ip)
+    record.mime = response.media_type
+    if response.size is not None:
+        record.size, record.size_is_exact = response.size, True
+    if response.modified is not None:
+        record.modified, record.modified_is_exact = response.modified, True
+    return record
+
+
+def _refuse_stand_in(entry: Entry, response: Response, size: int | None, head: bytes = b"") -> None:
+    """An error page, a sign-in page or a script's output must not be stored as the file."""
+    fits = _size_fits(entry, size)
+    if response.media_type != "text/html" or fits or (size is None and entry.size is not None):
+        return
+    if (
+        fits is False
+        or response.url.path != entry.url.path
+        or os.path.splitext(entry.url.name)[1].lower() not in _PAGE_EXTENSIONS
+        or (response.modified is None and _NOT_FOUND.search(head))
+    ):
+        raise FetchError("the server sent a web page in its place")
+
+
+def _size_fits(entry: Entry, size: int | None) -> bool | None:
+    """Whether the listing agrees with a size. None when there is nothing to compare."""
+    if entry.size is None or size is None:
+        return None
+    if entry.size_is_exact:
+        return size == entry.size
+    # A listing rounds up or down to a whole unit at worst, and its unit may be 1000 or 1024.
+    unit = 1 << 10 * max(1, (entry.size.bit_length() - 1) // 10)
+    return abs(size - entry.size) <= unit + entry.size / 10

@@ -1,0 +1,215 @@
+"""Every outgoing request of the product is made here."""
+
+import asyncio
+import os
+import ssl
+import time
+import zlib
+from collections.abc import AsyncIterator, Callable, Mapping
+from contextlib import asynccontextmanager, suppress
+from typing import Any, Self
+from urllib.parse import urljoin
+
+import aiohttp
+from django.conf import settings
+from yarl import URL
+
+from search.values import InvalidValue
+from search.values.hosts import parse_address
+from search.values.media_types import parse_media_type
+from search.values.text import printable
+from search.values.times import now, parse_time
+from search.values.urls import Url, parse_url
+
+MAX_REDIRECTS = 5
+MAX_ATTEMPTS = 4
+MAX_WAIT_SECONDS = 120
+FIRST_BACKOFF_SECONDS = 1.0
+CONNECT_SECONDS = 15
+SILENCE_SECONDS = 30
+
+_CHUNK_BYTES = 2**18
+_REDIRECTS = {301, 302, 303, 307, 308}
+_TRY_LATER = {429, 503}
+
+
+class FetchError(Exception):
+    """A request gave no usable answer. The message says why, and holds no secret."""
+
+
+class RedirectRefused(FetchError):
+    """The server answered, but only to point somewhere that we will not go."""
+
+
+class _PeerResponse(aiohttp.ClientResponse):
+    """Remembers who answered. A small reply gives its connection back before anyone can ask."""
+
+    peer_ip: str | None = None
+
+    async def start(self, connection: Any) -> aiohttp.ClientResponse:
+        if peer := connection.transport and connection.transport.get_extra_info("peername"):
+            self.peer_ip = str(parse_address(peer[0]))
+        return await super().start(connection)
+
+
+class Response:
+    def __init__(self, url: Url, raw: aiohttp.ClientResponse) -> None:
+        self.url = url
+        """After any redirects."""
+        self.status = raw.status
+        self.headers = raw.headers
+        self.ip: str | None = getattr(raw, "peer_ip", None)
+        self._raw = raw
+
+    def require_ok(self) -> None:
+        if self.status != 200:
+            raise FetchError(f"the server answered {self.status}")
+
+    @property
+    def size(self) -> int | None:
+        length = self.headers.get("Content-Length", "")
+        return int(length) if length.isascii() and length.isdigit() and len(length) < 19 else None
+
+    @property
+    def media_type(self) -> str | None:
+        with suppress(InvalidValue):
+            return parse_media_type(self.headers.get("Content-Type", ""))
+        return None
+
+    @property
+    def modified(self) -> int | None:
+        with suppress(InvalidValue):
+            return parse_time(self.headers.get("Last-Modified", "")).seconds
+        return None
+
+    def chunks(self) -> AsyncIterator[bytes]:
+        """The body as it was sent. If it is cut short, `Client.open` raises."""
+        return self._raw.content.iter_chunked(_CHUNK_BYTES)
+
+    async def decoded_chunks(self) -> AsyncIterator[bytes]:
+        """The body without its content encoding, in pieces that stay small however it expands."""
+        encoding = self.headers.get("Content-Encoding", "identity").strip().lower()
+        if encoding in {"identity", ""}:
+            async for chunk in self.chunks():
+                yield chunk
+            return
+        if encoding not in {"gzip", "x-gzip", "deflate"}:
+            raise FetchError(f"the page is compressed as {printable(encoding)}, unasked")
+        inflater = zlib.decompressobj(zlib.MAX_WBITS | 32)
+        try:
+            async for chunk in self.chunks():
+                while piece := inflater.decompress(chunk, _CHUNK_BYTES):
+                    yield piece
+                    chunk = inflater.unconsumed_tail
+                if inflater.eof:
+                    return
+        except zlib.error as error:
+            raise FetchError("the page's compression is broken") from error
+        raise FetchError("the page was cut short")
+
+
+class Client:
+    """Requests to one server. When it asks for a pause, they all wait."""
+
+    def __init__(self, connections: int = 1) -> None:
+        self._connections = connections
+        self._resume_at = 0.0
+
+    async def __aenter__(self) -> Self:
+        self._session = aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(limit=self._connections),
+            timeout=aiohttp.ClientTimeout(sock_connect=CONNECT_SECONDS, sock_read=SILENCE_SECONDS),
+            # Hashes must be of the bytes on the server, even where it labels a .gz as encoded.
+            headers={"User-Agent": settings.USER_AGENT, "Accept-Encoding": "identity"},
+            auto_decompress=False,
+            cookie_jar=aiohttp.DummyCookieJar(),
+            response_class=_PeerResponse,
+        )
+        return self
+
+    async def __aexit__(self, *error: object) -> None:
+        await self._session.close()
+
+    @asynccontextmanager
+    async def open(
+        self,
+        url: Url,
+        may_follow: Callable[[Url, Url], bool],
+        *,
+        method: str = "GET",
+        headers: Mapping[str, str] | None = None,
+    ) -> AsyncIterator[Response]:
+        """Request a URL, following the redirects that `may_follow(source, target)` allows."""
+        try:
+            for _ in range(MAX_REDIRECTS + 1):
+                async with await self._request(method, url, headers) as raw:
+                    if raw.status not in _REDIRECTS or "Location" not in raw.headers:
+                        yield Response(url, raw)
+                        return
+                    target = _redirect_target(url, raw.headers["Location"])
+                if not may_follow(url, target):
+                    raise RedirectRefused(f"it redirects to {target}, which is out of bounds")
+                url = target
+        except (aiohttp.ClientError, TimeoutError) as error:
+            raise FetchError(_explain(error)) from error
+        raise RedirectRefused(f"it redirects more than {MAX_REDIRECTS} times")
+
+    async def _request(
+        self, method: str, url: Url, headers: Mapping[str, str] | None
+    ) -> aiohttp.ClientResponse:
+        for attempt in range(1, MAX_ATTEMPTS + 1):
+            while (pause := self._resume_at - time.monotonic()) > 0:
+                if pause > MAX_WAIT_SECONDS:
+                    raise FetchError(f"the server asks for a pause of over {MAX_WAIT_SECONDS} s")
+                await asyncio.sleep(pause)
+            raw = await self._session.request(
+                method, URL(str(url), encoded=True), headers=headers, allow_redirects=False
+            )
+            if raw.status not in _TRY_LATER or attempt == MAX_ATTEMPTS:
+                break
+            raw.close()
+            pause = _retry_after(raw.headers.get("Retry-After", ""), attempt)
+            self._resume_at = max(self._resume_at, time.monotonic() + pause)
+        return raw
+
+
+def _redirect_target(url: Url, location: str) -> Url:
+    try:
+        return parse_url(urljoin(str(url), location))
+    except ValueError:
+        raise RedirectRefused(
+            "it redirects to something that is not an http or https URL"
+        ) from None
+
+
+def _retry_after(header: str, attempt: int) -> float:
+    header = header.strip()
+    if header.isascii() and header.isdigit():
+        return float(header)
+    with suppress(InvalidValue):
+        return parse_time(header).seconds - now()
+    return FIRST_BACKOFF_SECONDS * 2.0 ** (attempt - 1)
+
+
+def _explain(error: Exception) -> str:
+    match error:
+        case aiohttp.ClientConnectorCertificateError(certificate_error=ssl.SSLError() as cause):
+            return (
+                f"its certificate is not trusted ({getattr(cause, 'verify_message', cause)}); "
+                "for a private CA, set SSL_CERT_FILE to the CA's certificate"
+            )
+        case aiohttp.ClientSSLError():
+            return "the TLS handshake failed; is it an http:// server?"
+        case aiohttp.ClientConnectorDNSError():
+            return "its name does not resolve"
+        case aiohttp.ClientConnectorError(errno=int(number)) if number > 0:
+            return f"cannot connect: {os.strerror(number)}"
+        case aiohttp.ClientConnectorError():
+            return "cannot connect"
+        case aiohttp.ClientPayloadError():
+            return "the answer was cut short"
+        case aiohttp.ClientResponseError():
+            return "the answer is not valid HTTP"
+        case TimeoutError():
+            return "the server did not answer in time"
+    return "the connection was lost"

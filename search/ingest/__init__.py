@@ -1,0 +1,1 @@
+"""Turning files of records, and local folders, into records. Nothing here uses the network."""

@@ -1,0 +1,35 @@
+"""What a reader is told, and how it reports back."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from search.values.times import DateOrder, now
+from search.values.urls import Url
+
+
+class Unreadable(Exception):
+    """The rest of a source cannot be read. Rows that it has already given are good."""
+
+
+@dataclass
+class Context:
+    """One import."""
+
+    tell: Callable[[str], None]
+    base_url: Url | None = None
+    format: str | None = None
+    encoding: str | None = None
+    date_order: DateOrder | None = None
+    started: int = field(default_factory=now)
+    rejected: int = 0
+    _noted: set[str] = field(default_factory=set)
+
+    def reject(self, place: str, cause: object) -> None:
+        self.rejected += 1
+        self.tell(f"{place}: rejected: {cause}")
+
+    def note(self, message: str) -> None:
+        """Say something once, however many rows it applies to."""
+        if message not in self._noted and len(self._noted) < 10_000:
+            self._noted.add(message)
+            self.tell(message)

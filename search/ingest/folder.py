@@ -1,0 +1,73 @@
+"""A local folder, as a web server would serve it: dot-files included, and links followed."""
+
+import os
+import stat
+from collections.abc import Iterator
+
+from search.ingest.context import Context
+from search.values import InvalidValue
+from search.values.fingerprint import Fingerprinter
+from search.values.record import Record
+from search.values.text import printable
+from search.values.times import is_representable, now
+from search.values.urls import Url
+
+_CHUNK_BYTES = 2**20
+
+
+def read_folder(path: str | os.PathLike[str], base_url: Url, context: Context) -> Iterator[Record]:
+    root = os.fsencode(path)
+    # Each directory waits with the identities of those above it, which is how a loop shows.
+    waiting = [(b"", {_identity(os.stat(root))})]
+    while waiting:
+        directory, ancestors = waiting.pop()
+        try:
+            names = sorted(os.listdir(os.path.join(root, directory)))
+        except OSError as error:
+            if not directory:
+                raise
+            context.reject(printable(os.path.join(root, directory)), error.strerror)
+            continue
+        for name in names:
+            full_path = os.path.join(root, directory + name)
+            place = printable(full_path)
+            try:
+                if os.path.islink(full_path) and not os.path.exists(full_path):
+                    context.tell(f"{place}: skipped: the link leads nowhere")
+                    continue
+                status = os.stat(full_path)
+                if stat.S_ISREG(status.st_mode):
+                    yield _measure(full_path, base_url.child(directory + name), place)
+                elif not stat.S_ISDIR(status.st_mode):
+                    context.tell(f"{place}: skipped: not a regular file")
+                elif _identity(status) in ancestors:
+                    context.tell(f"{place}: skipped: the link leads back to a folder above it")
+                else:
+                    waiting.append((directory + name + b"/", ancestors | {_identity(status)}))
+            except (OSError, InvalidValue) as error:
+                context.reject(place, getattr(error, "strerror", error))
+
+
+def _identity(status: os.stat_result) -> tuple[int, int]:
+    return status.st_dev, status.st_ino
+
+
+def _measure(path: bytes, url: Url, place: str) -> Record:
+    fingerprinter = Fingerprinter()
+    with open(path, "rb", buffering=0) as file:
+        modified = os.fstat(file.fileno()).st_mtime_ns // 10**9
+        while chunk := file.read(_CHUNK_BYTES):
+            fingerprinter.update(chunk)
+    hashes, size, mime = fingerprinter.result(url.name)
+    seen = now()
+    return Record(
+        url=url,
+        hashes=hashes,
+        size=size,
+        mime=mime,
+        modified=modified if is_representable(modified) else None,
+        first_seen=seen,
+        last_seen=seen,
+        is_measured=True,
+        source=place,
+    )

@@ -1,0 +1,127 @@
+"""A file as people save it (compressed, UTF-16, a code page, any line end) as numbered lines."""
+
+import codecs
+import gzip
+import io
+import re
+import zlib
+from collections.abc import Iterator
+from typing import IO, Any, NamedTuple
+
+from search.ingest.context import Context, Unreadable
+
+MAX_LINE_BYTES = 2**20
+
+_HEAD_BYTES = 65536
+_UNDECODED = re.compile("[\udc80-\udcff]")
+_MARKS = [
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+]
+
+
+class Line(NamedTuple):
+    number: int
+    text: str
+
+
+class _Replay(io.RawIOBase):
+    """A stream whose start was read ahead. Standard input cannot seek back."""
+
+    def __init__(self, head: bytes, rest: io.BufferedIOBase) -> None:
+        self._head, self._rest = head, rest
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        data = self._head[: len(buffer)] or self._rest.read1(len(buffer))
+        self._head = self._head[len(data) :]
+        buffer[: len(data)] = data
+        return len(data)
+
+
+def _peek(stream: io.BufferedIOBase) -> tuple[bytes, io.BufferedReader]:
+    head = b""
+    try:
+        while len(head) < _HEAD_BYTES and (more := stream.read1(_HEAD_BYTES)):
+            head += more
+    except EOFError:
+        # A compressed file that was cut short. Its reader will get there, and say so.
+        if not head:
+            raise
+    return head, io.BufferedReader(_Replay(head, stream), _HEAD_BYTES)
+
+
+class Source:
+    def __init__(self, name: str, stream: io.BufferedIOBase, context: Context) -> None:
+        self.name = name
+        self.context = context
+        try:
+            head, self._stream = _peek(stream)
+            if head.startswith(b"\x1f\x8b"):
+                head, self._stream = _peek(gzip.GzipFile(fileobj=self._stream))
+        except (EOFError, zlib.error) as error:
+            raise Unreadable(f"the compressed data is broken: {error}") from error
+        self._encoding = _encoding_of(head, context.encoding)
+        self.head = head.decode(self._encoding, "replace").lstrip("\ufeff")
+        """How the text starts, for telling its format."""
+
+    def place(self, line_number: int) -> str:
+        return f"{self.name}, line {line_number}"
+
+    def lines(self) -> Iterator[Line]:
+        """Each line with its ending. One that is over the limit is rejected here."""
+        errors = "surrogateescape" if self._encoding == "utf-8" else "strict"
+        text = io.TextIOWrapper(self._stream, self._encoding, errors, newline="")
+        number = 0
+        try:
+            while line := text.readline(MAX_LINE_BYTES + 2):
+                number += 1
+                if len(line) > MAX_LINE_BYTES // 4 and _is_too_long(line, text):
+                    self.context.reject(self.place(number), "the line is over the limit of 1 MB")
+                elif line.isascii():
+                    yield Line(number, line)
+                else:
+                    # Files that were joined end to end have a byte-order mark at each join.
+                    yield Line(number, self._mend(line.lstrip("\ufeff")))
+        except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+            raise Unreadable(f"the compressed data breaks off after line {number}") from error
+        except UnicodeError as error:
+            raise Unreadable(
+                f"the text after line {number} is not {self._encoding}; name its --encoding"
+            ) from error
+
+    def _mend(self, line: str) -> str:
+        if not _UNDECODED.search(line):
+            return line
+        self.context.note(
+            f"{self.name}: not UTF-8, so read as Windows-1252; if that is wrong, give --encoding"
+        )
+        return line.encode("utf-8", "surrogateescape").decode("cp1252", "replace")
+
+
+def _is_too_long(line: str, text: IO[str]) -> bool:
+    """If it is, the rest of the line is skipped."""
+    if len(line.rstrip("\r\n").encode("utf-8", "surrogateescape")) <= MAX_LINE_BYTES:
+        return False
+    while line and not line.endswith(("\n", "\r")):
+        line = text.readline(MAX_LINE_BYTES)
+    return True
+
+
+def _encoding_of(head: bytes, stated: str | None) -> str:
+    for mark, encoding in _MARKS:
+        if head.startswith(mark):
+            return encoding
+    if stated and not head.startswith(codecs.BOM_UTF8):
+        return codecs.lookup(stated).name
+    # With no mark, UTF-16 shows by the zero byte beside each ASCII character.
+    even, odd = head[0:200:2], head[1:200:2]
+    if odd.count(0) > len(odd) / 2 and not even.count(0):
+        return "utf-16-le"
+    if even.count(0) > len(even) / 2 and not odd.count(0):
+        return "utf-16-be"
+    return "utf-8"

@@ -1,0 +1,95 @@
+"""What the commands share: exit statuses, argument types and the progress line."""
+
+import sys
+import time
+from argparse import ArgumentTypeError
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+from django.core.management.base import BaseCommand, CommandParser
+from rich.console import Console
+from rich.text import Text
+
+from search.values import InvalidValue
+from search.values.text import printable
+
+T = TypeVar("T")
+
+NOTHING_READ = 1
+BAD_USAGE = 2
+INCOMPLETE = 3
+
+_LOG_PROGRESS_EVERY_SECONDS = 5
+
+
+def checked(parse: Callable[[str], T]) -> Callable[[str], T]:
+    """An argparse type that reports a value's own error."""
+
+    def convert(text: str) -> T:
+        try:
+            return parse(text)
+        except InvalidValue as error:
+            raise ArgumentTypeError(str(error)) from None
+
+    return convert
+
+
+def whole_number(lowest: int, highest: int = 2**62) -> Callable[[str], int]:
+    def convert(text: str) -> int:
+        if not (text.isascii() and text.isdigit() and lowest <= int(text[:30]) <= highest):
+            span = f"from {lowest} to {highest}" if highest < 2**62 else f"of {lowest} or more"
+            raise ArgumentTypeError(f"give a whole number {span}")
+        return int(text)
+
+    return convert
+
+
+class Command(BaseCommand):
+    """Results go to standard output; progress and problems go to standard error."""
+
+    # Django's checks import the whole site, which would slow the start of every command.
+    requires_system_checks: list[str] = []
+    suppressed_base_arguments = {
+        *("--force-color", "--no-color", "--pythonpath", "--settings"),
+        *("--skip-checks", "--traceback", "--verbosity", "--version"),
+    }
+    _console: Console | None = None
+
+    def create_parser(self, prog_name: str, subcommand: str, **kwargs: Any) -> CommandParser:
+        # A shortened flag that works today would break when a longer one is added.
+        return super().create_parser(prog_name, subcommand, allow_abbrev=False, **kwargs)
+
+    def tell(self, message: str) -> None:
+        if self._console:
+            self._console.print(Text(printable(message)), soft_wrap=True)
+        else:
+            self.stderr.write(printable(message), style_func=str)
+
+    def finish(self, status: int) -> None:
+        if status:
+            sys.exit(status)
+
+    @contextmanager
+    def progress(self, describe: Callable[[T], str]) -> Iterator[Callable[[T], None]]:
+        """Yield a function to call at each step. A terminal gets a live line, and a log a few."""
+        interval = 0.1 if self.stderr.isatty() else _LOG_PROGRESS_EVERY_SECONDS
+        due = time.monotonic() + interval
+        show: Callable[[str], None] = self.tell
+
+        def step(state: T) -> None:
+            nonlocal due
+            if time.monotonic() >= due:
+                show(f"{describe(state)}…")
+                due = time.monotonic() + interval
+
+        if not self.stderr.isatty():
+            yield step
+            return
+        self._console = Console(stderr=True)
+        try:
+            with self._console.status("Starting…") as status:
+                show = status.update
+                yield step
+        finally:
+            self._console = None

@@ -1,0 +1,80 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from django.core.management.base import CommandError
+
+from search.management import base
+from search.output import FORMATS, table
+from search.query.errors import QueryError, TooSlow
+from search.query.paging import DEFAULT_SORT
+from search.query.reader import Query, read_query
+from search.query.run import all_matches, search
+from search.values.text import counted, printable
+
+_TABLE_LIMIT = 20
+# argparse takes an argument with a space in it for a value, even if it starts with a dash.
+_SHIELD = "\0 "
+
+
+class Command(base.Command):
+    help = "Print the files that match a query."
+
+    def run_from_argv(self, argv: list[str]) -> None:
+        """Let `-host:example.org` be a query, and `-size` a sort, rather than unknown flags."""
+        shielded = [
+            _SHIELD + word if word[:1] == "-" and word[:2] != "--" and word != "-h" else word
+            for word in argv
+        ]
+        super().run_from_argv(shielded)
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        def unshielded(word: str) -> str:
+            return word.removeprefix(_SHIELD)
+
+        parser.add_argument("query", nargs="*", metavar="QUERY", type=unshielded)
+        parser.add_argument("--format", choices=["table", *FORMATS], default="table")
+        parser.add_argument(
+            "--sort",
+            type=unshielded,
+            default=DEFAULT_SORT,
+            help="first_seen, last_seen, modified or size; - for descending (%(default)s).",
+        )
+        parser.add_argument(
+            "--limit",
+            type=base.whole_number(0),
+            metavar="N",
+            help=f"Default: {_TABLE_LIMIT} for a table, and otherwise none.",
+        )
+
+    def handle(self, **given: Any) -> None:
+        text = " ".join(given["query"])
+        try:
+            query = read_query(text)
+            if query.ignored:
+                self.tell(query.note())
+            if given["format"] == "table":
+                limit = _TABLE_LIMIT if given["limit"] is None else given["limit"]
+                self._print_table(query, given["sort"], limit)
+            else:
+                records = all_matches(query, sort=given["sort"], limit=given["limit"])
+                for line in FORMATS[given["format"]](records):
+                    self.stdout.write(line, ending="")
+        except TooSlow as error:
+            raise CommandError(str(error), returncode=base.INCOMPLETE) from None
+        except QueryError as error:
+            pointer = ""
+            if error.position is not None and len(text) < 200:
+                indent = " " * len(printable(text[: error.position]))
+                pointer = f"\n  {printable(text)}\n  {indent}^"
+            raise CommandError(f"{error}{pointer}", returncode=base.BAD_USAGE) from None
+
+    def _print_table(self, query: Query, sort: str, limit: int) -> None:
+        results = search(query, sort=sort, limit=limit)
+        for line in table(results.records):
+            self.stdout.write(line)
+        total = counted(results.count, "match", "matches")
+        total = total if results.count_is_exact else f"at least {total}"
+        shown = len(results.records)
+        is_all = shown == results.count and results.count_is_exact
+        summary = total if is_all else f"{shown:,} of {total} (see --limit)"
+        self.tell(f"{summary}. {query.in_words()}")

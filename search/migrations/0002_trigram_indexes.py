@@ -1,0 +1,52 @@
+"""Trigram indexes on the folded names and directories.
+
+On SQLite, a migration that rebuilds either table drops its triggers, and must make them again.
+"""
+
+from typing import Any
+
+from django.db import migrations
+
+TABLES = ("search_name", "search_directory")
+CREATE = {
+    "sqlite": [
+        # Matches are checked against the table, so the index need not store positions.
+        """CREATE VIRTUAL TABLE {table}_trigrams USING fts5(
+            folded, content={table}, content_rowid=id,
+            tokenize='trigram case_sensitive 1', detail=none, columnsize=0
+        )""",
+        """CREATE TRIGGER {table}_inserted AFTER INSERT ON {table} BEGIN
+            INSERT INTO {table}_trigrams (rowid, folded) VALUES (new.id, new.folded);
+        END""",
+        """CREATE TRIGGER {table}_deleted AFTER DELETE ON {table} BEGIN
+            INSERT INTO {table}_trigrams ({table}_trigrams, rowid, folded)
+            VALUES ('delete', old.id, old.folded);
+        END""",
+    ],
+    "postgresql": [
+        "CREATE EXTENSION IF NOT EXISTS pg_trgm",
+        "CREATE INDEX {table}_trigrams ON {table} USING gin (folded gin_trgm_ops)",
+    ],
+}
+DROP = {
+    "sqlite": [
+        "DROP TRIGGER {table}_inserted",
+        "DROP TRIGGER {table}_deleted",
+        "DROP TABLE {table}_trigrams",
+    ],
+    "postgresql": ["DROP INDEX {table}_trigrams"],
+}
+
+
+def runner(statements: dict[str, list[str]]) -> Any:
+    def run(apps: Any, schema_editor: Any) -> None:
+        for table in TABLES:
+            for statement in statements[schema_editor.connection.vendor]:
+                schema_editor.execute(statement.format(table=table))
+
+    return run
+
+
+class Migration(migrations.Migration):
+    dependencies = [("search", "0001_initial")]
+    operations = [migrations.RunPython(runner(CREATE), runner(DROP))]

@@ -1,0 +1,21 @@
+from django.db import models
+
+from search.values.hashes import Hashes
+
+
+class File(models.Model):
+    """One content, known by at least one hash.
+
+    Only SHA256 is unique: different contents can be made to share an MD5 or a SHA1.
+    """
+
+    sha256 = models.BinaryField(null=True, unique=True)
+    sha1 = models.BinaryField(null=True, db_index=True)
+    md5 = models.BinaryField(null=True, db_index=True)
+
+    def __str__(self) -> str:
+        return next((digest.hex() for digest in self.hashes if digest), "")
+
+    @property
+    def hashes(self) -> Hashes:
+        return Hashes(*(bytes(d) if d else None for d in (self.sha256, self.sha1, self.md5)))

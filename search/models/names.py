@@ -1,0 +1,48 @@
+"""Text that many observations share, stored once each."""
+
+from hashlib import blake2b
+
+from django.db import models
+
+
+def lookup_key(raw: bytes) -> int:
+    """Paths can outgrow an index entry, so a digest is indexed. Equal keys prove nothing."""
+    return int.from_bytes(blake2b(raw, digest_size=8).digest(), signed=True)
+
+
+class PathPart(models.Model):
+    """Rows never change. A migration puts a trigram index on `folded`."""
+
+    key = models.BigIntegerField(db_index=True)
+    text = models.TextField(help_text="Decoded and in normal form, to search with exact case.")
+    folded = models.TextField(help_text="To search in any letter case.")
+    original = models.BinaryField(
+        null=True, help_text="The bytes, where `text` does not give them."
+    )
+
+    class Meta:
+        abstract = True
+
+    def __str__(self) -> str:
+        return self.text
+
+    @property
+    def raw(self) -> bytes:
+        return self.text.encode() if self.original is None else bytes(self.original)
+
+
+class Name(PathPart):
+    """One distinct file name."""
+
+
+class Directory(PathPart):
+    """One distinct directory path, with a slash at each end."""
+
+
+class MediaType(models.Model):
+    """One distinct media type, under its usual name."""
+
+    name = models.CharField(max_length=255, unique=True)
+
+    def __str__(self) -> str:
+        return self.name

@@ -1,0 +1,83 @@
+from django.db import models
+
+from search.models.file import File
+from search.models.host import Host
+from search.models.names import Directory, MediaType, Name
+from search.values.hashes import Hashes
+from search.values.record import Record, Status
+from search.values.urls import Url
+
+
+class ObservationQuerySet(models.QuerySet["Observation"]):
+    def complete(self) -> "ObservationQuerySet":
+        """With all that `Observation.as_record` reads, in the same query."""
+        return self.select_related("host", "directory", "name", "file", "media_type").defer(
+            "host__curated", "host__reported"
+        )
+
+
+class Observation(models.Model):
+    """One content seen at one URL from `first_seen` to `last_seen`.
+
+    A URL has at most one row that is not `replaced`. Times are seconds since 1970.
+    """
+
+    # DO_NOTHING leaves deletes to the store, which does them in batches and records the change.
+    host = models.ForeignKey(Host, models.DO_NOTHING, db_index=False)
+    directory = models.ForeignKey(Directory, models.DO_NOTHING)
+    name = models.ForeignKey(Name, models.DO_NOTHING)
+    file = models.ForeignKey(File, models.DO_NOTHING, null=True)
+    media_type = models.ForeignKey(MediaType, models.DO_NOTHING, null=True, db_index=False)
+
+    first_seen = models.BigIntegerField()
+    last_seen = models.BigIntegerField()
+    modified = models.BigIntegerField(null=True)
+    size = models.BigIntegerField(null=True)
+    port = models.IntegerField()
+    status = models.SmallIntegerField(choices=[(status.value, status.word) for status in Status])
+    is_https = models.BooleanField()
+    size_is_exact = models.BooleanField()
+    modified_is_exact = models.BooleanField()
+    media_type_is_detected = models.BooleanField()
+    is_sample = models.BooleanField("sample")
+    query_string = models.TextField()
+
+    objects = ObservationQuerySet.as_manager()
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["host", "directory", "name"], name="observation_url"),
+            models.Index(fields=["first_seen", "id"], name="observation_first_seen"),
+            models.Index(fields=["last_seen", "id"], name="observation_last_seen"),
+            models.Index(fields=["modified", "id"], name="observation_modified"),
+            models.Index(fields=["size", "id"], name="observation_size"),
+            models.Index(
+                fields=["host"], name="observation_sample", condition=models.Q(is_sample=True)
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return str(self.url)
+
+    @property
+    def url(self) -> Url:
+        scheme = "https" if self.is_https else "http"
+        return Url(
+            scheme, self.host.name, self.port, self.directory.raw, self.name.raw, self.query_string
+        )
+
+    def as_record(self) -> Record:
+        return Record(
+            url=self.url,
+            facts=self.host.facts,
+            hashes=self.file.hashes if self.file else Hashes(),
+            mime=self.media_type.name if self.media_type else None,
+            size=self.size,
+            size_is_exact=self.size_is_exact,
+            modified=self.modified,
+            modified_is_exact=self.modified_is_exact,
+            first_seen=self.first_seen,
+            last_seen=self.last_seen,
+            status=Status(self.status),
+            is_sample=self.is_sample,
+        )

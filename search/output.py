@@ -1,0 +1,68 @@
+"""Records as text for programs, spreadsheets and terminals."""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any
+
+import orjson
+
+from search.values.record import RECORD_KEYS, Record, Status
+from search.values.sizes import format_size
+from search.values.spreadsheets import disarm
+from search.values.text import printable
+from search.values.times import format_plain
+
+# Legal in JSON, but a terminal obeys them, or a reader takes them for the end of a line.
+_UNSAFE_IN_JSON = re.compile("[\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]")
+
+
+def to_json(value: Any) -> str:
+    return _UNSAFE_IN_JSON.sub(lambda m: f"\\u{ord(m[0]):04x}", orjson.dumps(value).decode())
+
+
+def json_lines(records: Iterable[Record]) -> Iterator[str]:
+    return (to_json(record.as_dict()) + "\n" for record in records)
+
+
+def csv_lines(records: Iterable[Record]) -> Iterator[str]:
+    yield csv_line(RECORD_KEYS)
+    for record in records:
+        yield csv_line(record.as_dict().values())
+
+
+def csv_line(values: Iterable[Any]) -> str:
+    line = io.StringIO()
+    csv.writer(line, lineterminator="\n").writerow(map(_cell, values))
+    return line.getvalue()
+
+
+def _cell(value: Any) -> Any:
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    return disarm(printable(value)) if isinstance(value, str) else value
+
+
+def url_lines(records: Iterable[Record]) -> Iterator[str]:
+    return (f"{record.url}\n" for record in records)
+
+
+FORMATS: dict[str, Callable[[Iterable[Record]], Iterator[str]]] = {
+    "jsonl": json_lines,
+    "csv": csv_lines,
+    "urls": url_lines,
+}
+
+
+def table(records: Sequence[Record]) -> Iterator[str]:
+    """The URL comes last and whole, so that it can be copied from a terminal of any width."""
+    if records:
+        yield f"{'SIZE':>10}  {'MODIFIED (UTC)':16}  {'SHA256':12}  CC  URL"
+    for record in records:
+        size = "" if record.size is None else format_size(record.size)
+        modified = "" if record.modified is None else format_plain(record.modified)[:16]
+        digest = (record.hashes.sha256 or b"").hex()[:12]
+        country = record.facts.country_code or ""
+        status = "" if record.status == Status.PRESENT else f"  ({record.status.word})"
+        yield f"{size:>10}  {modified:16}  {digest:12}  {country:2}  {record.url}{status}"

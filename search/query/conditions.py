@@ -1,0 +1,117 @@
+"""The checked tree: tests on the attributes of an observation, in no engine's dialect.
+
+Every test is true or false, never unknown: one on a missing value is false, and its negation true.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import StrEnum, auto
+
+
+class Attribute(StrEnum):
+    NAME = auto()
+    NAME_BYTES = auto()
+    DIRECTORY = auto()
+    DIRECTORY_BYTES = auto()
+    QUERY_STRING = auto()
+    HOST = auto()
+    """In punycode."""
+    DECODED_HOST = auto()
+    IP = auto()
+    """As `search.values.hosts.address_key` gives it."""
+    COUNTRY_CODE = auto()
+    ASN = auto()
+    ORGANIZATION = auto()
+    IS_HTTPS = auto()
+    PORT = auto()
+    SHA256 = auto()
+    SHA1 = auto()
+    MD5 = auto()
+    MIME = auto()
+    SIZE = auto()
+    MODIFIED = auto()
+    FIRST_SEEN = auto()
+    LAST_SEEN = auto()
+    STATUS = auto()
+
+
+@dataclass(frozen=True)
+class Equals:
+    attribute: Attribute
+    value: str | bytes | int
+
+
+@dataclass(frozen=True)
+class Between:
+    """Both ends are included. None leaves an end open."""
+
+    attribute: Attribute
+    low: bytes | int | None
+    high: bytes | int | None
+
+
+@dataclass(frozen=True)
+class Pattern:
+    """The folded value is these folded parts with anything between: ("", "a", "") holds an a."""
+
+    attribute: Attribute
+    parts: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Regex:
+    """The whole value matches. Every match also holds each of `folded_literals`, once folded."""
+
+    attribute: Attribute
+    expression: str
+    folded_literals: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Known:
+    attribute: Attribute
+
+
+@dataclass(frozen=True)
+class All:
+    members: tuple["Condition", ...]
+
+
+@dataclass(frozen=True)
+class AnyOf:
+    members: tuple["Condition", ...]
+
+
+@dataclass(frozen=True)
+class Not:
+    member: "Condition"
+
+
+@dataclass(frozen=True)
+class Term:
+    """A condition as a person asked for it, with its reading: the size / is / at least 1KB."""
+
+    subject: str
+    verb: str
+    complement: str
+    condition: "Condition"
+
+
+Test = Equals | Between | Pattern | Regex | Known
+Condition = Test | All | AnyOf | Not | Term
+
+EVERYTHING = All(())
+
+
+def all_of(conditions: Iterable[Condition]) -> Condition:
+    members = [m for c in conditions for m in (c.members if isinstance(c, All) else [c])]
+    return members[0] if len(members) == 1 else All(tuple(members))
+
+
+def any_of(conditions: Iterable[Condition]) -> Condition:
+    members = [m for c in conditions for m in (c.members if isinstance(c, AnyOf) else [c])]
+    return members[0] if len(members) == 1 else AnyOf(tuple(members))
+
+
+def negated(condition: Condition) -> Condition:
+    return condition.member if isinstance(condition, Not) else Not(condition)

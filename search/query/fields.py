@@ -1,0 +1,205 @@
+"""The search fields, each declared once. The reader, the filters and the Fields page use these."""
+
+from dataclasses import dataclass
+
+from search.query.conditions import Attribute, Term
+from search.query.kinds import Kind, content, ordered, places, text
+from search.query.syntax import Value
+from search.values import InvalidValue
+from search.values.text import quoted
+
+
+@dataclass(frozen=True)
+class Field:
+    name: str
+    kind: Kind
+    subject: str
+    """How a sentence about it starts."""
+    help: str
+    example: str
+    aliases: tuple[str, ...] = ()
+
+    def read(self, value: Value) -> Term:
+        if value.is_pattern and not value.text.strip("*"):
+            return Term(self.subject, "is", "known", self.kind.known)
+        if value.operator and value.operator not in self.kind.operators:
+            takes = " ".join(self.kind.operators)
+            raise InvalidValue(f"it takes {takes} but not {quoted(value.operator)}")
+        if not value.text:
+            raise InvalidValue("a value must follow, with no space before it")
+        return self.kind.read(self.subject, value)
+
+
+# The hashes of the empty file, so that the examples find something in nearly any index.
+_EMPTY_SHA256 = "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855"
+_EMPTY_SHA1 = "da39a3ee5e6b4b0d3255bfef95601890afd80709"
+EMPTY_MD5 = "d41d8cd98f00b204e9800998ecf8427e"
+
+SECTIONS = {
+    "Name and path": [
+        Field(
+            "filename",
+            text.FILENAME,
+            "the file name",
+            "The file name contains it.",
+            "filename:id_rsa",
+            aliases=("name",),
+        ),
+        Field(
+            "directory",
+            text.DIRECTORY,
+            "the directory",
+            "The directory contains it. A directory starts and ends with a slash.",
+            "directory:/backup/",
+            aliases=("dir",),
+        ),
+        Field(
+            "path",
+            text.PATH,
+            "the path",
+            "Directory and file name together contain it, also across their join.",
+            "path:.git/config",
+        ),
+        Field(
+            "extension",
+            text.EXTENSION,
+            "the extension",
+            "The end of the name, with or without the dot. a.tar.gz answers to gz and tar.gz.",
+            "extension:tar.gz",
+            aliases=("ext",),
+        ),
+        Field(
+            "url",
+            places.URL,
+            "the URL",
+            "That file, or what is under that directory. A URL on its own means the same.",
+            "url:https://shop.sample.example.com/backup/",
+        ),
+    ],
+    "Server": [
+        Field(
+            "host",
+            places.HOST,
+            "the host",
+            "That name and its subdomains, but never a longer name that ends alike.",
+            "host:example.org",
+        ),
+        Field(
+            "ip",
+            places.ADDRESS,
+            "the address",
+            "An address or a CIDR range, version 4 or 6.",
+            "ip:192.0.2.0/24",
+        ),
+        Field("scheme", places.SCHEME, "the scheme", "http or https.", "scheme:http"),
+        Field("port", ordered.PORT, "the port", "The port, stated or default.", "port:8080"),
+        Field(
+            "country",
+            places.COUNTRY,
+            "the country",
+            "A code or a common English name.",
+            'country:"The Netherlands"',
+            aliases=("geoip.country_name", "geoip.country_iso_code"),
+        ),
+        Field(
+            "organization",
+            text.ORGANIZATION,
+            "the network owner",
+            "The name of the network's owner contains it.",
+            "organization:hosting",
+            aliases=("org", "network.organization_name"),
+        ),
+        Field(
+            "asn",
+            ordered.ASN,
+            "the network",
+            "The network's number, with or without AS.",
+            "asn:AS64500",
+            aliases=("network.asn",),
+        ),
+    ],
+    "Content": [
+        Field(
+            "hash",
+            content.ANY_HASH,
+            "a hash",
+            "A whole SHA256, SHA1 or MD5.",
+            f"hash:{_EMPTY_SHA1}",
+        ),
+        Field(
+            "sha256",
+            content.hash_kind("sha256"),
+            "the SHA256",
+            "The whole hash, 64 hex digits.",
+            f"sha256:{_EMPTY_SHA256}",
+        ),
+        Field(
+            "sha1",
+            content.hash_kind("sha1"),
+            "the SHA1",
+            "The whole hash, 40 hex digits.",
+            f"sha1:{_EMPTY_SHA1}",
+        ),
+        Field(
+            "md5",
+            content.hash_kind("md5"),
+            "the MD5",
+            "The whole hash, 32 hex digits.",
+            f"md5:{EMPTY_MD5}",
+        ),
+        Field(
+            "mime",
+            text.MEDIA_TYPE,
+            "the media type",
+            "A media type, or a family such as image/*. Other names for a type find it too.",
+            "mime:text/x-python",
+        ),
+        Field(
+            "size",
+            ordered.size_kind(Attribute.SIZE),
+            "the size",
+            "Bytes, or a number with a unit. Units are powers of 1024.",
+            "size:>10MB",
+        ),
+    ],
+    "Time": [
+        Field(
+            "modified",
+            ordered.time_kind(Attribute.MODIFIED),
+            "the modification time",
+            "When the server says that the file last changed.",
+            "modified:>=2025-08-07",
+            aliases=("last-modified",),
+        ),
+        Field(
+            "first_seen",
+            ordered.time_kind(Attribute.FIRST_SEEN),
+            "the first sighting",
+            "When this content was first seen at this URL.",
+            "first_seen:<now-4w",
+            aliases=("creation_date",),
+        ),
+        Field(
+            "last_seen",
+            ordered.time_kind(Attribute.LAST_SEEN),
+            "the last sighting",
+            "When it was last seen there.",
+            "last_seen:>now-52w",
+            aliases=("last-updated", "update_date"),
+        ),
+        Field(
+            "status",
+            content.STATUS,
+            "the status",
+            "present, gone, replaced or any. A query without it finds only what is present.",
+            "status:replaced",
+        ),
+    ],
+}
+
+FIELDS = {
+    name: field
+    for section in SECTIONS.values()
+    for field in section
+    for name in (field.name, *field.aliases)
+}

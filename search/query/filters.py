@@ -1,0 +1,136 @@
+"""The filter form. Its values become terms of the checked tree, and never query text."""
+
+from collections.abc import Iterator
+from datetime import date
+from typing import Any
+
+import django_filters
+from django import forms
+from django_filters.fields import RangeField
+from django_filters.widgets import DateRangeWidget, RangeWidget
+
+from search.models import Observation
+from search.query.conditions import Term
+from search.query.errors import QueryError
+from search.query.fields import FIELDS
+from search.query.syntax import Value
+from search.values import InvalidValue
+from search.values.countries import country_names, parse_country
+from search.values.hosts import parse_asn
+
+
+class _TermField(forms.CharField):
+    """Cleans to a `Term`, or to None when it is left blank."""
+
+    def __init__(self, *, search_field: str, operator: str = "", **kwargs: Any) -> None:
+        super().__init__(**{"required": False, "max_length": 200, **kwargs})
+        self.search_field, self.operator = search_field, operator
+
+    def clean(self, value: Any) -> Term | None:
+        text = super().clean(value)
+        try:
+            return self.read(text) if text else None
+        except InvalidValue as error:
+            raise forms.ValidationError(str(error)) from None
+
+    def read(self, text: str) -> Term:
+        return FIELDS[self.search_field].read(Value(text, self.operator, is_quoted=True))
+
+
+class _NetworkField(_TermField):
+    def read(self, text: str) -> Term:
+        try:
+            parse_asn(text)
+        except InvalidValue:
+            return super().read(text)
+        return FIELDS["asn"].read(Value(text))
+
+
+class _TypeField(_TermField):
+    FAMILIES = ("application", "audio", "font", "image", "text", "video")
+
+    def read(self, text: str) -> Term:
+        if "/" in text or text.lower() in self.FAMILIES:
+            return super().read(text)
+        return FIELDS["extension"].read(Value(text))
+
+
+class _CountrySelect(forms.Select):
+    def __init__(self) -> None:
+        super().__init__(
+            choices=[("", "Any"), *sorted(country_names().items(), key=lambda c: c[1])]
+        )
+
+    def format_value(self, value: Any) -> list[str]:
+        try:
+            return [parse_country(value or "")]
+        except InvalidValue:
+            return [""]
+
+
+class _TermRangeField(RangeField):  # type: ignore[misc]
+    def __init__(self, *, search_field: str, **kwargs: Any) -> None:
+        ends = tuple(_TermField(search_field=search_field, operator=op) for op in (">=", "<="))
+        super().__init__(ends, **kwargs)
+
+
+def _filter(field_class: type[forms.Field], **options: Any) -> django_filters.Filter:
+    declared = django_filters.Filter(**options)
+    declared.field_class = field_class
+    return declared
+
+
+def labelled_range(widget: RangeWidget, label: str, *placeholders: str) -> RangeWidget:
+    """Give each end of a range a name of its own, for screen readers."""
+    for end, word, hint in zip(
+        widget.widgets, ("from", "to"), placeholders or ("", ""), strict=True
+    ):
+        end.attrs |= {"aria-label": f"{label} {word}", "placeholder": hint or False}
+    widget.template_name = "widgets/range.html"
+    return widget
+
+
+def date_range(label: str) -> RangeWidget:
+    return labelled_range(DateRangeWidget({"type": "date", "max": date.max.isoformat()}), label)
+
+
+class SearchFilters(django_filters.FilterSet):  # type: ignore[misc]
+    """Serves both the search page and the API."""
+
+    country = _filter(_TermField, search_field="country", label="Country", widget=_CountrySelect)
+    network = _filter(
+        _NetworkField,
+        search_field="organization",
+        label="Network",
+        widget=forms.TextInput({"placeholder": "Owner or AS number"}),
+    )
+    type = _filter(
+        _TypeField,
+        search_field="mime",
+        label="Type",
+        widget=forms.TextInput({"placeholder": "image, text/html or sql"}),
+    )
+    size = _filter(
+        _TermRangeField,
+        search_field="size",
+        label="Size",
+        widget=labelled_range(RangeWidget(), "Size", "0", "10MB"),
+    )
+    modified = _filter(
+        _TermRangeField, search_field="modified", label="Modified", widget=date_range("Modified")
+    )
+    last_seen = _filter(
+        _TermRangeField, search_field="last_seen", label="Last seen", widget=date_range("Last seen")
+    )
+
+    def __init__(self, data: Any) -> None:
+        super().__init__(data, queryset=Observation.objects.none())
+
+    def terms(self) -> Iterator[Term]:
+        """Raises `QueryError` for a filter that cannot be read, so that none is ignored."""
+        for name, problems in self.errors.items():
+            raise QueryError(f"Bad value for the {name} filter: {problems[0].removesuffix('.')}")
+        for value in self.form.cleaned_data.values():
+            yield from filter(
+                None, (value.start, value.stop) if isinstance(value, slice) else [value]
+            )

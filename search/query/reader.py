@@ -1,0 +1,173 @@
+"""Syntax tree to checked tree: fields are looked up, values checked and precedence applied."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from difflib import get_close_matches
+
+from search.query.conditions import (
+    EVERYTHING,
+    Attribute,
+    Condition,
+    Equals,
+    Term,
+    all_of,
+    any_of,
+    negated,
+)
+from search.query.describe import describe
+from search.query.errors import QueryError
+from search.query.fields import FIELDS, SECTIONS, Field
+from search.query.kinds import cite
+from search.query.kinds.places import host_pattern
+from search.query.kinds.text import path_pattern, pattern_parts
+from search.query.parser import parse
+from search.query.syntax import Clause, FieldName, Group, Value, Word
+from search.values import InvalidValue
+from search.values.hashes import kind_of_hash
+from search.values.record import Status
+from search.values.text import fold, quoted
+
+_ANYTHING = Term("the file", "is", "any file", EVERYTHING)
+
+
+@dataclass(frozen=True)
+class Query:
+    """A query that has been read and found sound."""
+
+    asked: Condition
+    uses_status: bool = False
+    is_leakix_style: bool = False
+    ignored: tuple[Condition, ...] = ()
+    """Unmarked terms beside a + term, which LeakIX style does not filter by."""
+
+    @property
+    def condition(self) -> Condition:
+        if self.uses_status:
+            return self.asked
+        return all_of([self.asked, Equals(Attribute.STATUS, Status.PRESENT.value)])
+
+    def narrowed(self, conditions: Iterable[Condition]) -> "Query":
+        return replace(self, asked=all_of([self.asked, *conditions]))
+
+    def in_words(self) -> str:
+        files = "Files" if self.uses_status else "Present files"
+        if self.asked == EVERYTHING:
+            return f"All {files.lower()}."
+        return f"{files} where {describe(self.asked)}."
+
+    def note(self) -> str:
+        """What someone who did not mean LeakIX style needs to know."""
+        if not self.is_leakix_style:
+            return ""
+        note = "Read in LeakIX style: + marks what is required, and other terms are alternatives."
+        if self.ignored:
+            terms = "; ".join(describe(condition) for condition in self.ignored)
+            note += f" Beside a + term, these do not filter at all: {terms}."
+        return note
+
+
+def read_query(text: str, *, leakix_style: bool = False) -> Query:
+    tree = parse(text)
+    reader = _Reader(leakix_style or any(clause.is_required for clause in tree.walk()))
+    asked = reader.group(tree) if tree.clauses else EVERYTHING
+    return Query(
+        EVERYTHING if asked is _ANYTHING else asked,
+        reader.uses_status,
+        reader.is_leakix_style,
+        tuple(reader.ignored),
+    )
+
+
+class _Reader:
+    def __init__(self, is_leakix_style: bool) -> None:
+        self.is_leakix_style = is_leakix_style
+        self.uses_status = False
+        self.ignored: list[Condition] = []
+
+    def group(self, group: Group) -> Condition:
+        if self.is_leakix_style:
+            return self._leakix_group(group.clauses)
+        # Side by side, terms must all hold, but a field's values are alternatives.
+        separators = {"OR", ""} if group.lists_values else {"OR"}
+        runs: list[list[Clause]] = []
+        for clause in group.clauses:
+            if not runs or clause.joined_by in separators:
+                runs.append([])
+            runs[-1].append(clause)
+        alternatives, exclusions = [], []
+        for index, run in enumerate(runs):
+            condition = all_of(map(self._clause, run))
+            beside_or = any(other[0].joined_by == "OR" for other in runs[index : index + 2])
+            # In filename:(a b -c), the c is ruled out, and is not a third way to match.
+            if group.lists_values and not beside_or and all(clause.is_negated for clause in run):
+                exclusions.append(condition)
+            else:
+                alternatives.append(condition)
+        return all_of([any_of(alternatives), *exclusions] if alternatives else exclusions)
+
+    def _leakix_group(self, clauses: tuple[Clause, ...]) -> Condition:
+        required, optional, excluded = [], [], []
+        for index, clause in enumerate(clauses):
+            beside_and = any(other.joined_by == "AND" for other in clauses[index : index + 2])
+            condition = self._clause(clause)
+            if clause.is_negated:
+                excluded.append(condition)
+            elif clause.is_required or beside_and:
+                required.append(condition)
+            else:
+                optional.append(condition)
+        if required:
+            self.ignored += optional
+        elif optional:
+            required = [any_of(optional)]
+        return all_of(required + excluded)
+
+    def _clause(self, clause: Clause) -> Condition:
+        subject = clause.subject
+        condition = self.group(subject) if isinstance(subject, Group) else self._word(subject)
+        return negated(condition) if clause.is_negated else condition
+
+    def _word(self, word: Word) -> Term:
+        field = _find_field(word.field) if word.field else _field_for_bare(word.value)
+        if field is None:
+            return _read_bare(word.value)
+        self.uses_status |= field.name == "status"
+        try:
+            return field.read(word.value)
+        except InvalidValue as error:
+            advice = f"{error}".removesuffix(".")
+            advice = advice[:1].upper() + advice[1:] + ("" if advice.endswith("?") else ".")
+            raise QueryError(f"Bad value for {field.name}", word.value.position, advice) from None
+
+
+def _find_field(name: FieldName) -> Field:
+    if field := FIELDS.get(fold(name.text)):
+        return field
+    if guesses := get_close_matches(fold(name.text), FIELDS, n=1, cutoff=0.7):
+        advice = f"Did you mean {quoted(guesses[0])}?"
+    else:
+        names = ", ".join(field.name for section in SECTIONS.values() for field in section)
+        advice = f"To search for text with a colon, put it in quotes. The fields are: {names}."
+    raise QueryError(f"Unknown field {quoted(name.text)}", name.position, advice)
+
+
+def _field_for_bare(value: Value) -> Field | None:
+    if re.match("https?://", value.text, re.IGNORECASE):
+        return FIELDS["url"]
+    if value.is_pattern and value.text.strip("*"):
+        # No file name holds a slash, so such a pattern can only be meant for the path.
+        return FIELDS["path" if "/" in value.text else "filename"]
+    return None
+
+
+def _read_bare(value: Value) -> Term:
+    if value.is_pattern or not value.text:
+        return _ANYTHING
+    parts = pattern_parts(value)
+    places = [path_pattern(parts), host_pattern(parts)]
+    subject = "the path or host"
+    if kind := kind_of_hash(value.text):
+        places.append(Equals(Attribute(kind), bytes.fromhex(value.text)))
+        subject = f"the {kind.upper()}, path or host"
+    return Term(subject, "contains", cite(value.text), any_of(places))

@@ -1,0 +1,1 @@
+"""The one way in. Every write to hosts, files and observations is made by this package."""

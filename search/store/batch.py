@@ -1,0 +1,114 @@
+"""One batch of records inside a write transaction: read what they touch, merge, write back."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from search.database import engine
+from search.database.common import Row, update
+from search.models import Directory, Name, Observation
+from search.store.changes import Touched
+from search.store.contents import Contents
+from search.store.history import History, Sighting
+from search.store.hosts import store_hosts
+from search.store.names import media_type_ids, path_part_ids
+from search.values.record import Record
+
+_TABLE = Observation._meta.db_table
+# In the order of the fields of `Sighting`.
+_VALUE_COLUMNS = (
+    "file_id",
+    "media_type_id",
+    "media_type_is_detected",
+    "size",
+    "size_is_exact",
+    "modified",
+    "modified_is_exact",
+    "first_seen",
+    "status",
+    "is_sample",
+    "last_seen",
+)
+
+
+class Place(NamedTuple):
+    """A URL as the observation table holds it."""
+
+    host_id: int
+    directory_id: int
+    name_id: int
+    is_https: bool
+    port: int
+    query_string: str
+
+
+class Batch:
+    def __init__(self, records: Sequence[Record], touched: Touched) -> None:
+        self._touched = touched
+        hosts = store_hosts(records, touched)
+        directories = path_part_ids(Directory, (record.url.directory for record in records))
+        names = path_part_ids(Name, (record.url.name for record in records))
+        self._media_types = media_type_ids(record.mime for record in records)
+
+        self.records: defaultdict[Place, list[Record]] = defaultdict(list)
+        for record in records:
+            scheme, host, port, directory, name, query = record.url
+            ids = hosts[host].pk, directories[directory], names[name]
+            self.records[Place(*ids, scheme == "https", port, query)].append(record)
+
+        stored = engine().select(
+            _TABLE,
+            ["id", *Place._fields, *_VALUE_COLUMNS],
+            Place._fields[:3],
+            sorted({place[:3] for place in self.records}),
+        )
+        rows = [(row[0], Place(*row[1:7]), row[7:]) for row in sorted(stored)]
+        rows = [row for row in rows if row[1] in self.records]
+        self._stored_values = {row_id: values for row_id, _, values in rows}
+        self._contents = Contents(
+            (record.hashes for record in records), (values[0] for *_, values in rows if values[0])
+        )
+        self.histories = {place: History([], self._contents) for place in self.records}
+        for row_id, place, (file_id, *values) in rows:
+            sighting = Sighting(self._contents.by_id.get(file_id), *values)
+            sighting.id = row_id
+            self.histories[place].rows.append(sighting)
+
+    def sighting(self, record: Record) -> Sighting:
+        content = None
+        if any(record.hashes):
+            content = self._contents.resolve(record.hashes, is_certain=record.is_measured)
+        return Sighting(
+            content,
+            self._media_types.get(record.mime),
+            record.is_measured and record.mime is not None,
+            record.size,
+            record.size_is_exact or record.size is None,
+            record.modified,
+            record.modified_is_exact or record.modified is None,
+            record.first_seen,
+            int(record.status),
+            record.is_sample,
+            record.last_seen,
+            is_dated=record.is_dated,
+        )
+
+    def save(self) -> None:
+        self._contents.save(self._touched)
+        new: list[Row] = []
+        # Grouped by which columns changed, since assigning a column rewrites its index entry.
+        updates: defaultdict[tuple[str, ...], list[Row]] = defaultdict(list)
+        for place, history in self.histories.items():
+            for row in history.rows:
+                values = (row.content and row.content.survivor().id, *row.state(), row.last_seen)
+                if row.id is None:
+                    new.append((*place, *values))
+                elif values != self._stored_values[row.id]:
+                    pairs = zip(_VALUE_COLUMNS, values, self._stored_values[row.id], strict=True)
+                    changed = {column: value for column, value, old in pairs if value != old}
+                    updates[tuple(changed)].append((*changed.values(), row.id))
+                    self._touched.observations.add(row.id)
+        for columns, rows in updates.items():
+            update(_TABLE, columns, rows)
+        new_ids = engine().insert(_TABLE, [*Place._fields, *_VALUE_COLUMNS], new)
+        self._touched.observations.update(new_ids)

@@ -1,0 +1,126 @@
+"""Working out which hashes belong to one content."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import combinations
+
+from search.database import engine
+from search.database.common import update
+from search.models import File, Observation
+from search.store.changes import Touched
+from search.values.hashes import Hashes
+
+_TABLE = File._meta.db_table
+_COLUMNS = ["id", *Hashes._fields]
+
+
+@dataclass(slots=True, eq=False)
+class Content:
+    """A File in memory. It has no id until it is saved."""
+
+    hashes: Hashes
+    id: int | None = None
+    stored: Hashes | None = None
+    merged_into: "Content | None" = None
+
+    def survivor(self) -> "Content":
+        """This content, or the one that it turned out to be."""
+        return self.merged_into.survivor() if self.merged_into else self
+
+
+class Contents:
+    """The files that one batch can affect: those with its ids, and any that shares a hash."""
+
+    def __init__(self, hashes: Iterable[Hashes], ids: Iterable[int] = ()) -> None:
+        self.by_id: dict[int, Content] = {}
+        self._new: list[Content] = []
+        # The three kinds of digest differ in length, so one table serves them all.
+        self._holders: defaultdict[bytes, list[Content]] = defaultdict(list)
+
+        self._load("id", set(ids))
+        wanted = {*hashes, *(content.hashes for content in self.by_id.values())}
+        self._load("sha256", {h.sha256 for h in wanted if h.sha256} - self._holders.keys())
+        # A file that is known in full has nothing more to learn from its weaker hashes.
+        wanted -= {content.hashes for content in self.by_id.values() if all(content.hashes)}
+        self._load("sha1", {h.sha1 for h in wanted if h.sha1})
+        self._load("md5", {h.md5 for h in wanted if h.md5})
+
+    def _load(self, column: str, values: set[int] | set[bytes]) -> None:
+        keys = [(value,) for value in sorted(values)]
+        for file_id, *digests in engine().select(_TABLE, _COLUMNS, [column], keys):
+            if file_id not in self.by_id:
+                self.by_id[file_id] = content = Content(Hashes(), file_id, Hashes(*digests))
+                self.set_hashes(content, Hashes(*digests))
+
+    def set_hashes(self, content: Content, hashes: Hashes) -> None:
+        for digest in filter(None, content.hashes):
+            self._holders[digest].remove(content)
+        content.hashes = hashes
+        for digest in filter(None, hashes):
+            self._holders[digest].append(content)
+
+    def resolve(self, hashes: Hashes, *, is_certain: bool = False) -> Content:
+        """The content with these hashes, after merging those that the hashes show to be one.
+
+        SHA256 decides. If the stored file gives it another SHA1 or MD5, the stored one stays,
+        unless the new hashes are certain.
+        """
+        holders = self._holders.get(hashes.sha256) if hashes.sha256 else None
+        if holders:
+            known = holders[0]
+            if is_certain and known.hashes.contradicts(hashes):
+                self.set_hashes(known, hashes)
+            hashes = known.hashes.filled_from(hashes)
+            if hashes == known.hashes and all(hashes):
+                return known
+
+        same = self._same_content(hashes)
+        if not same:
+            same = [Content(Hashes())]
+            self._new += same
+        # The oldest stored file survives, so that its id stays good.
+        keeper, *others = sorted(same, key=lambda content: (content.id is None, content.id))
+        for content in same:
+            hashes = hashes.filled_from(content.hashes)
+        for content in others:
+            self.set_hashes(content, Hashes())
+            content.merged_into = keeper
+        self.set_hashes(keeper, hashes)
+        return keeper
+
+    def _same_content(self, hashes: Hashes) -> list[Content]:
+        groups = [self._holders[digest] for digest in hashes if digest]
+        if not any(groups):
+            return []
+        # A digest that two different contents share says nothing about which one is meant.
+        linked = [c for group in groups if _agree(hashes, group) for c in group]
+        sure = [
+            c
+            for group in groups
+            for c in group
+            if c.hashes == hashes or (hashes.sha256 and c.hashes.sha256 == hashes.sha256)
+        ]
+        return list(dict.fromkeys(sure + linked if _agree(hashes, sure + linked) else sure))
+
+    def save(self, touched: Touched) -> None:
+        stored = list(self.by_id.items())
+        new = [content for content in self._new if not content.merged_into]
+        for file_id, content in stored:
+            if content.merged_into:
+                moved = Observation.objects.filter(file_id=file_id)
+                touched.observations.update(moved.values_list("id", flat=True))
+                moved.update(file_id=content.survivor().id)
+                File.objects.filter(id=file_id).delete()
+        changed = {file_id: c for file_id, c in stored if c.hashes != c.stored}
+        rows = [(*c.hashes, file_id) for file_id, c in changed.items() if not c.merged_into]
+        update(_TABLE, Hashes._fields, rows)
+        new_ids = engine().insert(_TABLE, Hashes._fields, [content.hashes for content in new])
+        for content, file_id in zip(new, new_ids, strict=True):
+            content.id = file_id
+        touched.files.update(changed, new_ids)
+
+
+def _agree(hashes: Hashes, contents: list[Content]) -> bool:
+    everything = [hashes, *(content.hashes for content in contents)]
+    return not any(a.contradicts(b) for a, b in combinations(everything, 2))

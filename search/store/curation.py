@@ -1,0 +1,150 @@
+"""A curator's edits and deletions. Unlike a record, an edit may erase what is known."""
+
+from collections.abc import Callable, Collection
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Exists, Model, OuterRef, QuerySet
+
+from search.models import Directory, File, Host, Name, Observation
+from search.store.batch import Batch
+from search.store.changes import writing
+from search.store.contents import Contents
+from search.store.hosts import settle
+from search.values import InvalidValue
+from search.values.hashes import Hashes
+from search.values.record import Record, Status
+
+_BATCH_SIZE = 900
+
+
+def rehearse(edit: Callable[[], object]) -> None:
+    """Make an edit and undo it, so that a form can learn whether it would be refused."""
+    with transaction.atomic():
+        edit()
+        transaction.set_rollback(True)
+
+
+def correct_host(host_id: int, corrections: dict[str, Any]) -> None:
+    """Pin facts against imports and `enrich`. None lifts the pin."""
+    with writing() as touched:
+        host = Host.objects.get(id=host_id)
+        host.curated = {k: v for k, v in (host.curated | corrections).items() if v is not None}
+        settle(host)
+        host.save()
+        touched.hosts.add(host_id)
+
+
+def correct_file(file_id: int, hashes: Hashes) -> int:
+    """Give a file these hashes. Return its id, which is another's if the two prove to be one."""
+    with writing() as touched:
+        contents = Contents([hashes], [file_id])
+        content = contents.by_id[file_id]
+        contents.set_hashes(content, Hashes())
+        same = contents.resolve(hashes)
+        _refuse_contradiction(same.hashes, hashes)
+        if same.id is None:
+            contents.set_hashes(content, same.hashes)
+            same.merged_into = content
+        else:
+            content.merged_into = same
+        contents.save(touched)
+    return same.id or file_id
+
+
+def save_observation(record: Record, observation_id: int | None = None) -> int:
+    """Make a row say exactly what the record says, or add one that does. Return its id."""
+    with writing() as touched:
+        batch = Batch([record], touched)
+        [(place, history)] = batch.histories.items()
+        current = history.current
+        if current and current.id != observation_id and record.status != Status.REPLACED:
+            raise InvalidValue(
+                "another observation is current at this URL; edit that one, or mark one as replaced"
+            )
+        sighting = batch.sighting(record)
+        _refuse_contradiction(sighting.hashes, record.hashes)
+        batch.save()
+
+        old = Observation.objects.filter(id=observation_id or 0).first()
+        # A curator's media type holds against declared ones, as a detected type does.
+        is_unedited = old is not None and old.media_type_id == sighting.media_type_id
+        observation = Observation(
+            id=observation_id,
+            **place._asdict(),
+            file_id=sighting.content.id if sighting.content else None,
+            media_type_id=sighting.media_type_id,
+            media_type_is_detected=(
+                old.media_type_is_detected if old and is_unedited else record.mime is not None
+            ),
+            size=sighting.size,
+            size_is_exact=sighting.size_is_exact,
+            modified=sighting.modified,
+            modified_is_exact=sighting.modified_is_exact,
+            first_seen=sighting.first_seen,
+            last_seen=sighting.last_seen,
+            status=sighting.status,
+            is_sample=old is not None and old.is_sample,
+        )
+        observation.save()
+        touched.observations.add(observation.pk)
+        if old and old.file_id:
+            touched.files |= _delete_unused(File, "file", [old.file_id])
+    return observation.pk
+
+
+def _refuse_contradiction(stored: Hashes, given: Hashes) -> None:
+    if stored.contradicts(given):
+        raise InvalidValue("a file with this SHA256 has another SHA1 or MD5; correct that file")
+
+
+def delete_observations(observations: QuerySet[Observation]) -> int:
+    """Delete in short transactions, along with the files and names that nothing else uses."""
+    deleted = 0
+    columns = ("id", "file_id", "name_id", "directory_id")
+    while True:
+        with writing() as touched:
+            rows = list(observations.order_by().values_list(*columns)[:_BATCH_SIZE])
+            if not rows:
+                return deleted
+            ids, files, names, directories = (set(values) for values in zip(*rows, strict=True))
+            Observation.objects.filter(id__in=ids).delete()
+            touched.observations |= ids
+            touched.files |= _delete_unused(File, "file", files)
+            _delete_unused(Name, "name", names)
+            _delete_unused(Directory, "directory", directories)
+        deleted += len(rows)
+
+
+def delete_hosts(hosts: QuerySet[Host]) -> int:
+    return _delete_with_observations(hosts, "host")
+
+
+def delete_files(files: QuerySet[File]) -> int:
+    return _delete_with_observations(files, "file")
+
+
+def _delete_with_observations(rows: QuerySet[Host] | QuerySet[File], relation: str) -> int:
+    deleted = 0
+    while ids := list(rows.order_by().values_list("id", flat=True)[:_BATCH_SIZE]):
+        delete_observations(Observation.objects.filter(**{f"{relation}__in": ids}))
+        # A row that an import has just used again stays, and the next round takes it.
+        delete_if_unused(rows.model, ids)
+        deleted += len(ids)
+    return deleted
+
+
+def delete_if_unused(model: type[Host | File], ids: Collection[int]) -> None:
+    with writing() as touched:
+        if model is Host:
+            touched.hosts |= _delete_unused(Host, "host", ids)
+        else:
+            touched.files |= _delete_unused(File, "file", ids)
+
+
+def _delete_unused(model: type[Model], relation: str, ids: Collection[int]) -> set[int]:
+    in_use = Exists(Observation.objects.filter(**{relation: OuterRef("id")}))
+    rows = model._default_manager
+    unused = set(rows.filter(~in_use, pk__in=ids).values_list("pk", flat=True))
+    rows.filter(pk__in=unused).delete()
+    return unused

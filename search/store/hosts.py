@@ -1,0 +1,88 @@
+"""Storing hosts, and deciding whose word counts for their address, country and network."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django.db.models import QuerySet
+
+from search import geo
+from search.models import Host
+from search.store.changes import Touched, writing
+from search.values.hosts import address_key, decoded_host, is_address, parse_address
+from search.values.record import HostFacts, Record
+from search.values.text import fold
+
+_BATCH_SIZE = 500
+
+
+def store_hosts(records: Sequence[Record], touched: Touched) -> dict[str, Host]:
+    """Find or add the host of each record, and take note of what the records say about it."""
+    names = list(dict.fromkeys(record.url.host for record in records))
+    hosts: dict[str, Host] = Host.objects.in_bulk(names, field_name="name")
+    new = [_new_host(name) for name in names if name not in hosts]
+    hosts |= {host.name: host for host in new}
+
+    before = {name: dict(host.reported) for name, host in hosts.items() if host.pk}
+    for record in records:
+        reported = hosts[record.url.host].reported
+        for fact, value in zip(HostFacts._fields, record.facts, strict=True):
+            if value is not None and (
+                fact not in reported or record.last_seen >= reported[fact][1]
+            ):
+                reported[fact] = [value, record.last_seen]
+
+    for name, reported in before.items():
+        host = hosts[name]
+        if host.reported == reported:
+            continue
+        if _values(host.reported) != _values(reported) and settle(host):
+            touched.hosts.add(host.pk)
+            host.save()
+        else:
+            host.save(update_fields=["reported"])
+    for host in new:
+        settle(host)
+    touched.hosts.update(host.pk for host in Host.objects.bulk_create(new))
+    return hosts
+
+
+def _new_host(name: str) -> Host:
+    return Host(name=name, text=decoded_host(name), folded=fold(decoded_host(name)))
+
+
+def _values(reported: dict[str, Any]) -> dict[str, Any]:
+    return {fact: value for fact, (value, _) in reported.items()}
+
+
+def settle(host: Host) -> bool:
+    """Set each fact from a curator, else the newest record, else geo data. True if any changed."""
+    stated = HostFacts(**_values(host.reported) | host.curated)
+    ip = stated.ip or (host.name if is_address(host.name) else None)
+    located = geo.locate(ip) if ip else HostFacts()
+    # The owner of the network that the geo files name is not the owner of another one.
+    same_network = stated.asn in (None, located.asn)
+    facts = HostFacts(
+        ip,
+        stated.country_code or located.country_code,
+        located.asn if stated.asn is None else stated.asn,
+        stated.organization or (located.organization if same_network else None),
+    )
+    is_changed = facts != host.facts
+    host.ip, host.country_code, host.asn, host.organization = facts
+    host.ip_key = address_key(parse_address(ip)) if ip else None
+    host.organization_folded = fold(facts.organization) if facts.organization else None
+    return is_changed
+
+
+def enrich(hosts: QuerySet[Host]) -> tuple[int, int]:
+    """Settle hosts again with today's geo data. Return how many there are, and how many changed."""
+    seen = changed = last_id = 0
+    while True:
+        with writing() as touched:
+            batch = list(hosts.filter(id__gt=last_id).order_by("id")[:_BATCH_SIZE])
+            for host in filter(settle, batch):
+                host.save()
+                touched.hosts.add(host.pk)
+        if not batch:
+            return seen, changed
+        seen, changed, last_id = seen + len(batch), changed + len(touched.hosts), batch[-1].pk

@@ -1,0 +1,35 @@
+"""Finding or adding the shared rows that hold names, directories and media types."""
+
+from collections.abc import Iterable
+
+from search.database import engine
+from search.models import Directory, MediaType, Name
+from search.models.names import lookup_key
+from search.values.text import decode, fold, normal
+
+
+def path_part_ids(model: type[Name | Directory], values: Iterable[bytes]) -> dict[bytes, int]:
+    table = model._meta.db_table
+    keys = {raw: lookup_key(raw) for raw in dict.fromkeys(values)}
+    stored = engine().select(
+        table, ["id", "text", "original"], ["key"], [(key,) for key in set(keys.values())]
+    )
+    ids = {
+        text.encode() if original is None else original: row_id for row_id, text, original in stored
+    }
+    missing = [raw for raw in keys if raw not in ids]
+    rows = []
+    for raw in missing:
+        text = normal(decode(raw))
+        rows.append((keys[raw], text, fold(text), None if text.encode() == raw else raw))
+    new_ids = engine().insert(table, ["key", "text", "folded", "original"], rows)
+    return ids | dict(zip(missing, new_ids, strict=True))
+
+
+def media_type_ids(values: Iterable[str | None]) -> dict[str | None, int]:
+    table = MediaType._meta.db_table
+    keys = [(name,) for name in dict.fromkeys(values) if name]
+    ids: dict[str | None, int] = dict(engine().select(table, ["name", "id"], ["name"], keys))
+    missing = [key for key in keys if key[0] not in ids]
+    new_ids = engine().insert(table, ["name"], missing)
+    return ids | {name: row_id for (name,), row_id in zip(missing, new_ids, strict=True)}

@@ -1,0 +1,26 @@
+from django import template
+from django.urls import reverse
+from django.utils.html import format_html
+from django.utils.http import urlencode
+from django.utils.safestring import SafeString
+
+from search.views.cards import Link
+
+register = template.Library()
+
+
+@register.filter
+def search_url(query: str) -> str:
+    return f"{reverse('search')}?{urlencode({'q': query})}"
+
+
+@register.filter
+def as_link(link: Link) -> SafeString:
+    # <bdi> keeps a right-to-left name from reordering what stands beside it.
+    title = format_html(' title="{}"', link.hint) if link.hint else ""
+    return format_html('<a href="{}"{}><bdi>{}</bdi></a>', search_url(link.query), title, link.text)
+
+
+@register.filter
+def as_example(query: str) -> SafeString:
+    return format_html('<a class="example" href="{}"><code>{}</code></a>', search_url(query), query)

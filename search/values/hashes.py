@@ -1,0 +1,41 @@
+"""The three hashes by which a content is known."""
+
+import re
+from typing import NamedTuple
+
+from search.values import InvalidValue
+from search.values.text import quoted
+
+HEX_LENGTHS = {"sha256": 64, "sha1": 40, "md5": 32}
+_KINDS = {length: kind for kind, length in HEX_LENGTHS.items()}
+_HEX = re.compile("[0-9a-fA-F]+")
+
+
+class Hashes(NamedTuple):
+    """Digests of one content. Any of them may be unknown."""
+
+    sha256: bytes | None = None
+    sha1: bytes | None = None
+    md5: bytes | None = None
+
+    def contradicts(self, other: "Hashes") -> bool:
+        return self != other and any(a and b and a != b for a, b in zip(self, other, strict=True))
+
+    def filled_from(self, other: "Hashes") -> "Hashes":
+        return Hashes(self.sha256 or other.sha256, self.sha1 or other.sha1, self.md5 or other.md5)
+
+    def as_hex(self) -> dict[str, str | None]:
+        return {kind: digest.hex() if digest else None for kind, digest in self._asdict().items()}
+
+
+def kind_of_hash(text: str) -> str | None:
+    """Which hash some hex digits could be, going by their number."""
+    return _KINDS.get(len(text)) if _HEX.fullmatch(text) else None
+
+
+def parse_hash(kind: str, text: str) -> bytes:
+    if kind_of_hash(text) != kind:
+        raise InvalidValue(
+            f"{quoted(text)} is not a whole {kind.upper()} of {HEX_LENGTHS[kind]} hex digits"
+        )
+    return bytes.fromhex(text)

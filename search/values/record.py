@@ -1,0 +1,110 @@
+"""The record: one observation, as it enters the index and as it leaves."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Any, NamedTuple
+
+from search.values import InvalidValue
+from search.values.countries import country_name
+from search.values.hashes import Hashes
+from search.values.hosts import decoded_host
+from search.values.text import decode, quoted
+from search.values.times import format_iso
+from search.values.urls import Url
+
+RECORD_KEYS = {
+    "url": "The file's absolute URL, percent-encoded.",
+    "host": "The host of the URL, decoded for people.",
+    "directory": "The directory of the URL, decoded for people. It starts and ends with a slash.",
+    "filename": "The file name of the URL, decoded for people.",
+    "ip": "The host's address.",
+    "country_code": "The host's country, as an ISO 3166 code.",
+    "country": "The English name of that country.",
+    "asn": "The number of the host's network (autonomous system).",
+    "organization": "The owner of that network.",
+    "sha256": "SHA256 of the content, in lower-case hex.",
+    "sha1": "SHA1 of the content, in lower-case hex.",
+    "md5": "MD5 of the content, in lower-case hex.",
+    "mime": "Media type, without parameters.",
+    "size": "Size in bytes.",
+    "size_is_exact": "False for a size that a listing rounded.",
+    "modified": "When the file was last changed, in UTC.",
+    "modified_is_exact": "False for a listing's time with no zone, which is read as UTC.",
+    "first_seen": "When this content was first seen at this URL, in UTC.",
+    "last_seen": "When it was last seen there, in UTC.",
+    "status": "present, gone, or replaced by other content at the same URL.",
+}
+
+
+class Status(IntEnum):
+    PRESENT = 0
+    GONE = 1
+    REPLACED = 2
+
+    @property
+    def word(self) -> str:
+        return self.name.lower()
+
+
+def parse_status(text: str) -> Status:
+    try:
+        return Status[text.upper()]
+    except KeyError:
+        raise InvalidValue(f"{quoted(text)} is not present, gone or replaced") from None
+
+
+class HostFacts(NamedTuple):
+    """Where a host is, and whose network it is on."""
+
+    ip: str | None = None
+    country_code: str | None = None
+    asn: int | None = None
+    organization: str | None = None
+
+
+@dataclass(slots=True, kw_only=True)
+class Record:
+    """Values are already clean. Times are seconds since 1970; None is unknown."""
+
+    url: Url
+    first_seen: int
+    last_seen: int
+    facts: HostFacts = HostFacts()
+    hashes: Hashes = Hashes()
+    mime: str | None = None
+    size: int | None = None
+    size_is_exact: bool = True
+    modified: int | None = None
+    modified_is_exact: bool = True
+    status: Status = Status.PRESENT
+
+    is_measured: bool = False
+    """We read the content ourselves, so the hashes are certain and the media type detected."""
+    is_dated: bool = True
+    """False when the source gave no time, and the time of the import stands in."""
+    is_sample: bool = False
+    source: str = ""
+    """Where it was read, for messages: `files.csv, line 7`."""
+
+    def as_dict(self) -> dict[str, Any]:
+        """The public form, with the keys of `RECORD_KEYS`."""
+        return {
+            "url": str(self.url),
+            "host": decoded_host(self.url.host),
+            "directory": decode(self.url.directory),
+            "filename": decode(self.url.name),
+            "ip": self.facts.ip,
+            "country_code": self.facts.country_code,
+            "country": country_name(self.facts.country_code),
+            "asn": self.facts.asn,
+            "organization": self.facts.organization,
+            **self.hashes.as_hex(),
+            "mime": self.mime,
+            "size": self.size,
+            "size_is_exact": self.size_is_exact,
+            "modified": None if self.modified is None else format_iso(self.modified),
+            "modified_is_exact": self.modified_is_exact,
+            "first_seen": format_iso(self.first_seen),
+            "last_seen": format_iso(self.last_seen),
+            "status": self.status.word,
+        }

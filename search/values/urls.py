@@ -1,0 +1,128 @@
+"""A URL reduced to its identity."""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+from urllib.parse import quote, quote_from_bytes, unquote, unquote_to_bytes
+
+from search.values import InvalidValue
+from search.values.hosts import canonical_host
+from search.values.text import quoted
+
+MAX_URL_LENGTH = 8192
+DEFAULT_PORTS = {"http": 80, "https": 443}
+
+_URL = re.compile(r"([a-zA-Z][a-zA-Z0-9+.-]*)://([^/?#]*)([^?#]*)(?:\?([^#]*))?")
+_AUTHORITY = re.compile(r"(\[[^\]]*\]|[^:]*)(?::([0-9]{0,5}))?")
+_CREDENTIALS = re.compile(r"^([^/@]*//)?.*@", re.DOTALL)
+
+
+class Url(NamedTuple):
+    """Two spellings of one URL are equal. The path is decoded once, and may be any bytes."""
+
+    scheme: str
+    host: str
+    port: int
+    directory: bytes
+    """Starts and ends with a slash."""
+    name: bytes = b""
+    """Holds no slash. Empty in a directory's own URL."""
+    query: str = ""
+
+    @property
+    def path(self) -> bytes:
+        return self.directory + self.name
+
+    @property
+    def authority(self) -> str:
+        return with_port(self.host, self.scheme, self.port)
+
+    def __str__(self) -> str:
+        query = f"?{self.query}" if self.query else ""
+        return f"{self.scheme}://{self.authority}{quote_from_bytes(self.path)}{query}"
+
+    def as_directory(self) -> "Url":
+        """This URL with its missing slash."""
+        directory = self.path + b"/" if self.name else self.directory
+        return self._replace(directory=directory, name=b"", query="")
+
+    def child(self, relative_path: bytes) -> "Url":
+        """The URL of a literal path below this directory."""
+        directory, name = _split_path(self.directory + relative_path)
+        return _within_limit(Url(self.scheme, self.host, self.port, directory, name))
+
+    def contains(self, other: "Url") -> bool:
+        """Whether `other` is this directory or lies under it, on the same origin."""
+        return self[:3] == other[:3] and other.directory.startswith(self.directory)
+
+
+def with_port(host: str, scheme: str, port: int) -> str:
+    name = f"[{host}]" if ":" in host else host
+    return name if port == DEFAULT_PORTS[scheme] else f"{name}:{port}"
+
+
+def parse_url(text: str) -> Url:
+    """Credentials and the fragment are dropped, and never appear in an error."""
+    text = text.strip()
+    if len(text) > MAX_URL_LENGTH:
+        raise _too_long()
+    match = _URL.match(text)
+    if not match:
+        raise InvalidValue(f"{_cite(text)} is not a URL that starts with http:// or https://")
+    scheme, authority, path, query = match.groups("")
+    try:
+        origin = _origin(scheme.lower(), authority.rpartition("@")[2])
+        raw_path = unquote_to_bytes(path.encode("utf-8", "surrogateescape"))
+        query = query and quote(query, safe="%!$&'()*+,/:;=?@[]", errors="surrogateescape")
+    except UnicodeEncodeError:
+        raise InvalidValue(f"{_cite(text)} holds a broken Unicode character") from None
+    except InvalidValue as error:
+        raise InvalidValue(f"{_cite(text)} {error}") from None
+    return _within_limit(Url(*origin, *_split_path(raw_path or b"/"), query))
+
+
+@lru_cache(maxsize=16384)
+def _origin(scheme: str, authority: str) -> tuple[str, str, int]:
+    if scheme not in DEFAULT_PORTS:
+        raise InvalidValue("is neither http nor https")
+    match = _AUTHORITY.fullmatch(authority)
+    port = int(match[2] or DEFAULT_PORTS[scheme]) if match else 0
+    if not match or not 0 < port < 65536:
+        raise InvalidValue("has a port that is not a number from 1 to 65535")
+    try:
+        return scheme, canonical_host(unquote(match[1])), port
+    except InvalidValue:
+        raise InvalidValue("has no valid host name or address") from None
+
+
+def _split_path(path: bytes) -> tuple[bytes, bytes]:
+    # Dot segments go after decoding, as on a server: `%2e%2e/` climbs just as `../` does.
+    if b"/." in path:
+        segments = path.split(b"/")[1:]
+        kept: list[bytes] = []
+        for segment in segments:
+            if segment == b"..":
+                del kept[-1:]
+            elif segment != b".":
+                kept.append(segment)
+        if segments[-1] in (b".", b".."):
+            kept.append(b"")
+        path = b"/" + b"/".join(kept)
+    cut = path.rfind(b"/") + 1
+    return path[:cut], path[cut:]
+
+
+def _within_limit(url: Url) -> Url:
+    # Encoding at most triples a path, so most URLs need not be built to be measured.
+    longest = 3 * (len(url.directory) + len(url.name)) + len(url.query) + 300
+    if longest > MAX_URL_LENGTH and len(str(url)) > MAX_URL_LENGTH:
+        raise _too_long()
+    return url
+
+
+def _too_long() -> InvalidValue:
+    return InvalidValue(f"the URL is over the limit of {MAX_URL_LENGTH:,} characters")
+
+
+def _cite(text: str) -> str:
+    return quoted(_CREDENTIALS.sub(r"\1…@", text))

@@ -1,0 +1,108 @@
+"""A record as a result card: each value as it is shown, with the query that searches for it."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from search.query.syntax import quote
+from search.values.countries import country_name
+from search.values.hosts import decoded_host
+from search.values.record import Record, Status
+from search.values.sizes import format_size
+from search.values.text import decode, printable
+from search.values.times import format_iso, format_plain
+from search.values.urls import DEFAULT_PORTS, with_port
+
+# Escaped in full, this still fits in a query.
+_MAX_LINKED_CHARACTERS = 900
+
+
+class Link(NamedTuple):
+    text: str
+    query: str
+    hint: str = ""
+
+
+@dataclass(frozen=True)
+class Card:
+    record: Record
+
+    def _link(self, text: str, query: str, hint: str = "") -> Link:
+        # Without this, a link on a card of the past would not find that very card.
+        is_past = self.record.status != Status.PRESENT
+        return Link(text, f"{query} status:any" if is_past else query, hint)
+
+    def _exactly(self, field: str, value: str) -> str:
+        if len(value) > _MAX_LINKED_CHARACTERS:
+            return f"{field}:{quote(value[:_MAX_LINKED_CHARACTERS])}"
+        return f"{field}:={quote(value)}"
+
+    @property
+    def host(self) -> Link:
+        scheme, host, port, *_ = self.record.url
+        query = f"host:{host}" + ("" if port == DEFAULT_PORTS[scheme] else f" port:{port}")
+        # A decoded name can imitate another, so its punycode is a hover away.
+        hint = " · ".join(dict.fromkeys(filter(None, [host, self.record.facts.ip])))
+        return self._link(printable(with_port(decoded_host(host), scheme, port)), query, hint)
+
+    @property
+    def filename(self) -> Link:
+        url = self.record.url
+        text = printable(url.name) + (f"?{url.query}" if url.query else "")
+        if not url.name:
+            return self._link(text, f"url:{quote(str(url))}")
+        return self._link(text, self._exactly("filename", decode(url.name)))
+
+    @property
+    def directory(self) -> Link:
+        directory = self.record.url.directory
+        return self._link(printable(directory), self._exactly("directory", decode(directory)))
+
+    @property
+    def place(self) -> list[Link]:
+        _, code, asn, owner = self.record.facts
+        links = [self._link(country_name(code) or "", f"country:{code}")] if code else []
+        if owner:
+            query = self._exactly("organization", owner)
+            links.append(self._link(printable(owner), query, f"AS{asn}" if asn else ""))
+        return links
+
+    @property
+    def hashes(self) -> dict[str, Link]:
+        digests = self.record.hashes.as_hex()
+        kinds = [kind for kind in ("sha1", "sha256") if digests[kind]] or ["md5"]
+        return {
+            kind.upper(): self._link(digest, f"{kind}:{digest}")
+            for kind in kinds
+            if (digest := digests[kind])
+        }
+
+    @property
+    def mime(self) -> Link | None:
+        mime = self.record.mime
+        return self._link(mime, f"mime:{mime}") if mime else None
+
+    @property
+    def size(self) -> Link | None:
+        size = self.record.size
+        if size is None:
+            return None
+        hint = f"{size:,} bytes" if self.record.size_is_exact else "Rounded by the listing"
+        return self._link(format_size(size), f"size:{size}", hint)
+
+    @property
+    def time(self) -> Link:
+        field, seconds, hint = "modified", self.record.modified, "Modified"
+        if seconds is None:
+            field, seconds, hint = "last_seen", self.record.last_seen, "Last seen"
+        elif not self.record.modified_is_exact:
+            hint = "Modified, as listed with no time zone"
+        text = f"{format_plain(seconds)} +0000 UTC"
+        return self._link(text, f"{field}:{format_iso(seconds)}", hint)
+
+    @property
+    def past(self) -> str:
+        """Tells apart the cards of one URL's history."""
+        if self.record.status == Status.PRESENT:
+            return ""
+        first, last = format_plain(self.record.first_seen), format_plain(self.record.last_seen)
+        return f"{self.record.status.word}; seen {first} to {last}"

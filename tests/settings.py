@@ -1,0 +1,28 @@
+"""The product's settings, in a throwaway home. TEST_ENGINE=postgresql picks that engine."""
+
+import atexit
+import os
+import shutil
+import tempfile
+
+for _name in [name for name in os.environ if name.startswith(("FILESEARCH_", "DATABASE_URL"))]:
+    del os.environ[_name]
+os.environ["FILESEARCH_HOME"] = tempfile.mkdtemp(prefix="filesearch-test-")
+atexit.register(shutil.rmtree, os.environ["FILESEARCH_HOME"], ignore_errors=True)
+
+from filesearch.settings import *  # noqa: E402, F403
+from filesearch.settings import DATABASES, HOME  # noqa: E402
+
+if os.environ.get("TEST_ENGINE") == "postgresql":
+    # conftest.py starts the server, and fills in its port.
+    DATABASES["default"] = {
+        "ENGINE": "django.db.backends.postgresql",
+        "HOST": "127.0.0.1",
+        "USER": "filesearch",
+        "NAME": "postgres",
+    }
+else:
+    # A file, so that threads and other processes share it as they do in use.
+    DATABASES["default"]["TEST"] = {"NAME": str(HOME / "index.sqlite3")}
+
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]

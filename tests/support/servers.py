@@ -1,0 +1,156 @@
+"""Web servers on loopback: a scripted one, and the real programs."""
+
+import os
+import subprocess
+import sys
+import threading
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import NamedTuple
+
+from tests.support.programs import free_port, need, wait_for_port
+
+MODIFIED = "Thu, 07 Aug 2025 14:39:13 GMT"
+
+
+class Reply(NamedTuple):
+    body: bytes = b""
+    status: int = 200
+    headers: dict = {}
+
+
+def page(html, status=200):
+    body = html.encode() if isinstance(html, str) else html
+    return Reply(body, status, {"Content-Type": "text/html"})
+
+
+def listing(*entries):
+    """An entry is a link, or a link and the text that follows it on its line."""
+    rows = [(entry, "") if isinstance(entry, str) else entry for entry in entries]
+    lines = "".join(f'<a href="{href}">name</a> {columns}\n' for href, columns in rows)
+    return page(f"<title>Index of /</title><pre>{lines}</pre>")
+
+
+def file(body, **headers):
+    headers = {name.replace("_", "-"): value for name, value in headers.items()}
+    return Reply(body, 200, {"Last-Modified": MODIFIED, **headers})
+
+
+def redirect(location, status=302):
+    return Reply(b"", status, {"Location": location})
+
+
+class Request(NamedTuple):
+    method: str
+    path: str
+    headers: dict
+
+
+class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def do_GET(self):
+        self.server.requests.append(Request(self.command, self.path, dict(self.headers)))
+        reply = self.server.routes.get(self.path, self.server.default)
+        reply = reply(self) if callable(reply) else reply
+        if reply is None:
+            self.close_connection = True
+            return
+        self.send_response(reply.status)
+        headers = {"Content-Length": len(reply.body), **reply.headers}
+        for name, value in headers.items():
+            if value is not None:
+                self.send_header(name, value)
+        self.end_headers()
+        if self.command != "HEAD":
+            self.wfile.write(reply.body)
+        self.close_connection = headers["Content-Length"] != len(reply.body)
+
+    do_HEAD = do_GET
+
+    def log_message(self, *arguments):
+        pass
+
+
+class ScriptedServer(ThreadingHTTPServer):
+    """Answers each path with its Reply. A function gives one, or answers by itself with None."""
+
+    request_queue_size = 64
+
+    def __init__(self, tls=None):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        if tls:
+            self.socket = tls.wrap_socket(self.socket, server_side=True)
+        self.routes, self.requests = {}, []
+        self.default = page("<h1>Not found</h1>", 404)
+        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.server_port}"
+        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+
+    def paths(self, method="GET"):
+        asked = [request.path for request in self.requests if request.method == method]
+        return sorted(path for path in asked if path != "/robots.txt")
+
+    def handle_error(self, request, client_address):
+        if not isinstance(sys.exception(), OSError):
+            super().handle_error(request, client_address)
+
+    def __exit__(self, *error):
+        self.shutdown()
+        self.server_close()
+
+
+def _nginx(root, work, port):
+    temporary = "".join(
+        f"{kind}_temp_path {work}/{kind};"
+        for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
+    )
+    (work / "nginx.conf").write_text(
+        f"""daemon off; master_process off; pid {work}/pid; events {{}}
+        http {{ access_log off; {temporary}
+                server {{ listen 127.0.0.1:{port}; root {root}; autoindex on; }} }}"""
+    )
+    return [need("nginx"), "-e", work / "errors", "-c", work / "nginx.conf"]
+
+
+def _apache(root, work, port, options="FancyIndexing HTMLTable"):
+    modules = "".join(
+        f"LoadModule {name}_module /usr/lib/apache2/modules/mod_{name}.so\n"
+        for name in ("mpm_event", "authz_core", "autoindex", "dir")
+    )
+    user = "User nobody\nGroup nogroup\n" if os.geteuid() == 0 else ""
+    (work / "apache.conf").write_text(
+        f"""{modules}{user}ServerName localhost\nListen 127.0.0.1:{port}\nPidFile {work}/pid
+        ErrorLog {work}/errors\nDocumentRoot {root}\nOptions Indexes FollowSymLinks
+        IndexOptions {options}\n"""
+    )
+    return [need("apache2"), "-d", work, "-f", work / "apache.conf", "-DFOREGROUND"]
+
+
+def _python(root, work, port):
+    return [sys.executable, "-m", "http.server", "-b", "127.0.0.1", "-d", root, str(port)]
+
+
+REAL_SERVERS = {
+    "nginx": _nginx,
+    "apache-table": _apache,
+    "apache-pre": lambda *given: _apache(*given, "FancyIndexing"),
+    "apache-list": lambda *given: _apache(*given, "-FancyIndexing"),
+    "python": _python,
+}
+
+
+@contextmanager
+def running(command, port, **options):
+    process = subprocess.Popen(command, start_new_session=True, **options)
+    try:
+        wait_for_port(port, process)
+        yield f"http://127.0.0.1:{port}"
+    finally:
+        process.terminate()
+        process.wait()
+
+
+def real_server(name, root, work):
+    port = free_port()
+    return running(REAL_SERVERS[name](root, work, port), port, stderr=subprocess.DEVNULL)
