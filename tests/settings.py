@@ -25,4 +25,5 @@ else:
     # A file, so that threads and other processes share it as they do in use.
     DATABASES["default"]["TEST"] = {"NAME": str(HOME / "index.sqlite3")}
 
-PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+# The first is quick. The second is for accounts that sign in to the site in another process.
+PASSWORD_HASHERS = [f"django.contrib.auth.hashers.{n}PasswordHasher" for n in ("MD5", "PBKDF2")]

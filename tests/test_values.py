@@ -185,7 +185,7 @@ def test_media_type_loses_parameters_and_aliases():
         (b"x = 1\n", b"a.py", "text/x-python"),
         (b"\n", b"notes", "text/plain"),
         ("é".encode() * 100 + b"\xc3", b"notes", "text/plain"),
-        (b"\x00\x01\x02\xff\xfe", b"a.py", "application/octet-stream"),
+        (b"\x07\x00\x93\x11\x00\xe2" * 9, b"a.py", "application/octet-stream"),
         (b"", b"a.py", "inode/x-empty"),
     ],
 )

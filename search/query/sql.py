@@ -90,10 +90,10 @@ def _through(relation: str, test: Q) -> Q:
     ids = list(matches[: _FEW_IDS + 1])
     if not ids:
         return _NOTHING
-    if len(ids) == 1:
-        return Q(**{relation: ids[0]})
     if len(ids) > _FEW_IDS:
         return Q(**{f"{relation}__in": matches})
+    if len(ids) == 1:
+        return Q(**{relation: ids[0]})
     among = Q(AnyId(F(f"{relation}_id"), ids))
     return among & Q(**{f"{relation}__isnull": False}) if relation in _OPTIONAL_RELATIONS else among
 

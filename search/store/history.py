@@ -68,10 +68,10 @@ class History:
         current = self.current
         if new.status == Status.REPLACED:
             self._add_replaced(new, current)
+        elif any(new.last_seen < row.last_seen for row in ([current] if current else self.rows)):
+            self._add_older(new)
         elif current is None:
             self.rows.append(new)
-        elif new.last_seen < current.last_seen:
-            self._add_older(new)
         elif current.differs_from(new):
             current.status = Status.REPLACED
             self.rows.append(new)

@@ -49,7 +49,8 @@ class Card:
         url = self.record.url
         text = printable(url.name) + (f"?{url.query}" if url.query else "")
         if not url.name:
-            return self._link(text, f"url:{quote(str(url))}")
+            fits = len(str(url)) <= _MAX_LINKED_CHARACTERS
+            return self._link(text, f"url:{quote(str(url))}" if fits else "-filename:*")
         return self._link(text, self._exactly("filename", decode(url.name)))
 
     @property

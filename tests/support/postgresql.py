@@ -12,7 +12,7 @@ from tests.support.programs import free_port, need
 
 @contextmanager
 def postgresql_server(*options, locale="C"):
-    """Yields the port. The C locale knows no letter case beyond ASCII, so nothing can lean on it."""
+    """Yields the port. The C locale knows no letter case beyond ASCII, so none is assumed."""
     programs = Path(need("initdb")).resolve().parent
     folder = Path(tempfile.mkdtemp(prefix="filesearch-postgresql-"))
     # PostgreSQL will not run as root.

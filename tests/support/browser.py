@@ -1,0 +1,38 @@
+"""Chromium, driving the site as `filesearch serve` runs it."""
+
+from contextlib import contextmanager
+
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import sync_playwright
+
+from tests.support.programs import need
+
+WIDE, NARROW = {"width": 1280, "height": 900}, {"width": 360, "height": 740}
+
+
+@contextmanager
+def chromium(site, **options):
+    """A page that fails the test if it asks another site for anything, or logs an error."""
+    program, problems = need("chromium"), []
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=program)
+        page = browser.new_context(base_url=site, **options).new_page()
+        page.on("request", lambda r: r.url.startswith((site, "data:")) or problems.append(r.url))
+        page.on("pageerror", problems.append)
+        page.on("response", lambda r: r.status in (404, 500) and problems.append(r.url))
+        yield page
+        browser.close()
+    assert problems == []
+
+
+def faults(page):
+    """Serious accessibility violations, and whether the page is wider than its window."""
+    violations = Axe().run(page).response["violations"]
+    found = [
+        (page.url, violation["id"], violation["nodes"][0]["html"])
+        for violation in violations
+        if violation["impact"] in ("serious", "critical")
+    ]
+    if page.evaluate("document.documentElement.scrollWidth > innerWidth"):
+        found.append((page.url, "scrolls sideways"))
+    return found

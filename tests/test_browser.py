@@ -1,0 +1,89 @@
+import sys
+
+import pytest
+from django.contrib.auth.hashers import make_password
+from playwright.sync_api import expect
+
+from tests.support.browser import NARROW, WIDE, chromium, faults
+from tests.support.index import hashes, run, store
+from tests.support.programs import ROOT, free_port
+from tests.support.servers import real_server, running
+
+pytestmark = pytest.mark.once
+
+
+@pytest.fixture
+def site(process_env):
+    port = free_port()
+    serve = [sys.executable, ROOT / "manage.py", "serve", "--bind", str(port)]
+    with running(serve, port, env=process_env) as url:
+        yield url
+
+
+def test_crawled_file_is_found_by_its_hash(site, public_folder, tmp_path):
+    (public_folder / "secret.env").write_text("KEY=1\n")
+    (public_folder / "other.txt").write_text("other\n")
+    with real_server("nginx", public_folder, tmp_path) as url:
+        run("crawl", url)
+    digest = hashes("KEY=1\n")["sha256"]
+    with chromium(site) as page:
+        page.goto("/")
+        page.keyboard.type(digest + "\n")
+        expect(page.locator(".card")).to_have_count(1)
+        expect(page.locator(".card")).to_contain_text(f"SHA256: {digest}")
+        assert page.url == f"{site}/?q={digest}&sort=-first_seen"
+
+
+def test_filters_and_pages_work_on_a_phone_without_javascript(site):
+    run("demo")
+    with chromium(site, java_script_enabled=False, viewport=NARROW) as page:
+        page.goto("/")
+        page.get_by_label("Query").fill("extension:py")
+        page.get_by_text("Sort and filters").click()
+        page.get_by_label("Country").select_option("Germany")
+        page.get_by_label("Size from").fill("10KB")
+        page.get_by_role("button", name="Apply").click()
+        first = page.locator(".card").first.inner_text()
+        page.get_by_role("link", name="Next").click()
+        expect(page.locator(".card").first).not_to_have_text(first, use_inner_text=True)
+        expect(page.locator(".place", has_text="Germany")).to_have_count(20)
+        page.get_by_role("link", name="Previous").click()
+        expect(page.locator(".card").first).to_have_text(first, use_inner_text=True)
+
+
+def test_keyboard_moves_through_cards_and_pages(site):
+    store(*(f"/file-{n}" for n in range(25)))
+    with chromium(site) as page:
+        page.goto("/?q=file-")
+        page.keyboard.type("jjjk")
+        expect(page.locator(":focus")).to_have_text("file-23")
+        with page.expect_navigation():
+            page.keyboard.press("n")
+        expect(page.locator(".card")).to_have_count(5)
+        page.keyboard.type("/file-7\n")
+        expect(page.locator(".filename")).to_have_text(["file-7"])
+
+
+@pytest.mark.parametrize(("viewport", "scheme"), [(WIDE, "light"), (NARROW, "dark")])
+def test_pages_are_accessible_and_fit_the_window(site, viewport, scheme):
+    run("demo")
+    store({"url": f"http://{'h' * 63}.example/{'d' * 300}/{'n' * 300}", "status": "gone"})
+    paths = ["/?q=status:any", "/?q=%2Bzzz+a", "/?q=size:x", "/p/syntax", "/p/fields", "/p/api"]
+    with chromium(site, viewport=viewport, color_scheme=scheme) as page:
+        assert [fault for path in paths if page.goto(path) for fault in faults(page)] == []
+
+
+def test_curator_corrects_a_host_and_sees_it_in_search(site, admin_user):
+    admin_user.password = make_password("password", hasher="pbkdf2_sha256")
+    admin_user.save()
+    store({"url": "/a.sql", "country": "CA"})
+    with chromium(site) as page:
+        page.goto("/admin/search/host/")
+        page.get_by_label("Username").fill("admin")
+        page.get_by_label("Password").fill("password")
+        page.get_by_role("button", name="Log in").click()
+        page.get_by_role("link", name="files.example.org").click()
+        page.get_by_label("Country").fill("Japan")
+        page.get_by_role("button", name="Save", exact=True).click()
+        page.goto("/?q=country:JP")
+        expect(page.locator(".place")).to_have_text("Japan")

@@ -1,0 +1,143 @@
+"""The command in a process of its own, as people run it."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import threading
+import urllib.parse
+import urllib.request
+
+import pytest
+from django.db import connection
+
+from tests.support.index import names
+from tests.support.programs import ROOT, free_port, need
+from tests.support.servers import file, listing, running
+
+MANAGE = [sys.executable, ROOT / "manage.py"]
+
+
+def call(*command, env, **options):
+    return subprocess.run(command, env=env, capture_output=True, text=True, check=False, **options)
+
+
+def fetch(url):
+    with urllib.request.urlopen(url) as response:
+        return response.read().decode()
+
+
+@pytest.fixture
+def fresh(tmp_path):
+    return {**os.environ, "FILESEARCH_HOME": str(tmp_path / "home")}
+
+
+@pytest.mark.once
+def test_first_commands_set_up_a_private_home_even_together(fresh, tmp_path):
+    starts = [subprocess.Popen([*MANAGE, "search", "a"], env=fresh) for _ in range(3)]
+    assert [process.wait() for process in starts] == [0, 0, 0]
+    for name in ("secret_key", "index.sqlite3"):
+        assert (tmp_path / "home" / name).stat().st_mode & 0o077 == 0
+    assert len((tmp_path / "home" / "secret_key").read_text()) > 50
+
+
+@pytest.mark.once
+@pytest.mark.parametrize(
+    ("setting", "message"),
+    [
+        ({"DATABASE_URL": "mysql://me:hunter2@db.example/x"}, "DATABASE_URL must look like"),
+        ({"DATABASE_URL": f"postgresql://me:hunter2@127.0.0.1:{free_port()}/x"}, "database failed"),
+        ({"FILESEARCH_QUERY_SECONDS": "soon"}, "FILESEARCH_QUERY_SECONDS is 'soon'"),
+        ({"FILESEARCH_HOME": "/dev/null/home"}, "Set FILESEARCH_HOME"),
+    ],
+    ids=["engine", "unreachable", "number", "home"],
+)
+def test_bad_setting_gets_one_clear_line(fresh, setting, message):
+    ran = call(*MANAGE, "search", "a", env=fresh | setting)
+    assert (ran.returncode, ran.stderr.count("\n")) == (1, 1)
+    assert message in ran.stderr
+    assert "hunter2" not in ran.stderr
+
+
+def test_empty_database_is_migrated_or_asks_to_be(process_env, fresh):
+    if connection.vendor == "postgresql":
+        connection.cursor().execute("CREATE DATABASE unmigrated")
+        fresh["DATABASE_URL"] = process_env["DATABASE_URL"].rpartition("/")[0] + "/unmigrated"
+        assert "filesearch migrate" in call(*MANAGE, "search", "a", env=fresh).stderr
+        assert call(*MANAGE, "migrate", env=fresh).returncode == 0
+    assert call(*MANAGE, "search", "a", env=fresh).stderr.startswith("0 matches")
+
+
+def test_interrupted_crawl_keeps_what_it_found(process_env, server):
+    asked, released = threading.Event(), threading.Event()
+
+    def hang(request):
+        asked.set()
+        released.wait(60)
+
+    server.routes = {"/": listing("a", "b"), "/a": file(b"a"), "/b": hang}
+    process = subprocess.Popen(
+        [*MANAGE, "crawl", server.url, "--connections=1"],
+        env=process_env,
+        # A shell makes its background jobs ignore the signal, and children inherit that.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
+    assert asked.wait(60)
+    process.send_signal(signal.SIGINT)
+    assert process.wait() == 130
+    released.set()
+    assert names("hash:*") == ["a"]
+
+
+def test_served_site_takes_the_longest_query_and_a_busy_port_is_explained(process_env):
+    port = free_port()
+    serve = [*MANAGE, "serve", "--bind", f"127.0.0.1:{port}"]
+    with running(serve, port, env=process_env) as url:
+        answer = fetch(f"{url}/api/v1/search?q={urllib.parse.quote('𠮷' * 2000)}")
+        assert json.loads(answer)["count"] == 0
+        assert "Choose another with --bind" in call(*serve, env=process_env).stderr
+
+
+@pytest.mark.once
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_installed_command_does_the_main_job_from_any_folder(source, fresh, tmp_path, server):
+    """Dependencies come from this environment, so that the test needs no network."""
+    git, copy = need("git"), tmp_path / "source"
+    tracked = call(git, "ls-files", "-co", "--exclude-standard", "-z", env=fresh, cwd=ROOT).stdout
+    for name in filter(lambda name: (ROOT / name).is_file(), tracked.split("\0")):
+        (copy / name).parent.mkdir(parents=True, exist_ok=True)
+        (copy / name).write_bytes((ROOT / name).read_bytes())
+    if source == "wheel":
+        subprocess.run(
+            [sys.executable, "-m", "hatchling", "build", "-twheel"], cwd=copy, check=True
+        )
+        [requirement] = (copy / "dist").iterdir()
+    else:
+        identity = ["-c", "user.name=test", "-c", "user.email=test@example.org"]
+        for step in (["init", "-q"], ["add", "."], [*identity, "commit", "-qm", "Test"]):
+            subprocess.run([git, *step], cwd=copy, check=True)
+        requirement = f"git+file://{copy}"
+    site, elsewhere = tmp_path / "site", tmp_path / "elsewhere"
+    offline = ["--no-deps", "--no-build-isolation", "--no-index", "--quiet"]
+    subprocess.run(
+        [sys.executable, "-m", "pip", "install", *offline, "--target", site, requirement],
+        check=True,
+    )
+    elsewhere.mkdir()
+    options = {"env": fresh | {"PYTHONPATH": str(site)}, "cwd": elsewhere}
+    command = site / "bin" / "filesearch"
+
+    shown = "from django.conf import settings as s; print(s.DEBUG, s.STATICFILES_DIRS[0])"
+    assert (
+        f"False {site}/filesearch/static" in call(command, "shell", "-c", shown, **options).stdout
+    )
+    server.routes = {"/": listing("dump.sql"), "/dump.sql": file(b"SELECT 1;")}
+    assert call(command, "crawl", server.url, **options).returncode == 0
+    assert "/dump.sql" in call(command, "search", "ext:sql", **options).stdout
+    port = free_port()
+    with running([command, "serve", "--bind", str(port)], port, **options) as url:
+        assert "dump.sql" in fetch(f"{url}/?q=dump")
+        assert ".card" in fetch(f"{url}/static/site.css")
+        assert "Log in" in fetch(f"{url}/admin/")
+        assert "body" in fetch(f"{url}/static/admin/css/base.css")
