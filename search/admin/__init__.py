@@ -8,3 +8,5 @@ __all__ = ["files", "hosts", "observations"]
 
 admin.site.site_header = admin.site.site_title = "File Search Engine"
 admin.site.index_title = "Curation"
+# Paths and hashes need the width.
+admin.site.enable_nav_sidebar = False
