@@ -96,7 +96,7 @@ def work_done(action):
     def rows_read():
         with connection.cursor() as cursor:
             cursor.execute("SELECT sum(seq_tup_read + idx_tup_fetch) FROM pg_stat_xact_user_tables")
-            return cursor.fetchone()[0]
+            return int(cursor.fetchone()[0])
 
     before = rows_read()
     action()
