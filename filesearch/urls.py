@@ -3,14 +3,32 @@ from django.urls import path
 from drf_spectacular.views import SpectacularJSONAPIView
 
 from search.api import leakix
+from search.api import packages as packages_api
 from search.api import search as search_api
-from search.views import health, help, search
+from search.views import health, help, hosts, packages, search
 
 urlpatterns = [
     path("", search.search_page, name="search"),
     path("p/syntax", help.syntax, name="syntax"),
     path("p/fields", help.fields, name="fields"),
     path("p/api", help.api, name="api"),
+    path("host/<name>", hosts.host_page, name="host"),
+    path("packages/", packages.package_list, name="packages"),
+    path("packages/<channel>/<name>/files", packages.package_files, name="package-files"),
+    path(
+        "packages/<channel>/<name>/files/<int:file_id>", packages.package_file, name="package-file"
+    ),
+    path("api/v1/packages", packages_api.Packages.as_view(), name="api-packages"),
+    path(
+        "api/v1/packages/<channel>/<name>/files",
+        packages_api.PackageFiles.as_view(),
+        name="api-package-files",
+    ),
+    path(
+        "api/v1/packages/<channel>/<name>/files/<int:file_id>",
+        packages_api.Members.as_view(),
+        name="api-package-file",
+    ),
     path("api/v1/search", search_api.search_files, name="api-search"),
     path("api/v1/schema", SpectacularJSONAPIView.as_view(), name="api-schema"),
     path("json", leakix.search_files, name="leakix"),

@@ -41,6 +41,8 @@ def csv_line(values: Iterable[Any]) -> str:
 def _cell(value: Any) -> Any:
     if isinstance(value, bool):
         return "true" if value else "false"
+    if isinstance(value, list):
+        value = " ".join(f"{release['name']}=={release['version']}" for release in value)
     return disarm(printable(value)) if isinstance(value, str) else value
 
 
@@ -65,4 +67,5 @@ def table(records: Sequence[Record]) -> Iterator[str]:
         digest = (record.hashes.sha256 or b"").hex()[:12]
         country = record.facts.country_code or ""
         status = "" if record.status == Status.PRESENT else f"  ({record.status.word})"
+        status += "  (altered)" if record.expected else ""
         yield f"{size:>10}  {modified:16}  {digest:12}  {country:2}  {record.url}{status}"

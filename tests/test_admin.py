@@ -78,11 +78,12 @@ def test_bad_search_is_explained(admin_client, path, message):
 
 
 def test_host_edit_shows_in_search_at_once_and_pins_only_what_changed(admin_client, monkeypatch):
-    monkeypatch.setattr(changes, "FOLLOWERS", {"test"})
+    followed = []
+    monkeypatch.setitem(changes.FOLLOWERS, "test", changes.Follower("hosts", followed.append))
     host = Host.objects.get(name="files.example.org")
     edit(admin_client, host, country_code="Japan", organization="New Owner")
     assert names("country:JP org:new") == ["a.sql"]
-    assert [touched.hosts for touched in changes.pending("test")] == [{host.pk}]
+    assert followed == [{host.pk}]
     store({"url": "/a.sql", "country": "BR", "asn": 64501})
     assert names("country:JP asn:64501") == ["a.sql"]
 

@@ -76,7 +76,7 @@ def test_no_two_cards_look_alike(client):
 def test_every_value_links_to_a_search_that_finds_its_card(client, row):
     store(row, {"url": "http://other.example/other/other", "last_seen": day(1)})
     [card] = get(client, q="status:any -other").find_class("card")
-    links = card.xpath(".//a[not(@class='external')]")
+    links = card.xpath("./*[not(@class='marks')]//a")
     assert len(links) >= 5
     for link in links:
         assert [text(c) for c in get(client, q=query_of(link)).find_class("card")] == [text(card)]

@@ -1,5 +1,6 @@
 import itertools
 import threading
+from unittest.mock import Mock, call
 
 import pytest
 from django.db import connections, transaction
@@ -215,17 +216,15 @@ def test_contradicting_weak_hash_is_reported_and_only_a_measurement_corrects_it(
 
 
 def test_changes_wait_for_each_follower_until_acknowledged(monkeypatch):
-    monkeypatch.setattr(changes, "FOLLOWERS", {"first", "second"})
-    Change.objects.all().delete()
+    files, observations = Mock(), Mock(side_effect=[KeyboardInterrupt, None])
+    monkeypatch.setitem(changes.FOLLOWERS, "first", changes.Follower("files", files))
+    monkeypatch.setitem(changes.FOLLOWERS, "second", changes.Follower("observations", observations))
+    with pytest.raises(KeyboardInterrupt):
+        store(seen(1, A))
     store(seen(1, A))
-    store(seen(1, A))
-    touched = next(changes.pending("first"))
-    assert touched == changes.Touched(
-        {Host.objects.get().pk}, {File.objects.get().pk}, {Observation.objects.get().pk}
-    )
-    assert list(changes.pending("first")) == [touched]
-    assert list(changes.pending("first")) == []
-    assert list(changes.pending("second")) == [touched]
+    assert files.call_args_list == [call({File.objects.get().pk})]
+    assert observations.call_args_list == [call({Observation.objects.get().pk})] * 2
+    assert not Change.objects.exists()
 
 
 _sightings = st.builds(

@@ -2,9 +2,9 @@
 
 from django.contrib import admin
 
-from search.admin import files, hosts, observations
+from search.admin import files, hosts, observations, packages
 
-__all__ = ["files", "hosts", "observations"]
+__all__ = ["files", "hosts", "observations", "packages"]
 
 admin.site.site_header = admin.site.site_title = "File Search Engine"
 admin.site.index_title = "Curation"

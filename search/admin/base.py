@@ -23,7 +23,7 @@ from search.query.fields import FIELDS
 from search.query.run import MAX_COUNT, time_budget
 from search.query.sql import to_q
 from search.query.syntax import Value
-from search.store.changes import writing
+from search.store.changes import catch_up, writing
 from search.values import InvalidValue
 
 M = TypeVar("M", bound=models.Model)
@@ -88,17 +88,21 @@ def matching(observations: QuerySet[Any], condition: Condition) -> QuerySet[Any]
         return observations.filter(to_q(condition))
 
 
-class IndexAdmin(admin.ModelAdmin[M]):
+class LargeTableAdmin(admin.ModelAdmin[M]):
     paginator = CappedPaginator
     show_full_result_count = False
     show_facets = admin.ShowFacets.NEVER
     list_per_page = 50
     ordering = ["-id"]
     actions = ["delete_selected"]
+    dependents: type[models.Model] = Observation
+    """What else goes when a row is deleted."""
 
-    def observations_of(self, rows: QuerySet[M]) -> QuerySet[Observation]:
-        """The observations that go when these rows do."""
-        raise NotImplementedError
+    def dependents_of(self, rows: QuerySet[M]) -> QuerySet[Any]:
+        return rows
+
+    def _may_delete_dependents(self, request: HttpRequest) -> bool:
+        return request.user.has_perm(f"search.delete_{self.dependents._meta.model_name}")
 
     def delete_rows(self, rows: QuerySet[M]) -> int:
         raise NotImplementedError
@@ -126,7 +130,9 @@ class IndexAdmin(admin.ModelAdmin[M]):
     ) -> HttpResponse:
         if request.method == "POST":
             with writing():
-                return super().changeform_view(request, object_id, form_url, extra_context)
+                response = super().changeform_view(request, object_id, form_url, extra_context)
+            catch_up()
+            return response
         # Django's wraps even a GET in a transaction, which on SQLite would wait for any import.
         return self._changeform_view(request, object_id, form_url, extra_context)  # type: ignore[attr-defined,no-any-return]
 
@@ -139,21 +145,26 @@ class IndexAdmin(admin.ModelAdmin[M]):
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
         """Django's own loads and lists every related row."""
         rows = self.model._default_manager.filter(pk__in=[row.pk for row in objs])
-        needs = set() if request.user.has_perm("search.delete_observation") else {"observation"}
+        needs = (
+            set() if self._may_delete_dependents(request) else {self.dependents._meta.verbose_name}
+        )
         return [str(row) for row in objs], self._losses(rows), needs, []
 
     def _losses(self, rows: QuerySet[M]) -> dict[str, str]:
         return {
             str(self.opts.verbose_name_plural): count_in_words(rows),
-            "observations": count_in_words(self.observations_of(rows)),
+            str(self.dependents._meta.verbose_name_plural): count_in_words(
+                self.dependents_of(rows)
+            ),
         }
 
     def delete_model(self, request: HttpRequest, obj: M) -> None:
         self.delete_rows(self.model._default_manager.filter(pk=obj.pk))
+        catch_up()
 
     @admin.action(permissions=["delete"], description="Delete selected %(verbose_name_plural)s")
     def delete_selected(self, request: HttpRequest, rows: QuerySet[M]) -> HttpResponse | None:
-        if not request.user.has_perm("search.delete_observation"):
+        if not self._may_delete_dependents(request):
             raise PermissionDenied
         if not request.POST.get("post"):
             context = {
@@ -166,6 +177,7 @@ class IndexAdmin(admin.ModelAdmin[M]):
             }
             return TemplateResponse(request, "admin/search/delete_many.html", context)
         summary = f"{self.delete_rows(rows):,} {self.opts.verbose_name_plural}"
+        catch_up()
         LogEntry.objects.create(
             user_id=request.user.pk or 0,
             content_type=get_content_type_for_model(self.model),

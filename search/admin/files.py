@@ -8,7 +8,7 @@ from django.http import HttpRequest
 from django.urls import reverse
 from django.utils.html import format_html
 
-from search.admin.base import IndexAdmin, count_in_words
+from search.admin.base import LargeTableAdmin, count_in_words
 from search.admin.fields import HASH_FIELDS, cleaned_hashes, hash_field, initial_hashes
 from search.models import File, Observation
 from search.query.errors import QueryError
@@ -49,7 +49,7 @@ class MissingHashFilter(admin.SimpleListFilter):
 
 
 @admin.register(File)
-class FileAdmin(IndexAdmin[File]):
+class FileAdmin(LargeTableAdmin[File]):
     form = FileForm
     list_display = ["id", "shown_sha256", "shown_sha1", "shown_md5"]
     list_display_links = ["id", "shown_sha256"]
@@ -103,7 +103,7 @@ class FileAdmin(IndexAdmin[File]):
         obj.pk = correct_file(obj.pk, cleaned_hashes(form))
         obj.refresh_from_db()
 
-    def observations_of(self, rows: QuerySet[File]) -> QuerySet[Observation]:
+    def dependents_of(self, rows: QuerySet[File]) -> QuerySet[Observation]:
         return Observation.objects.filter(file__in=rows.values("pk"))
 
     def delete_rows(self, rows: QuerySet[File]) -> int:

@@ -7,7 +7,7 @@ from django.http import HttpRequest
 from django.urls import reverse
 from django.utils.html import format_html
 
-from search.admin.base import IndexAdmin, TypedFilter, count_in_words
+from search.admin.base import LargeTableAdmin, TypedFilter, count_in_words
 from search.admin.fields import ParsedField
 from search.models import Host, Observation
 from search.store.curation import correct_host, delete_hosts
@@ -42,7 +42,7 @@ class NetworkFilter(TypedFilter):
 
 
 @admin.register(Host)
-class HostAdmin(IndexAdmin[Host]):
+class HostAdmin(LargeTableAdmin[Host]):
     form = HostForm
     list_display = ["name", "ip", "country", "asn", "owner"]
     sortable_by = ["name", "asn"]
@@ -90,7 +90,7 @@ class HostAdmin(IndexAdmin[Host]):
     def save_model(self, request: HttpRequest, obj: Host, form: Any, change: bool) -> None:
         correct_host(obj.pk, {fact: form.cleaned_data[fact] for fact in form.changed_data})
 
-    def observations_of(self, rows: QuerySet[Host]) -> QuerySet[Observation]:
+    def dependents_of(self, rows: QuerySet[Host]) -> QuerySet[Observation]:
         return Observation.objects.filter(host__in=rows.values("pk"))
 
     def delete_rows(self, rows: QuerySet[Host]) -> int:

@@ -7,7 +7,7 @@ from django.http import HttpRequest
 from django.urls import reverse
 from django.utils.html import format_html
 
-from search.admin.base import IndexAdmin, TypedFilter, matching
+from search.admin.base import LargeTableAdmin, TypedFilter, matching
 from search.admin.fields import (
     HASH_FIELDS,
     ParsedField,
@@ -97,7 +97,7 @@ class MediaTypeFilter(TypedFilter):
 
 
 @admin.register(Observation)
-class ObservationAdmin(IndexAdmin[Observation]):
+class ObservationAdmin(LargeTableAdmin[Observation]):
     form = ObservationForm
     list_display = ["filename", "server", "folder", "shown_size", "status", "shown_last_seen"]
     sortable_by = ["shown_size", "shown_last_seen"]
@@ -155,9 +155,6 @@ class ObservationAdmin(IndexAdmin[Observation]):
     def save_model(self, request: HttpRequest, obj: Observation, form: Any, change: bool) -> None:
         obj.pk = save_observation(form.record, obj.pk)
         obj.refresh_from_db()
-
-    def observations_of(self, rows: QuerySet[Observation]) -> QuerySet[Observation]:
-        return rows
 
     def delete_rows(self, rows: QuerySet[Observation]) -> int:
         return delete_observations(rows)

@@ -31,6 +31,7 @@ SEARCH_PARAMETERS = [
     OpenApiParameter("country", str, description="Only this country: a code or an English name."),
     OpenApiParameter("network", str, description="Only this AS number, or owners named so."),
     OpenApiParameter("type", str, description="Only this media type, family or extension."),
+    OpenApiParameter("hide_stock", bool, description="Only files that are not stock."),
     OpenApiParameter("size_min", str, description="At least this size, such as 10MB."),
     OpenApiParameter("size_max", str, description="At most this size."),
     OpenApiParameter("modified_after", str, description="Modified on or after this date."),
@@ -39,6 +40,12 @@ SEARCH_PARAMETERS = [
     OpenApiParameter("last_seen_before", str, description="Last seen on or before this date."),
 ]
 
+
+class ReleaseSerializer(serializers.Serializer[Any]):
+    name = serializers.CharField()
+    version = serializers.CharField()
+
+
 _TEXT = partial(serializers.CharField, allow_blank=True)
 _RECORD_TYPES: dict[str, Any] = {
     **dict.fromkeys(["url", "host", "directory", "filename"], _TEXT),
@@ -46,6 +53,7 @@ _RECORD_TYPES: dict[str, Any] = {
     **dict.fromkeys(["size_is_exact", "modified_is_exact"], serializers.BooleanField),
     **dict.fromkeys(["first_seen", "last_seen"], serializers.DateTimeField),
     "modified": partial(serializers.DateTimeField, allow_null=True),
+    "packages": partial(ReleaseSerializer, many=True),
     "status": partial(serializers.ChoiceField, [status.word for status in Status]),
 }
 

@@ -2,13 +2,16 @@
 
 import asyncio
 import os
+import re
 import ssl
 import time
 import zlib
+from base64 import b64encode
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass, field
 from typing import Any, Self
-from urllib.parse import urljoin
+from urllib.parse import unquote_to_bytes, urljoin
 
 import aiohttp
 from django.conf import settings
@@ -31,6 +34,34 @@ SILENCE_SECONDS = 30
 _CHUNK_BYTES = 2**18
 _REDIRECTS = {301, 302, 303, 307, 308}
 _TRY_LATER = {429, 503}
+
+
+@dataclass(frozen=True)
+class Credentials:
+    """For basic authentication. They are sent to the server that they are for, and no other."""
+
+    server: Url
+    header: str = field(repr=False)
+
+    @classmethod
+    def of(cls, server: Url, user: bytes, password: bytes) -> Self:
+        return cls(server, f"Basic {b64encode(user + b':' + password).decode()}")
+
+    def are_for(self, url: Url) -> bool:
+        return url[:3] == self.server[:3] or is_upgrade(self.server, url)
+
+
+def credentials_in(text: str) -> Credentials | None:
+    """Those of a URL written as https://user:password@host/."""
+    match = re.match(r"\s*\w+://([^:/?#]*):?([^/?#]*)@", text)
+    if not match:
+        return None
+    user, password = (unquote_to_bytes(os.fsencode(part)) for part in match.groups())
+    return Credentials.of(parse_url(text), user, password)
+
+
+def is_upgrade(source: Url, target: Url) -> bool:
+    return (source.scheme, target.scheme) == ("http", "https") and source.host == target.host
 
 
 class FetchError(Exception):
@@ -111,7 +142,8 @@ class Response:
 class Client:
     """Requests to one server. When it asks for a pause, they all wait."""
 
-    def __init__(self, connections: int = 1) -> None:
+    def __init__(self, connections: int = 1, credentials: Credentials | None = None) -> None:
+        self._credentials = credentials
         self._connections = connections
         self._resume_at = 0.0
 
@@ -157,6 +189,8 @@ class Client:
     async def _request(
         self, method: str, url: Url, headers: Mapping[str, str] | None
     ) -> aiohttp.ClientResponse:
+        if self._credentials and self._credentials.are_for(url):
+            headers = {**(headers or {}), "Authorization": self._credentials.header}
         for attempt in range(1, MAX_ATTEMPTS + 1):
             while (pause := self._resume_at - time.monotonic()) > 0:
                 if pause > MAX_WAIT_SECONDS:

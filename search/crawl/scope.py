@@ -5,19 +5,14 @@ import asyncio
 from django.conf import settings
 from protego import Protego
 
-from search.crawl.http import Client, FetchError, RedirectRefused
+from search.crawl.http import Client, FetchError, RedirectRefused, is_upgrade
 from search.values.urls import Url
 
 _MAX_ROBOTS_BYTES = 512 * 1024
 
 
-def _is_upgrade(source: Url, target: Url) -> bool:
-    schemes = (source.scheme, target.scheme)
-    return schemes == ("http", "https") and source.host == target.host
-
-
 def _stays_on_server(source: Url, target: Url) -> bool:
-    return source[:3] == target[:3] or _is_upgrade(source, target)
+    return source[:3] == target[:3] or is_upgrade(source, target)
 
 
 class Scope:
@@ -29,7 +24,7 @@ class Scope:
         self._robots_lock = asyncio.Lock()
 
     def may_follow(self, source: Url, target: Url) -> bool:
-        if _is_upgrade(source, target) and source.as_directory().path == target.as_directory().path:
+        if is_upgrade(source, target) and source.as_directory().path == target.as_directory().path:
             root = self._roots[0]._replace(scheme="https", port=target.port)
             self._roots += [root] * (root not in self._roots)
             return True

@@ -1,7 +1,12 @@
 """Sample data: real hashes of installed packages, and made-up secrets, on reserved names."""
 
+from django.db import transaction
+
+from search.demo.catalogue import CHANNEL, sample_builds
 from search.demo.samples import sample_records
-from search.models import Host, Observation
+from search.models import Host, Observation, Package
+from search.packages.catalogue import CatalogueWriter, delete_packages
+from search.store.changes import catch_up
 from search.store.curation import delete_if_unused, delete_observations
 from search.store.writer import Writer
 
@@ -16,6 +21,13 @@ def load() -> int:
     taken = set(Host.objects.filter(name__in=names).values_list("name", flat=True))
     writer.write(record for record in records if record.url.host not in taken)
     writer.finish()
+    if not Package.objects.filter(channel=CHANNEL).exists():
+        catalogue = CatalogueWriter(lambda place, cause: None)
+        with transaction.atomic():
+            for build in sample_builds():
+                catalogue.add(build, build.name)
+            catalogue.finish()
+            Package.objects.filter(channel=CHANNEL).update(is_sample=True)
     return Observation.objects.filter(is_sample=True).count()
 
 
@@ -24,4 +36,6 @@ def remove() -> int:
     host_ids = set(samples.values_list("host_id", flat=True))
     removed = delete_observations(samples)
     delete_if_unused(Host, host_ids)
+    delete_packages(Package.objects.filter(is_sample=True))
+    catch_up()
     return removed

@@ -53,6 +53,8 @@ ENVIRONMENTS = [
     (LAB, "~research/venv/lib/python3.11/site-packages/", ["pycountry", "pygments", "idna"]),
 ]
 
+_ALTERED = (SHOP, "gunicorn/util.py")
+
 _TEXT, _SQL, _ZIP, _GZIP = "text/plain", "application/sql", "application/zip", "application/gzip"
 _MADE_UP = [
     (SHOP, "backup/db-2025-08-07.sql", _SQL, 48_211_904),
@@ -145,6 +147,8 @@ def _installed(site: Site, root: str, package: str, today: int) -> Iterator[Reco
         record = _seen(site, root + listed.as_posix(), today)
         fingerprinter = Fingerprinter()
         fingerprinter.update(path.read_bytes())
+        if (site, listed.as_posix()) == _ALTERED:
+            fingerprinter.update(b"# One line that the package does not ship.\n")
         record.hashes, record.size, record.mime = fingerprinter.result(record.url.name)
         record.modified = _FIRST_MODIFIED - site.days_known * DAY_SECONDS
         record.is_measured = True

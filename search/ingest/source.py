@@ -1,19 +1,35 @@
 """A file as people save it (compressed, UTF-16, a code page, any line end) as numbered lines."""
 
+import bz2
 import codecs
 import gzip
 import io
 import re
+import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from itertools import chain
 from typing import IO, Any, NamedTuple
 
 from search.ingest.context import Context, Unreadable
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+__all__ = ["MAX_LINE_BYTES", "Line", "Source", "zstd"]
 
 MAX_LINE_BYTES = 2**20
 
 _HEAD_BYTES = 65536
 _UNDECODED = re.compile("[\udc80-\udcff]")
+_COMPRESSIONS: dict[bytes, Callable[[Any], Any]] = {
+    b"\x1f\x8b": gzip.open,
+    b"BZh[1-9]1AY": bz2.open,
+    b"\\(\xb5/\xfd": zstd.open,
+}
+_BROKEN_COMPRESSION = (EOFError, zlib.error, gzip.BadGzipFile, zstd.ZstdError)
 _MARKS = [
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
@@ -27,18 +43,18 @@ class Line(NamedTuple):
     text: str
 
 
-class _Replay(io.RawIOBase):
-    """A stream whose start was read ahead. Standard input cannot seek back."""
+class _Pieces(io.RawIOBase):
+    """A stream made of whatever an iterator yields."""
 
-    def __init__(self, head: bytes, rest: io.BufferedIOBase) -> None:
-        self._head, self._rest = head, rest
+    def __init__(self, pieces: Iterator[bytes]) -> None:
+        self._pieces, self._left = pieces, b""
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
-        data = self._head[: len(buffer)] or self._rest.read1(len(buffer))
-        self._head = self._head[len(data) :]
+        piece = self._left or next(self._pieces, b"")
+        data, self._left = piece[: len(buffer)], piece[len(buffer) :]
         buffer[: len(data)] = data
         return len(data)
 
@@ -52,7 +68,9 @@ def _peek(stream: io.BufferedIOBase) -> tuple[bytes, io.BufferedReader]:
         # A compressed file that was cut short. Its reader will get there, and say so.
         if not head:
             raise
-    return head, io.BufferedReader(_Replay(head, stream), _HEAD_BYTES)
+    # Standard input cannot seek back, so what was read ahead is played again.
+    pieces = chain([head], iter(lambda: stream.read1(_HEAD_BYTES), b""))
+    return head, io.BufferedReader(_Pieces(pieces), _HEAD_BYTES)
 
 
 class Source:
@@ -61,11 +79,14 @@ class Source:
         self.context = context
         try:
             head, self._stream = _peek(stream)
-            if head.startswith(b"\x1f\x8b"):
-                head, self._stream = _peek(gzip.GzipFile(fileobj=self._stream))
-        except (EOFError, zlib.error) as error:
+            for signature, unpack in _COMPRESSIONS.items():
+                if re.match(signature, head):
+                    head, self._stream = _peek(unpack(self._stream))
+                    break
+        except _BROKEN_COMPRESSION as error:
             raise Unreadable(f"the compressed data is broken: {error}") from error
         self._encoding = _encoding_of(head, context.encoding)
+        self._errors = "surrogateescape" if self._encoding == "utf-8" else "strict"
         self.head = head.decode(self._encoding, "replace").lstrip("\ufeff")
         """How the text starts, for telling its format."""
 
@@ -74,8 +95,7 @@ class Source:
 
     def lines(self) -> Iterator[Line]:
         """Each line with its ending. One that is over the limit is rejected here."""
-        errors = "surrogateescape" if self._encoding == "utf-8" else "strict"
-        text = io.TextIOWrapper(self._stream, self._encoding, errors, newline="")
+        text = io.TextIOWrapper(self._stream, self._encoding, self._errors, newline="")
         number = 0
         try:
             while line := text.readline(MAX_LINE_BYTES + 2):
@@ -87,12 +107,28 @@ class Source:
                 else:
                     # Files that were joined end to end have a byte-order mark at each join.
                     yield Line(number, self._mend(line.lstrip("\ufeff")))
-        except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+        except _BROKEN_COMPRESSION as error:
             raise Unreadable(f"the compressed data breaks off after line {number}") from error
         except UnicodeError as error:
             raise Unreadable(
                 f"the text after line {number} is not {self._encoding}; name its --encoding"
             ) from error
+
+    def as_utf8(self) -> IO[bytes]:
+        """The whole text, for a parser that does not go by lines."""
+        return io.BufferedReader(_Pieces(piece.encode() for piece in self._pieces()), _HEAD_BYTES)
+
+    def _pieces(self) -> Iterator[str]:
+        text = io.TextIOWrapper(self._stream, self._encoding, self._errors, newline="")
+        try:
+            piece = text.read(_HEAD_BYTES).lstrip("\ufeff")
+            while piece:
+                yield piece if piece.isascii() else self._mend(piece)
+                piece = text.read(_HEAD_BYTES)
+        except _BROKEN_COMPRESSION as error:
+            raise Unreadable("the compressed data breaks off") from error
+        except UnicodeError as error:
+            raise Unreadable(f"the text is not {self._encoding}; name its --encoding") from error
 
     def _mend(self, line: str) -> str:
         if not _UNDECODED.search(line):
@@ -100,7 +136,7 @@ class Source:
         self.context.note(
             f"{self.name}: not UTF-8, so read as Windows-1252; if that is wrong, give --encoding"
         )
-        return line.encode("utf-8", "surrogateescape").decode("cp1252", "replace")
+        return _UNDECODED.sub(lambda m: bytes([ord(m[0]) & 0xFF]).decode("cp1252", "replace"), line)
 
 
 def _is_too_long(line: str, text: IO[str]) -> bool:

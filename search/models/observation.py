@@ -1,11 +1,24 @@
+from enum import IntEnum
+
 from django.db import models
 
+from search.models.catalogue import Member
 from search.models.file import File
 from search.models.host import Host
 from search.models.names import Directory, MediaType, Name
 from search.values.hashes import Hashes
 from search.values.record import Record, Status
 from search.values.urls import Url
+
+
+class Standing(IntEnum):
+    """What the catalogue makes of an observation."""
+
+    UNKNOWN = 0
+    STOCK = 1
+    BYTECODE = 2
+    """Compiled beside a stock source file."""
+    ALTERED = 3
 
 
 class ObservationQuerySet(models.QuerySet["Observation"]):
@@ -42,6 +55,12 @@ class Observation(models.Model):
     is_sample = models.BooleanField("sample")
     query_string = models.TextField()
 
+    # Kept by `search.packages.survey`.
+    standing = models.SmallIntegerField(db_default=Standing.UNKNOWN.value)
+    expected = models.ForeignKey(
+        Member, models.DO_NOTHING, null=True, db_index=False, help_text="What an altered file was."
+    )
+
     objects = ObservationQuerySet.as_manager()
 
     class Meta:
@@ -51,6 +70,11 @@ class Observation(models.Model):
             models.Index(fields=["last_seen", "id"], name="observation_last_seen"),
             models.Index(fields=["modified", "id"], name="observation_modified"),
             models.Index(fields=["size", "id"], name="observation_size"),
+            models.Index(
+                fields=["expected"],
+                name="observation_altered",
+                condition=models.Q(expected__isnull=False),
+            ),
             models.Index(
                 fields=["host"], name="observation_sample", condition=models.Q(is_sample=True)
             ),

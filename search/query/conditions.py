@@ -33,6 +33,9 @@ class Attribute(StrEnum):
     FIRST_SEEN = auto()
     LAST_SEEN = auto()
     STATUS = auto()
+    STANDING = auto()
+    EXPECTED = auto()
+    """Known only for an altered file."""
 
 
 @dataclass(frozen=True)
@@ -73,6 +76,14 @@ class Known:
 
 
 @dataclass(frozen=True)
+class ShippedBy:
+    """The content is not empty, and is in a package whose key fits the pattern."""
+
+    parts: tuple[str, ...]
+    version: str | None = None
+
+
+@dataclass(frozen=True)
 class All:
     members: tuple["Condition", ...]
 
@@ -98,7 +109,7 @@ class Term:
 
 
 Test = Equals | Between | Pattern | Regex | Known
-Condition = Test | All | AnyOf | Not | Term
+Condition = Test | ShippedBy | All | AnyOf | Not | Term
 
 EVERYTHING = All(())
 

@@ -4,6 +4,7 @@ from search.query.conditions import All, AnyOf, Condition, Not, Term
 
 _NEGATIONS = {
     "is": "is not",
+    "is not": "is",
     "contains": "does not contain",
     "matches": "does not match",
     "ends in": "does not end in",

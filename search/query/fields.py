@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 
 from search.query.conditions import Attribute, Term
-from search.query.kinds import Kind, content, ordered, places, text
+from search.query.kinds import Kind, catalogue, content, ordered, places, text
 from search.query.syntax import Value
 from search.values import InvalidValue
+from search.values.hashes import EMPTY_SHA256
 from search.values.text import quoted
 
 
@@ -31,7 +32,6 @@ class Field:
 
 
 # The hashes of the empty file, so that the examples find something in nearly any index.
-_EMPTY_SHA256 = "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855"
 _EMPTY_SHA1 = "da39a3ee5e6b4b0d3255bfef95601890afd80709"
 EMPTY_MD5 = "d41d8cd98f00b204e9800998ecf8427e"
 
@@ -131,7 +131,7 @@ SECTIONS = {
             content.hash_kind("sha256"),
             "the SHA256",
             "The whole hash, 64 hex digits.",
-            f"sha256:{_EMPTY_SHA256}",
+            f"sha256:{EMPTY_SHA256.hex()}",
         ),
         Field(
             "sha1",
@@ -160,6 +160,30 @@ SECTIONS = {
             "the size",
             "Bytes, or a number with a unit. Units are powers of 1024.",
             "size:>10MB",
+        ),
+    ],
+    "Packages": [
+        Field(
+            "package",
+            catalogue.PACKAGE,
+            "the package",
+            "A package in the catalogue ships this content. Add ==VERSION for one version.",
+            "package:gunicorn",
+        ),
+        Field(
+            "known",
+            catalogue.KNOWN,
+            "the file",
+            "Whether it is stock: shipped by a package, or bytecode beside a source file that is. "
+            "An empty or an altered file is not.",
+            "known:false size:>0",
+        ),
+        Field(
+            "altered",
+            catalogue.ALTERED,
+            "the file",
+            "Whether it differs from what the installed build of its package ships at that path.",
+            "altered:true",
         ),
     ],
     "Time": [

@@ -55,6 +55,11 @@ class _TypeField(_TermField):
         return FIELDS["extension"].read(Value(text))
 
 
+class _HideStockField(forms.BooleanField):
+    def clean(self, value: Any) -> Term | None:
+        return FIELDS["known"].read(Value("false")) if super().clean(value) else None
+
+
 class _CountrySelect(forms.Select):
     def __init__(self) -> None:
         super().__init__(
@@ -78,6 +83,11 @@ def _filter(field_class: type[forms.Field], **options: Any) -> django_filters.Fi
     declared = django_filters.Filter(**options)
     declared.field_class = field_class
     return declared
+
+
+def term_range_filter(search_field: str, **options: Any) -> django_filters.Filter:
+    """Cleans to a slice of two terms, whose ends are read as that search field reads them."""
+    return _filter(_TermRangeField, search_field=search_field, **options)
 
 
 def labelled_range(widget: RangeWidget, label: str, *placeholders: str) -> RangeWidget:
@@ -110,18 +120,14 @@ class SearchFilters(django_filters.FilterSet):  # type: ignore[misc]
         label="Type",
         widget=forms.TextInput({"placeholder": "image, text/html or sql"}),
     )
-    size = _filter(
-        _TermRangeField,
-        search_field="size",
+    size = term_range_filter(
+        "size",
         label="Size",
         widget=labelled_range(RangeWidget(), "Size", "0", "10MB"),
     )
-    modified = _filter(
-        _TermRangeField, search_field="modified", label="Modified", widget=date_range("Modified")
-    )
-    last_seen = _filter(
-        _TermRangeField, search_field="last_seen", label="Last seen", widget=date_range("Last seen")
-    )
+    modified = term_range_filter("modified", label="Modified", widget=date_range("Modified"))
+    last_seen = term_range_filter("last_seen", label="Last seen", widget=date_range("Last seen"))
+    hide_stock = _filter(_HideStockField, label="Hide stock files")
 
     def __init__(self, data: Any) -> None:
         super().__init__(data, queryset=Observation.objects.none())

@@ -11,6 +11,7 @@ from django.db.models import QuerySet
 from search.database import engine
 from search.database.common import OutOfTime
 from search.models import Observation
+from search.query.attribution import attributed_records
 from search.query.errors import TooSlow
 from search.query.paging import Cursor, check_sort, parse_cursor, stretches
 from search.query.reader import Query
@@ -49,12 +50,13 @@ def search(
         ids = _ids_in_order(matches, sort, start, skip + limit + 1)
         page_ids = ids[skip : skip + limit]
         found = Observation.objects.complete().in_bulk(page_ids)
-    rows = [found[row_id] for row_id in page_ids if row_id in found]
+        rows = [found[row_id] for row_id in page_ids if row_id in found][
+            :: -1 if is_backward else 1
+        ]
+        records = attributed_records(rows)
 
     has_more = len(ids) > skip + limit
     has_next, has_previous = (True, has_more) if is_backward else (has_more, start is not None)
-    if is_backward:
-        rows.reverse()
     count, is_exact = len(ids), start is None and not has_more
     if with_count and not is_exact:
         # The rows are worth showing even when there is no time left to count the rest.
@@ -62,7 +64,7 @@ def search(
             count = matches[: MAX_COUNT + 1].count()
             count, is_exact = min(count, MAX_COUNT), count <= MAX_COUNT
     return Results(
-        [row.as_record() for row in rows],
+        records,
         count,
         is_exact,
         str(Cursor.at(rows[-1], sort)) if rows and has_next else None,

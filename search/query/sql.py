@@ -9,10 +9,10 @@ from functools import reduce
 from operator import and_, or_
 from typing import Any
 
-from django.db.models import F, Model, Q
+from django.db.models import F, Model, Q, QuerySet
 
 from search.database.lookups import AnyId, FullMatch, IndexedLike, Like
-from search.models import Directory, File, Host, MediaType, Name
+from search.models import Directory, File, Host, MediaType, Member, Name, Package, PackageFile
 from search.models.names import lookup_key
 from search.query.conditions import (
     All,
@@ -25,10 +25,13 @@ from search.query.conditions import (
     Not,
     Pattern,
     Regex,
+    ShippedBy,
     Term,
     Test,
 )
+from search.values.hashes import EMPTY_SHA256
 from search.values.text import decode, fold, normal
+from search.values.versions import version_key
 
 _FEW_IDS = 2000
 _NOTHING = Q(pk__in=[])
@@ -79,10 +82,24 @@ def to_q(condition: Condition) -> Q:
             return reduce(and_, map(to_q, members)) if members else _EVERYTHING
         case AnyOf(members):
             return reduce(or_, map(to_q, members))
+        case ShippedBy():
+            return _through("file", Q(sha256__in=_members(condition).values("sha256")))
     column = _COLUMNS.get(condition.attribute) or _Column("", condition.attribute)
     test = _test(condition, column)
     # Under a negation, Django keeps the NULLs of the observation's own columns by itself.
     return _through(column.relation, test) if column.relation else test
+
+
+def _members(shipped: ShippedBy) -> QuerySet[Member]:
+    parts, version = shipped.parts, shipped.version
+    packages = Package.objects.filter(Like(F("key"), parts) if parts[1:] else Q(key=parts[0]))
+    files = PackageFile.objects.filter(package__in=packages, has_contents=True)
+    if version:
+        # As for pip, 2.8.0 takes in 2.8.0+cpu.
+        files = files.filter(
+            Q(version_key=version_key(version)) | Q(version__startswith=f"{version}+")
+        )
+    return Member.objects.filter(package_file__in=files).exclude(sha256=EMPTY_SHA256)
 
 
 def _through(relation: str, test: Q) -> Q:

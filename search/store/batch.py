@@ -103,11 +103,14 @@ class Batch:
                 values = (row.content and row.content.survivor().id, *row.state(), row.last_seen)
                 if row.id is None:
                     new.append((*place, *values))
+                    self._touched.holdings.add(place.host_id)
                 elif values != self._stored_values[row.id]:
                     pairs = zip(_VALUE_COLUMNS, values, self._stored_values[row.id], strict=True)
                     changed = {column: value for column, value, old in pairs if value != old}
                     updates[tuple(changed)].append((*changed.values(), row.id))
                     self._touched.observations.add(row.id)
+                    if changed.keys() & {"file_id", "status"}:
+                        self._touched.holdings.add(place.host_id)
         for columns, rows in updates.items():
             update(_TABLE, columns, rows)
         new_ids = engine().insert(_TABLE, [*Place._fields, *_VALUE_COLUMNS], new)

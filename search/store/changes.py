@@ -1,16 +1,16 @@
 """The write transaction, and the feed through which other features follow what it changed."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from django.db import transaction
 
 from search.database import engine
 from search.models import Change
 
-FOLLOWERS: set[str] = set()
-"""A feature adds its name at start-up, and from then on each change waits for it."""
+_CHANGES_AT_A_TIME = 10_000
 
 
 @dataclass
@@ -20,6 +20,20 @@ class Touched:
     hosts: set[int] = field(default_factory=set)
     files: set[int] = field(default_factory=set)
     observations: set[int] = field(default_factory=set)
+    holdings: set[int] = field(default_factory=set)
+    """Hosts on which some file came, went or turned out to be another content."""
+
+
+class Follower(NamedTuple):
+    """A feature that keeps something of its own in step with the index."""
+
+    part: str
+    """The field of `Touched` that it follows."""
+    follow: Callable[[set[int]], None]
+    """It may get the same ids again after a crash."""
+
+
+FOLLOWERS: dict[str, Follower] = {}
 
 
 @contextmanager
@@ -29,13 +43,15 @@ def writing() -> Iterator[Touched]:
     with transaction.atomic():
         engine().lock_for_writing()
         yield touched
-        if any(vars(touched).values()):
-            ids = {table: sorted(row_ids) for table, row_ids in vars(touched).items()}
-            Change.objects.bulk_create(Change(follower=name, ids=ids) for name in sorted(FOLLOWERS))
+        for name, follower in FOLLOWERS.items():
+            if ids := getattr(touched, follower.part):
+                Change.objects.create(follower=name, ids=sorted(ids))
 
 
-def pending(follower: str) -> Iterator[Touched]:
-    """Yield each waiting change. Asking for the next one acknowledges it, so a crash loses none."""
-    while change := Change.objects.filter(follower=follower).order_by("id").first():
-        yield Touched(**{table: set(row_ids) for table, row_ids in change.ids.items()})
-        change.delete()
+def catch_up() -> None:
+    """Hand each follower what waits for it. A change is acknowledged only once it is dealt with."""
+    for name, follower in FOLLOWERS.items():
+        waiting = Change.objects.filter(follower=name).order_by("id")
+        while changes := dict(waiting.values_list("id", "ids")[:_CHANGES_AT_A_TIME]):
+            follower.follow(set().union(*changes.values()))
+            Change.objects.filter(id__in=changes).delete()

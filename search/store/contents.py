@@ -5,8 +5,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import combinations
 
+from django.db.models import F
+
 from search.database import engine
 from search.database.common import update
+from search.database.lookups import AnyId
 from search.models import File, Observation
 from search.store.changes import Touched
 from search.values.hashes import Hashes
@@ -106,13 +109,16 @@ class Contents:
     def save(self, touched: Touched) -> None:
         stored = list(self.by_id.items())
         new = [content for content in self._new if not content.merged_into]
+        changed = {file_id: c for file_id, c in stored if c.hashes != c.stored}
+        if changed:
+            holders = Observation.objects.filter(AnyId(F("file_id"), list(changed)))
+            touched.holdings.update(holders.values_list("host_id", flat=True).distinct())
         for file_id, content in stored:
             if content.merged_into:
                 moved = Observation.objects.filter(file_id=file_id)
                 touched.observations.update(moved.values_list("id", flat=True))
                 moved.update(file_id=content.survivor().id)
                 File.objects.filter(id=file_id).delete()
-        changed = {file_id: c for file_id, c in stored if c.hashes != c.stored}
         rows = [(*c.hashes, file_id) for file_id, c in changed.items() if not c.merged_into]
         update(_TABLE, Hashes._fields, rows)
         new_ids = engine().insert(_TABLE, Hashes._fields, [content.hashes for content in new])

@@ -88,6 +88,7 @@ def save_observation(record: Record, observation_id: int | None = None) -> int:
         )
         observation.save()
         touched.observations.add(observation.pk)
+        touched.holdings |= {place.host_id, old.host_id if old else place.host_id}
         if old and old.file_id:
             touched.files |= _delete_unused(File, "file", [old.file_id])
     return observation.pk
@@ -101,15 +102,16 @@ def _refuse_contradiction(stored: Hashes, given: Hashes) -> None:
 def delete_observations(observations: QuerySet[Observation]) -> int:
     """Delete in short transactions, along with the files and names that nothing else uses."""
     deleted = 0
-    columns = ("id", "file_id", "name_id", "directory_id")
+    columns = ("id", "host_id", "file_id", "name_id", "directory_id")
     while True:
         with writing() as touched:
             rows = list(observations.order_by().values_list(*columns)[:_BATCH_SIZE])
             if not rows:
                 return deleted
-            ids, files, names, directories = (set(values) for values in zip(*rows, strict=True))
+            ids, hosts, files, names, directories = map(set, zip(*rows, strict=True))
             Observation.objects.filter(id__in=ids).delete()
             touched.observations |= ids
+            touched.holdings |= hosts
             touched.files |= _delete_unused(File, "file", files)
             _delete_unused(Name, "name", names)
             _delete_unused(Directory, "directory", directories)

@@ -8,7 +8,7 @@ from django.db import transaction
 
 from search.database import engine
 from search.store.batch import Batch
-from search.store.changes import writing
+from search.store.changes import catch_up, writing
 from search.store.history import History
 from search.values.record import Record
 
@@ -69,8 +69,10 @@ class Writer:
 
     def finish(self) -> Counts:
         self.flush(is_last=True)
-        if self.counts.new >= _NEW_ROWS_WORTH_NEW_STATISTICS and not self._dry_run:
-            engine().refresh_statistics()
+        if not self._dry_run:
+            if self.counts.new >= _NEW_ROWS_WORTH_NEW_STATISTICS:
+                engine().refresh_statistics()
+            catch_up()
         return self.counts
 
     def _merge(self, batch: Batch, may_hold: bool) -> None:

@@ -14,6 +14,11 @@ def search_url(query: str) -> str:
     return f"{reverse('search')}?{urlencode({'q': query})}"
 
 
+@register.simple_tag
+def query(*parts: str) -> str:
+    return search_url("".join(parts))
+
+
 @register.filter
 def as_link(link: Link) -> SafeString:
     # <bdi> keeps a right-to-left name from reordering what stands beside it.

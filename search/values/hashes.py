@@ -1,11 +1,13 @@
 """The three hashes by which a content is known."""
 
+import hashlib
 import re
 from typing import NamedTuple
 
 from search.values import InvalidValue
 from search.values.text import quoted
 
+EMPTY_SHA256 = hashlib.sha256().digest()
 HEX_LENGTHS = {"sha256": 64, "sha1": 40, "md5": 32}
 _KINDS = {length: kind for kind, length in HEX_LENGTHS.items()}
 _HEX = re.compile("[0-9a-fA-F]+")

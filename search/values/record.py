@@ -11,6 +11,7 @@ from search.values.hosts import decoded_host
 from search.values.text import decode, quoted
 from search.values.times import format_iso
 from search.values.urls import Url
+from search.values.versions import Release
 
 RECORD_KEYS = {
     "url": "The file's absolute URL, percent-encoded.",
@@ -33,6 +34,8 @@ RECORD_KEYS = {
     "first_seen": "When this content was first seen at this URL, in UTC.",
     "last_seen": "When it was last seen there, in UTC.",
     "status": "present, gone, or replaced by other content at the same URL.",
+    "packages": "The name and version of each package in the catalogue that ships this content.",
+    "expected_sha256": "For an altered file, the SHA256 that its package ships at this path.",
 }
 
 
@@ -62,6 +65,13 @@ class HostFacts(NamedTuple):
     organization: str | None = None
 
 
+class Expectation(NamedTuple):
+    """What should have been where an altered file is."""
+
+    sha256: bytes
+    release: Release
+
+
 @dataclass(slots=True, kw_only=True)
 class Record:
     """Values are already clean. Times are seconds since 1970; None is unknown."""
@@ -77,6 +87,8 @@ class Record:
     modified: int | None = None
     modified_is_exact: bool = True
     status: Status = Status.PRESENT
+    packages: tuple[Release, ...] = ()
+    expected: Expectation | None = None
 
     is_measured: bool = False
     """We read the content ourselves, so the hashes are certain and the media type detected."""
@@ -107,4 +119,6 @@ class Record:
             "first_seen": format_iso(self.first_seen),
             "last_seen": format_iso(self.last_seen),
             "status": self.status.word,
+            "packages": [release._asdict() for release in self.packages],
+            "expected_sha256": self.expected.sha256.hex() if self.expected else None,
         }

@@ -1,6 +1,7 @@
 """A record as a result card: each value as it is shown, with the query that searches for it."""
 
 from dataclasses import dataclass
+from itertools import groupby
 from typing import NamedTuple
 
 from search.query.syntax import quote
@@ -11,6 +12,7 @@ from search.values.sizes import format_size
 from search.values.text import decode, printable
 from search.values.times import format_iso, format_plain
 from search.values.urls import DEFAULT_PORTS, with_port
+from search.values.versions import version_range
 
 # Escaped in full, this still fits in a query.
 _MAX_LINKED_CHARACTERS = 900
@@ -99,6 +101,23 @@ class Card:
             hint = "Modified, as listed with no time zone"
         text = f"{format_plain(seconds)} +0000 UTC"
         return self._link(text, f"{field}:{format_iso(seconds)}", hint)
+
+    @property
+    def packages(self) -> list[Link]:
+        links = []
+        for name, releases in groupby(self.record.packages, lambda release: release.name):
+            versions = [release.version for release in releases]
+            query = f"package:{name}" + ("" if versions[1:] else f"=={versions[0]}")
+            hint = f"{len(versions)} versions ship this content" if versions[1:] else ""
+            links.append(self._link(f"{name} {version_range(versions)}", query, hint))
+        return links
+
+    @property
+    def expected(self) -> Link | None:
+        if self.record.expected is None:
+            return None
+        digest = self.record.expected.sha256.hex()
+        return Link(digest, f"sha256:{digest} status:any")
 
     @property
     def past(self) -> str:

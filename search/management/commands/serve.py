@@ -8,6 +8,7 @@ from django.core.management.base import CommandError
 
 from search.management import base
 from search.server import Server
+from search.store.changes import catch_up
 from search.values import InvalidValue
 from search.values.hosts import parse_address
 from search.values.text import quoted
@@ -35,6 +36,8 @@ class Command(base.Command):
 
     def handle(self, **given: Any) -> None:
         self.check()
+        # An import that was killed may have left changes waiting.
+        catch_up()
         host, port = given["bind"]
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         try:

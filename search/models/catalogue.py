@@ -1,0 +1,106 @@
+"""The catalogue of packages, and what it shows about hosts."""
+
+from django.db import models
+from django.urls import reverse
+
+from search.models.host import Host
+
+
+class Package(models.Model):
+    """One name in one channel."""
+
+    channel = models.CharField(max_length=200)
+    name = models.CharField(max_length=200)
+    key = models.CharField(max_length=200, db_index=True, help_text="The same for any spelling.")
+    summary = models.TextField(blank=True)
+    is_sample = models.BooleanField("sample", default=False)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["channel", "name"], name="package_name")]
+
+    def __str__(self) -> str:
+        return f"{self.channel}/{self.name}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("package-files", args=[self.channel, self.name])
+
+
+class PackageFile(models.Model):
+    """One archive: one build of one version. It has members once the archive itself was read."""
+
+    package = models.ForeignKey(Package, models.DO_NOTHING, related_name="files", db_index=False)
+    name = models.CharField(max_length=500, help_text="For conda, with its platform's folder.")
+    type = models.CharField(max_length=30)
+    version = models.CharField(max_length=100)
+    version_key = models.BinaryField()
+    build = models.CharField(max_length=200, blank=True)
+    platform = models.CharField(max_length=200, blank=True)
+    labels = models.TextField(blank=True, help_text="Separated by commas.")
+    updated = models.BigIntegerField(null=True, help_text="When it was uploaded, or else built.")
+    size = models.BigIntegerField(null=True)
+    downloads = models.BigIntegerField(null=True, blank=True)
+    sha256 = models.BinaryField(null=True)
+    md5 = models.BinaryField(null=True)
+    url = models.TextField("download URL", blank=True)
+
+    is_listed = models.BooleanField(help_text="A channel's own metadata describes it.")
+    has_contents = models.BooleanField()
+    is_python = models.BooleanField(help_text="It installs into a site-packages folder.")
+    dist_info = models.CharField(max_length=500, blank=True, help_text="Its metadata folder there.")
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["package", "name"], name="package_file_name")
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("package-file", args=[self.package.channel, self.package.name, self.pk])
+
+    @property
+    def label_list(self) -> list[str]:
+        return self.labels.split(",") if self.labels else []
+
+    @property
+    def hashes(self) -> dict[str, str | None]:
+        digests = {"sha256": self.sha256, "md5": self.md5}
+        return {kind: digest.hex() if digest else None for kind, digest in digests.items()}
+
+
+class Member(models.Model):
+    """One file that an archive ships, as its manifest lists it."""
+
+    package_file = models.ForeignKey(PackageFile, models.DO_NOTHING, related_name="members")
+    path = models.TextField()
+    sha256 = models.BinaryField(null=True, db_index=True)
+    size = models.BigIntegerField(null=True)
+    is_rewritten = models.BooleanField(help_text="Installers may change it.")
+
+    def __str__(self) -> str:
+        return self.path
+
+    @property
+    def sha256_hex(self) -> str | None:
+        return self.sha256.hex() if self.sha256 else None
+
+
+class Installation(models.Model):
+    """One package found under one root of a host. `search.packages.survey` works these out."""
+
+    host = models.ForeignKey(Host, models.CASCADE, related_name="installations")
+    root = models.TextField(help_text="The URL of the folder that it is installed in.")
+    package_file = models.ForeignKey(PackageFile, models.DO_NOTHING, help_text="The best fit.")
+    versions = models.JSONField(help_text="All that fit as well, in order.")
+    is_identified = models.BooleanField(help_text="Its own metadata says that it is this build.")
+    total = models.IntegerField(help_text="Shipped files that are neither empty nor rewritten.")
+    matching = models.IntegerField()
+    differing = models.IntegerField()
+
+    def __str__(self) -> str:
+        return f"{self.package_file} in {self.root}"
+
+    @property
+    def unseen(self) -> int:
+        return max(0, self.total - self.matching - self.differing)

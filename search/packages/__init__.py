@@ -1,0 +1,1 @@
+"""The catalogue of packages, which tells a stock file from an altered or a private one."""

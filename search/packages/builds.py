@@ -1,0 +1,81 @@
+"""What a source says about one archive. Nothing here knows the database."""
+
+import hashlib
+from dataclasses import dataclass
+from typing import IO, Any, NamedTuple
+
+from search.values import InvalidValue
+from search.values.hashes import kind_of_hash
+from search.values.sizes import MAX_SIZE_BYTES
+from search.values.text import clean_label, quoted
+from search.values.versions import parse_name, parse_version
+
+MAX_MANIFEST_BYTES = 128 * 2**20
+
+
+class Shipped(NamedTuple):
+    path: str
+    sha256: bytes | None
+    size: int | None
+    is_rewritten: bool
+
+
+@dataclass(kw_only=True)
+class Build:
+    """The fields are those of `PackageFile`, and None is unknown."""
+
+    package: str
+    version: str
+    name: str
+    type: str
+    channel: str | None = None
+    summary: str = ""
+    build: str = ""
+    platform: str = ""
+    labels: str | None = None
+    built: int | None = None
+    uploaded: int | None = None
+    size: int | None = None
+    downloads: int | None = None
+    sha256: bytes | None = None
+    md5: bytes | None = None
+    url: str = ""
+    members: list[Shipped] | None = None
+    """None for a channel's metadata, which does not say what is inside."""
+    is_python: bool = False
+    dist_info: str = ""
+
+    def __post_init__(self) -> None:
+        self.package = parse_name(self.package).lower()
+        parse_version(self.version)
+        limits = {"name": 500, "type": 30, "build": 200, "platform": 200, "dist_info": 500}
+        for field, limit in limits.items():
+            value = getattr(self, field)
+            if len(value) > limit or not value.isprintable():
+                raise InvalidValue(f"{quoted(value)} is not a usable {field}")
+
+
+def text_of(value: Any) -> str:
+    """Anaconda writes a missing value as the word None."""
+    return "" if value in (None, "None") else str(value)
+
+
+def count_of(value: Any) -> int | None:
+    text = text_of(value)
+    is_count = text.isascii() and text.isdigit() and len(text) < 20
+    return int(text) if is_count and int(text) <= MAX_SIZE_BYTES else None
+
+
+def digest_of(kind: str, value: Any) -> bytes | None:
+    return bytes.fromhex(value) if kind_of_hash(text_of(value)) == kind else None
+
+
+def digest_of_stream(kind: str, stream: IO[bytes]) -> bytes:
+    digest = hashlib.new(kind, usedforsecurity=False)
+    while chunk := stream.read(2**20):
+        digest.update(chunk)
+    return digest.digest()
+
+
+def labels_of(labels: list[Any]) -> str:
+    return ",".join(filter(None, (clean_label(text_of(x).replace(",", " ")) for x in labels)))

@@ -1,0 +1,204 @@
+"""Writing the catalogue. Each change also asks for the hosts that it bears on to be surveyed."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
+
+from search.database import engine
+from search.models import File, Installation, Member, Observation, Package, PackageFile
+from search.models.names import lookup_key
+from search.packages.builds import Build, Shipped
+from search.store.changes import Touched, catch_up, writing
+from search.store.writer import Counts
+from search.values import InvalidValue
+from search.values.hashes import EMPTY_SHA256
+from search.values.text import clean_label, quoted
+from search.values.versions import name_key, version_key
+
+DEFAULT_CHANNEL = "local"
+
+_BATCH_SIZE = 1000
+
+
+class CatalogueWriter:
+    """Takes builds from every source. Call `finish` at the end."""
+
+    def __init__(self, reject: Callable[[str, object], None]) -> None:
+        self.counts = Counts()
+        self._reject = reject
+        self._waiting: list[tuple[Build, str]] = []
+
+    def add(self, build: Build, place: str) -> None:
+        if build.members is not None:
+            self._flush()
+        self._waiting.append((build, place))
+        if build.members is not None or len(self._waiting) >= _BATCH_SIZE:
+            self._flush()
+
+    def finish(self) -> Counts:
+        self._flush()
+        catch_up()
+        return self.counts
+
+    def _flush(self) -> None:
+        waiting, self._waiting = self._waiting, []
+        if not waiting:
+            return
+        with writing() as touched:
+            batch = _Batch([build for build, _ in waiting], touched)
+            for build, place in waiting:
+                try:
+                    outcome = batch.merge(build)
+                except InvalidValue as error:
+                    self._reject(place, error)
+                else:
+                    setattr(self.counts, outcome, getattr(self.counts, outcome) + 1)
+            batch.save()
+
+
+class _Batch:
+    def __init__(self, builds: Sequence[Build], touched: Touched) -> None:
+        self._touched = touched
+        packages = Package.objects.filter(name__in={build.package for build in builds})
+        self._packages = {(package.channel, package.name): package for package in packages}
+        by_id = {package.pk: package for package in self._packages.values()}
+        self._rows: dict[tuple[str, str], list[PackageFile]] = {}
+        for row in PackageFile.objects.filter(package__in=by_id, name__in={b.name for b in builds}):
+            row.package = by_id[row.package_id]
+            self._rows.setdefault((row.package.name, row.name), []).append(row)
+        self._new: list[PackageFile] = []
+        self._vacated: set[int] = set()
+
+    def merge(self, build: Build) -> str:
+        """Return which of the counts it adds to."""
+        rows = self._rows.setdefault((build.package, build.name), [])
+        row = _same_file(build, rows)
+        if row and _contradicts(build, row) and (row.has_contents or build.members is not None):
+            raise InvalidValue(
+                f"the catalogue has another {quoted(build.name, 200)} in {row.package.channel}, "
+                "with a different hash or size; use another --channel, or delete that one first"
+            )
+        channel = build.channel or (row.package.channel if row else DEFAULT_CHANNEL)
+        package, is_reworded = self._package(channel, build)
+        if row is None:
+            row = PackageFile(name=build.name, is_listed=False, has_contents=False, is_python=False)
+            rows.append(row)
+            self._new.append(row)
+        elif row.package_id != package.pk:
+            self._vacated.add(row.package_id)
+
+        is_new, before = row.version == "", _values(row)
+        row.package = package
+        _absorb(row, build)
+        if build.members is not None and not row.has_contents:
+            row.has_contents, row.is_python, row.dist_info = True, build.is_python, build.dist_info
+            row.save()
+            self._add_members(row, build.members)
+        elif row.pk and _values(row) != before:
+            row.save()
+        return (
+            "new" if is_new else "changed" if is_reworded or _values(row) != before else "unchanged"
+        )
+
+    def _package(self, channel: str, build: Build) -> tuple[Package, bool]:
+        """The package, and whether it has just gained a summary. One that it has is kept."""
+        summary = clean_label(build.summary)
+        package = self._packages.get((channel, build.package))
+        if package is None:
+            package = self._packages[channel, build.package] = Package.objects.create(
+                channel=channel, name=build.package, key=name_key(build.package), summary=summary
+            )
+        elif package.is_sample:
+            raise InvalidValue(f"{package} is sample data; use another --channel")
+        elif summary and not package.summary:
+            package.summary = summary
+            package.save()
+            return package, True
+        return package, False
+
+    def _add_members(self, row: PackageFile, members: list[Shipped]) -> None:
+        columns = ["package_file_id", *Shipped._fields]
+        engine().insert(Member._meta.db_table, columns, [(row.pk, *member) for member in members])
+        self._touched.holdings |= _hosts_concerned(row)
+
+    def save(self) -> None:
+        PackageFile.objects.bulk_create(row for row in self._new if row.pk is None)
+        _delete_empty(Package.objects.filter(id__in=self._vacated))
+
+
+def _same_file(build: Build, rows: list[PackageFile]) -> PackageFile | None:
+    """Among rows of its name. An archive that names no channel joins the metadata about it."""
+    for row in rows:
+        if row.package.channel == (build.channel or DEFAULT_CHANNEL):
+            return row
+    for row in rows:
+        if build.members is None:
+            is_other_half = row.package.channel == DEFAULT_CHANNEL and not row.is_listed
+        else:
+            is_other_half = build.channel is None and row.is_listed
+        if is_other_half and not _contradicts(build, row):
+            return row
+    return None
+
+
+def _contradicts(build: Build, row: PackageFile) -> bool:
+    pairs = [(build.sha256, row.sha256), (build.md5, row.md5), (build.size, row.size)]
+    return any(new and old and new != old for new, old in pairs)
+
+
+def _absorb(row: PackageFile, build: Build) -> None:
+    """A channel's metadata overwrites. An archive only fills blanks, so order is no matter."""
+    is_metadata = build.members is None
+    fields = ("type", "version", "build", "platform", "size", "sha256", "md5", "url")
+    for field in (*fields, "labels", "downloads"):
+        value = getattr(build, field)
+        is_given = value is not None and (value != "" or field == "labels")
+        if is_given and (is_metadata or getattr(row, field) in (None, "")):
+            setattr(row, field, value)
+    row.version_key = version_key(row.version)
+    row.updated = build.uploaded or row.updated or build.built
+    row.is_listed |= is_metadata
+
+
+def _values(row: PackageFile) -> list[Any]:
+    return [getattr(row, field.attname) for field in PackageFile._meta.concrete_fields]
+
+
+def _hosts_concerned(row: PackageFile) -> set[int]:
+    digests = row.members.exclude(sha256=EMPTY_SHA256).values("sha256")
+    entry = f"{row.package.name}-{row.version}-{row.build}.json".encode()
+    holders = [Q(file__in=File.objects.filter(sha256__in=digests)), Q(name__key=lookup_key(entry))]
+    return {
+        host_id
+        for holder in holders
+        for host_id in Observation.objects.filter(holder).values_list("host", flat=True).distinct()
+    }
+
+
+def delete_package_files(files: QuerySet[PackageFile]) -> int:
+    deleted = 0
+    while rows := list(files.select_related("package").order_by()[:_BATCH_SIZE]):
+        for row in (row for row in rows if row.has_contents):
+            with writing() as touched:
+                touched.holdings |= _hosts_concerned(row)
+                Observation.objects.filter(expected__package_file=row).update(expected=None)
+                Installation.objects.filter(package_file=row).delete()
+                row.members.all().delete()
+                PackageFile.objects.filter(pk=row.pk).delete()
+        with writing():
+            PackageFile.objects.filter(pk__in=[row.pk for row in rows], has_contents=False).delete()
+            _delete_empty(Package.objects.filter(pk__in={row.package_id for row in rows}))
+        deleted += len(rows)
+    catch_up()
+    return deleted
+
+
+def delete_packages(packages: QuerySet[Package]) -> int:
+    count = packages.count()
+    delete_package_files(PackageFile.objects.filter(package__in=packages.values("pk")))
+    return count
+
+
+def _delete_empty(packages: QuerySet[Package]) -> None:
+    packages.filter(~Exists(PackageFile.objects.filter(package=OuterRef("pk")))).delete()

@@ -1,0 +1,70 @@
+"""Where an installer puts the files of a package, and what it leaves beside them."""
+
+import hashlib
+import re
+from typing import NamedTuple
+
+from search.values.versions import Release, name_key
+
+# What INSTALLER holds when a distributor, who may have patched it, repackaged a project.
+REPACKAGERS = {
+    hashlib.sha256(name + ending).digest()
+    for name in (b"conda", b"debian", b"rpm")
+    for ending in (b"", b"\n", b"\r\n")
+}
+
+_SITE = r"(?:lib(?:64)?/(?:python|pypy)[^/]*|[Ll]ib)/(?:site|dist)-packages/"
+_SITE_IN_CONDA = re.compile(f"site-packages/|{_SITE}")
+_SITE_IN_ROOT = re.compile(f"(?<=/){_SITE}$")
+_WHEEL_DATA = re.compile(r"[^/]+\.data/([^/]+)/(.+)", re.DOTALL)
+_REWRITTEN = re.compile(
+    r"\.py[co]$|\.dist-info/(?:RECORD|INSTALLER|REQUESTED|direct_url\.json)$"
+    r"|^[^/]+\.data/scripts/|^python-scripts/"
+)
+_DIST_INFO = re.compile(
+    r"([A-Za-z0-9][A-Za-z0-9_.-]{0,199})-([0-9][A-Za-z0-9_.+!]{0,99})"
+    r"(?:\.dist-info|(?:-py[0-9.]+)?\.egg-info)"
+)
+_CACHED = re.compile(r"(.*/)__pycache__/([^/]+?)\.(?:cpython|pypy|graalpy)[^/]*\.pyc", re.DOTALL)
+
+
+class Target(NamedTuple):
+    """Where a member goes: under the install root, or else under the environment's prefix."""
+
+    path: str
+    is_under_root: bool
+
+
+def target_of(path: str, archive_type: str, is_python: bool) -> Target | None:
+    """The root of a Python package is site-packages. That of any other is the prefix."""
+    if archive_type == "wheel":
+        data = _WHEEL_DATA.fullmatch(path)
+        if not data or data[1] in {"purelib", "platlib"}:
+            return Target(data[2] if data else path, True)
+        return Target(data[2], False) if data[1] == "data" else None
+    if not is_python:
+        return Target(path, True)
+    site = _SITE_IN_CONDA.match(path)
+    return Target(path[site.end() :], True) if site else Target(path, False)
+
+
+def prefix_of(site_packages: str) -> str | None:
+    site = _SITE_IN_ROOT.search(site_packages)
+    return site_packages[: site.start()] if site else None
+
+
+def is_rewritten(path: str) -> bool:
+    return bool(_REWRITTEN.search(path))
+
+
+def source_of(path: str) -> str | None:
+    """The source file that some bytecode was compiled from."""
+    if not path.endswith((".pyc", ".pyo")):
+        return None
+    cached = _CACHED.fullmatch(path)
+    return f"{cached[1]}{cached[2]}.py" if cached else path[:-1]
+
+
+def release_of(folder: str) -> Release | None:
+    match = _DIST_INFO.fullmatch(folder)
+    return Release(name_key(match[1]), match[2]) if match else None

@@ -1,0 +1,1 @@
+"""Readers of archives and of channels' metadata. None unpacks to disk or runs anything."""

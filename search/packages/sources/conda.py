@@ -1,0 +1,135 @@
+"""A conda archive, .conda or .tar.bz2, by its info/paths.json."""
+
+import shlex
+import tarfile
+from collections.abc import Iterator
+from typing import Any
+
+import orjson
+
+from search.packages.builds import (
+    MAX_MANIFEST_BYTES,
+    Build,
+    Shipped,
+    count_of,
+    digest_of,
+    digest_of_stream,
+    text_of,
+)
+from search.packages.layout import is_rewritten, release_of, target_of
+from search.values import InvalidValue
+from search.values.text import storable
+from search.values.times import is_representable
+
+_INDEX, _PATHS, _ABOUT, _HAS_PREFIX = _WANTED = (
+    "info/index.json",
+    "info/paths.json",
+    "info/about.json",
+    "info/has_prefix",
+)
+_MAX_UNPACKED_BYTES = 16 * 2**30
+
+
+def describe(record: dict[str, Any], filename: str, subdir: str) -> Build:
+    """From the keys that index.json, repodata.json and Anaconda's `attrs` share."""
+    subdir = text_of(record.get("subdir")) or subdir
+    built = count_of(record.get("timestamp"))
+    return Build(
+        package=text_of(record.get("name")),
+        version=text_of(record.get("version")),
+        name=f"{subdir}/{filename}" if subdir else filename,
+        type="conda",
+        build=text_of(record.get("build")),
+        platform=subdir,
+        # Milliseconds, unless it is small enough to be seconds.
+        built=next((t for t in (built, built // 1000) if is_representable(t)), None)
+        if built
+        else None,
+        size=count_of(record.get("size")),
+        sha256=digest_of("sha256", record.get("sha256")),
+        md5=digest_of("md5", record.get("md5")),
+    )
+
+
+def read_conda(entries: Iterator[tuple[tarfile.TarFile, tarfile.TarInfo]], ending: str) -> Build:
+    info, payload = _read_entries(entries)
+    if _INDEX not in info:
+        raise InvalidValue(f"it has no {_INDEX}, so it is not a conda package")
+    index = _json(info, _INDEX)
+    filename = "{}-{}-{}".format(*(index.get(key) for key in ("name", "version", "build")))
+    build = describe(index, filename + ending, "noarch" if index.get("noarch") else "")
+    if _ABOUT in info:
+        build.summary = text_of(_json(info, _ABOUT).get("summary"))
+    if _PATHS in info:
+        build.members = _listed(_json(info, _PATHS).get("paths"))
+    elif payload:
+        build.members = _with_placeholders(payload, info.get(_HAS_PREFIX, b""))
+    else:
+        raise InvalidValue(f"it has no {_PATHS}")
+
+    targets = (target_of(member.path, "conda", True) for member in build.members)
+    folders = {t.path.partition("/")[0] for t in targets if t and t.is_under_root}
+    build.dist_info = min(filter(release_of, folders), default="")
+    build.is_python = bool(build.dist_info) or index.get("noarch") == "python"
+    return build
+
+
+def _read_entries(
+    entries: Iterator[tuple[tarfile.TarFile, tarfile.TarInfo]],
+) -> tuple[dict[str, bytes], list[Shipped]]:
+    """The info files. Old archives have no manifest, so files that come before one are hashed."""
+    info: dict[str, bytes] = {}
+    payload = []
+    for archive, entry in entries:
+        path = storable(entry.name).removeprefix("./")
+        if not path.startswith("info/") and {_INDEX, _PATHS} <= info.keys():
+            break
+        if entry.offset_data + entry.size > _MAX_UNPACKED_BYTES:
+            raise InvalidValue("it unpacks to over the limit of 16 GB")
+        stream = archive.extractfile(entry) if entry.isfile() else None
+        if stream and path in _WANTED:
+            if entry.size > MAX_MANIFEST_BYTES:
+                raise InvalidValue(f"its {path} is over the limit of 128 MB")
+            info[path] = stream.read()
+        elif stream and not path.startswith("info/"):
+            digest = digest_of_stream("sha256", stream)
+            payload.append(Shipped(path, digest, entry.size, is_rewritten(path)))
+    return info, payload
+
+
+def _json(info: dict[str, bytes], name: str) -> dict[str, Any]:
+    try:
+        value = orjson.loads(info[name])
+    except orjson.JSONDecodeError:
+        value = None
+    if not isinstance(value, dict):
+        raise InvalidValue(f"its {name} is not a JSON object")
+    return value
+
+
+def _listed(paths: Any) -> list[Shipped]:
+    if not isinstance(paths, list) or not all(isinstance(p, dict) and "_path" in p for p in paths):
+        raise InvalidValue(f"its {_PATHS} does not list paths")
+    return [
+        Shipped(
+            path := storable(str(entry["_path"])),
+            digest_of("sha256", entry.get("sha256")),
+            count_of(entry.get("size_in_bytes")),
+            # A link's hash is that of its target, which may be rewritten, or another package's.
+            is_rewritten(path)
+            or bool(entry.get("prefix_placeholder"))
+            or entry.get("path_type") == "softlink",
+        )
+        for entry in paths
+        if entry.get("path_type") != "directory"
+    ]
+
+
+def _with_placeholders(payload: list[Shipped], has_prefix: bytes) -> list[Shipped]:
+    """Each line of has_prefix is a path, or `placeholder mode path`."""
+    lines = has_prefix.decode("utf-8", "replace").splitlines()
+    paths = {
+        *lines,
+        *(words[-1].strip('"') for x in lines if (words := shlex.split(x, posix=False))),
+    }
+    return [m._replace(is_rewritten=True) if m.path in paths else m for m in payload]

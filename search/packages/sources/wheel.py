@@ -1,0 +1,96 @@
+"""A wheel, by its RECORD."""
+
+import base64
+import csv
+import io
+import re
+import zipfile
+from contextlib import suppress
+from datetime import UTC, datetime
+from email.parser import HeaderParser
+
+from search.packages.builds import MAX_MANIFEST_BYTES, Build, Shipped, count_of
+from search.packages.layout import is_rewritten
+from search.values import InvalidValue
+from search.values.text import storable
+from search.values.times import to_seconds
+from search.values.versions import name_key
+
+
+def read_wheel(archive: zipfile.ZipFile, filename: str) -> Build:
+    records = [
+        name for name in archive.namelist() if re.fullmatch(r"[^/]+\.dist-info/RECORD", name)
+    ]
+    if len(records) != 1:
+        raise InvalidValue("it is neither a conda package nor a wheel with one .dist-info/RECORD")
+    folder = records[0].removesuffix("/RECORD")
+    metadata = HeaderParser().parsestr(_text(archive, f"{folder}/METADATA"))
+    tags = HeaderParser().parsestr(_text(archive, f"{folder}/WHEEL")).get_all("Tag") or []
+    tag = compress_tags(tags)
+    if not filename.endswith(".whl"):
+        filename = f"{folder.removesuffix('.dist-info')}-{tag}.whl"
+    return Build(
+        package=name_key(str(metadata.get("Name", "")).strip()),
+        version=str(metadata.get("Version", "")).strip(),
+        summary=str(metadata.get("Summary", "")).removeprefix("UNKNOWN"),
+        name=filename,
+        type="wheel",
+        build=tag.rpartition("-")[0],
+        platform=tag.rpartition("-")[2],
+        built=_built(archive.getinfo(records[0])),
+        members=read_record(_text(archive, records[0])),
+        is_python=True,
+        dist_info=folder,
+    )
+
+
+def compress_tags(tags: list[str]) -> str:
+    """As in a wheel's name: py2-none-any and py3-none-any give py2.py3-none-any."""
+    columns = zip(*(str(tag).strip().split("-") for tag in tags), strict=False)
+    return "-".join(".".join(dict.fromkeys(column)) for column in columns)
+
+
+def read_record(text: str) -> list[Shipped]:
+    members = []
+    rows = csv.reader(io.StringIO(text, newline=""))
+    for row in filter(None, rows):
+        if len(row) != 3:
+            raise InvalidValue(f"line {rows.line_num} of RECORD is not a path, a hash and a size")
+        path = storable(row[0]).replace("\\", "/").removeprefix("./")
+        algorithm, _, encoded = row[1].partition("=")
+        if algorithm and algorithm != "sha256":
+            raise InvalidValue(f"line {rows.line_num} of RECORD has a hash that is not SHA256")
+        if not path.endswith("/"):
+            digest = _digest(encoded, rows.line_num) if algorithm else None
+            members.append(Shipped(path, digest, count_of(row[2]), is_rewritten(path)))
+    return members
+
+
+def _digest(encoded: str, line_number: int) -> bytes:
+    # The standard says base64, but some build tools have written hex.
+    with suppress(ValueError):
+        if len(encoded) == 64:
+            return bytes.fromhex(encoded)
+        if len(digest := base64.urlsafe_b64decode(encoded + "==")) == 32:
+            return digest
+    raise InvalidValue(f"line {line_number} of RECORD has a broken hash")
+
+
+def _text(archive: zipfile.ZipFile, name: str) -> str:
+    try:
+        with archive.open(name) as member:
+            data = member.read(MAX_MANIFEST_BYTES + 1)
+    except KeyError:
+        raise InvalidValue(f"it has no {name.rpartition('/')[2]}") from None
+    if len(data) > MAX_MANIFEST_BYTES:
+        raise InvalidValue(f"its {name.rpartition('/')[2]} is over the limit of 128 MB")
+    return data.decode("utf-8-sig", "replace")
+
+
+def _built(record: zipfile.ZipInfo) -> int | None:
+    # Reproducible builds stamp a fixed day, which is not when they were built.
+    if record.date_time[0] <= 1980 or record.date_time[3:] == (0, 0, 0):
+        return None
+    with suppress(ValueError):
+        return to_seconds(datetime(*record.date_time, tzinfo=UTC))
+    return None

@@ -1,0 +1,72 @@
+"""Package names, and an order for versions that suits both Python's and conda's."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from search.values import InvalidValue
+from search.values.text import quoted
+
+_NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.+-]{0,199}")
+_VERSION = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.+!-]{0,99}")
+_SPELLINGS = {"alpha": "a", "beta": "b", "c": "rc", "pre": "rc", "preview": "rc"}
+# In order: 1.0.dev1 < 1.0a1 < 1.0 < 1.0+cpu < 1.0.post1 < 1.0.1.
+_DEV, _WORD, _END, _POST, _NUMBER = (bytes([n]) for n in range(1, 6))
+
+
+def parse_name(text: str, what: str = "package name") -> str:
+    if not _NAME.fullmatch(text):
+        raise InvalidValue(f"{quoted(text)} is not a {what} of letters, digits, dots and dashes")
+    return text
+
+
+def name_key(name: str) -> str:
+    """The same for every spelling of a name: `typing_extensions` and `Typing-Extensions`."""
+    return re.sub(r"[-_.]+", "-", name).lower()
+
+
+def parse_version(text: str) -> str:
+    if not _VERSION.fullmatch(text):
+        raise InvalidValue(f"{quoted(text)} is not a version")
+    return text
+
+
+def version_key(version: str) -> bytes:
+    """Bytes that sort as versions do, and are equal for `2.8` and `2.8.0`."""
+    public, _, local = version.lower().removeprefix("v").partition("+")
+    epoch, _, public = public.rpartition("!")
+    return _encode(epoch) + _encode(public) + (_encode(local) if local else b"")
+
+
+def _encode(text: str) -> bytes:
+    key = zeros = b""
+    for token in re.findall("[0-9]+|[a-z]+", text):
+        if token.isdigit():
+            digits = token.lstrip("0").encode()
+            zeros += _NUMBER + bytes([len(digits)]) + digits
+            # Zeros count only when another number follows them.
+            if digits:
+                key, zeros = key + zeros, b""
+        else:
+            word = _WORD + _SPELLINGS.get(token, token).encode() + b"\0"
+            key, zeros = key + {"dev": _DEV, "post": _POST}.get(token, word), b""
+    return key + _END
+
+
+def version_range(versions: Sequence[str]) -> str:
+    """Versions, given in order, as a card or a table has room for."""
+    return ", ".join(versions) if len(versions) < 3 else f"{versions[0]} – {versions[-1]}"
+
+
+class Release(NamedTuple):
+    """One version of one package."""
+
+    name: str
+    version: str
+
+    def __str__(self) -> str:
+        return f"{self.name}=={self.version}"
+
+    @property
+    def identity(self) -> tuple[str, bytes]:
+        return self.name, version_key(self.version)
