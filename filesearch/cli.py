@@ -1,5 +1,6 @@
 """The `filesearch` command, which `manage.py` also runs."""
 
+import io
 import os
 import sys
 
@@ -33,6 +34,9 @@ NEED_NO_SCHEMA = {"check", "dbshell", "makemigrations", "migrate", "showmigratio
 
 def main() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "filesearch.settings"
+    # Output is for programs too, which cannot know the locale that it was written in.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
     command, *options = sys.argv[1:] or ["--help"]
     if command in {"-h", "--help"}:
         print(USAGE)

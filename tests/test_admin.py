@@ -120,6 +120,7 @@ def test_observation_can_be_added(admin_client):
         ({"url": "nonsense"}, "not a URL"),
         ({"first_seen": day(5)}, "later than"),
         ({"md5_hex": B["md5"]}, "correct that file"),
+        ({"md5_hex": ""}, "clear it there"),
     ],
 )
 def test_bad_edit_is_refused(admin_client, changed, message):
@@ -131,7 +132,8 @@ def test_bad_edit_is_refused(admin_client, changed, message):
 def test_file_edit_reaches_its_observations_and_can_merge_two_files(admin_client):
     edit(admin_client, observation("a.sql").file, md5_hex="")
     assert names(f"md5:{A['md5']}") == []
-    assert edit(admin_client, observation("b.txt").file, sha256_hex=A["sha256"]).status_code == 302
+    merged = edit(admin_client, observation("b.txt").file, sha256_hex=A["sha256"], _continue=1)
+    assert merged.url == url_of(File.objects.get())
     assert names(f"status:any md5:{B['md5']} sha1:{A['sha1']}") == ["a.sql", "b.txt", "c.sql"]
     assert File.objects.count() == 1
 

@@ -4,6 +4,7 @@ import pytest
 from django.contrib.auth.hashers import make_password
 from playwright.sync_api import expect
 
+from search.models import PackageFile
 from tests.support.browser import NARROW, WIDE, chromium, faults
 from tests.support.index import hashes, run, store
 from tests.support.programs import ROOT, free_port
@@ -69,6 +70,8 @@ def test_pages_are_accessible_and_fit_the_window(site, viewport, scheme):
     run("demo")
     store({"url": f"http://{'h' * 63}.example/{'d' * 300}/{'n' * 300}", "status": "gone"})
     paths = ["/?q=status:any", "/?q=%2Bzzz+a", "/?q=size:x", "/p/syntax", "/p/fields", "/p/api"]
+    paths += ["/?q=altered:true", "/host/shop.sample.example.com", "/packages/"]
+    paths += ["/packages/sample/example-lib/files", PackageFile.objects.first().get_absolute_url()]
     with chromium(site, viewport=viewport, color_scheme=scheme) as page:
         assert [fault for path in paths if page.goto(path) for fault in faults(page)] == []
 

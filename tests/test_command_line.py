@@ -12,7 +12,7 @@ import urllib.request
 import pytest
 from django.db import connection
 
-from tests.support.index import names
+from tests.support.index import names, store
 from tests.support.programs import ROOT, free_port, need
 from tests.support.servers import file, listing, running
 
@@ -67,6 +67,12 @@ def test_empty_database_is_migrated_or_asks_to_be(process_env, fresh):
         assert "filesearch migrate" in call(*MANAGE, "search", "a", env=fresh).stderr
         assert call(*MANAGE, "migrate", env=fresh).returncode == 0
     assert call(*MANAGE, "search", "a", env=fresh).stderr.startswith("0 matches")
+
+
+def test_output_is_utf_8_in_any_locale(process_env):
+    store("/café.sql")
+    ascii_only = process_env | {"PYTHONIOENCODING": "ascii"}
+    assert '"café.sql"' in call(*MANAGE, "search", "--format=jsonl", env=ascii_only).stdout
 
 
 def test_interrupted_crawl_keeps_what_it_found(process_env, server):

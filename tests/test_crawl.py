@@ -86,7 +86,7 @@ def test_link_loop_stops_but_a_real_nested_twin_is_read(crawl):
     ran = crawl(
         {
             "/pub/": top,
-            "/pub/again/": top,
+            **{"/pub/" + "again/" * depth: top for depth in range(1, 9)},
             "/pub/a.txt": file(b"a"),
             "/pub/img/": listing("img/"),
             "/pub/img/img/": listing("b.png"),
@@ -96,6 +96,20 @@ def test_link_loop_stops_but_a_real_nested_twin_is_read(crawl):
     assert ran.status == 0
     assert "/pub/again/: skipped: it repeats" in ran.err
     assert names("") == ["a.txt", "b.png"]
+
+
+def test_real_directories_that_look_alike_are_no_loop(crawl):
+    routes = {"/pub/" + "app/" * depth: listing("app/") for depth in range(3)}
+    routes |= {"/pub/app/app/app/": listing("db.sql"), "/pub/app/app/app/db.sql": file(b"x")}
+    assert (crawl(routes).err, names("")) == ("", ["db.sql"])
+
+
+def test_crawl_without_hashing_does_not_vouch_for_the_old_hash(crawl):
+    crawl({"/pub/": listing("a"), "/pub/a": file(b"old")})
+    edited = {"/pub/": listing("a"), "/pub/a": file(b"new", Last_Modified=formatdate(2e9))}
+    crawl(edited, "--no-hash")
+    crawl(edited)
+    assert [row["md5"] for row in found("")] == [hashes("new")["md5"]]
 
 
 def test_missing_slash_is_a_directory(crawl):
@@ -263,7 +277,9 @@ def test_failing_robots_file_postpones_the_crawl(crawl, server):
 
 
 def test_nothing_readable_ends_with_status_1(crawl):
-    assert crawl({"/pub/": page("<h1>Welcome</h1>")}).status == 1
+    assert (
+        crawl({"/pub/": page('<h1>Welcome</h1><a href="../">..</a><a href="a">a</a>')}).status == 1
+    )
     ran = run("crawl", f"http://127.0.0.1:{free_port()}/")
     assert ran.status == 1
     assert "Connection refused" in ran.err

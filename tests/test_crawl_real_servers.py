@@ -13,6 +13,8 @@ TREE = {
     "empty": b"",
     "100% a+b #1?.txt": b"odd",
     'a,b "c" & <d>.txt': b"markup",
+    "semicolon;": b"last",
+    "page.html.en": b"<html>English</html>",
     "12:30.log": b"colon",
     "a%20b.txt": b"percent",
     "back\\slash 2024-01-01 10:00 5K": b"columns",

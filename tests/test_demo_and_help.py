@@ -3,7 +3,7 @@ import ipaddress
 import idna
 import pytest
 
-from search.models import Directory, File, Host, Name
+from search.models import Directory, File, Host, Member, Name, Package
 from search.query.fields import FIELDS
 from tests.support.index import found, hashes, names, run, store
 from tests.support.pages import get, text
@@ -19,6 +19,7 @@ def test_demo_is_labelled_and_on_reserved_names(client):
     for host in Host.objects.all():
         assert host.name.partition(".sample.")[2].partition(".")[0] == "example"
         assert host.ip is None or not ipaddress.ip_address(host.ip).is_global
+    assert names("altered:true") == ["util.py"]
     assert all("sample" in text(marks) for marks in get(client).find_class("marks"))
 
     with open(idna.__file__, "rb") as real:
@@ -28,12 +29,14 @@ def test_demo_is_labelled_and_on_reserved_names(client):
 def test_removing_the_demo_leaves_real_data_as_it_was():
     store({"url": "/app/.env", **hashes("")}, "https://lab.sample.example.org/mine")
     before = found()
-    counts = [model.objects.count() for model in (Host, File, Name, Directory)]
+    counts = [model.objects.count() for model in (Host, File, Name, Directory, Package, Member)]
     run("demo")
     run("demo")
     run("demo", "--remove")
     assert found() == before
-    assert [model.objects.count() for model in (Host, File, Name, Directory)] == counts
+    assert [
+        model.objects.count() for model in (Host, File, Name, Directory, Package, Member)
+    ] == counts
 
 
 def test_sample_that_a_real_record_confirms_is_real():

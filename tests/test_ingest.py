@@ -130,16 +130,40 @@ def test_stray_quote_in_csv_costs_only_its_own_row(ingest):
         CSV.replace("url,size", " URL , File Size").replace("last_seen", "Last Seen"),
         CSV.replace("1234", '"1,234" ').replace("2025-08-17T14:39:00Z", "8/17/2025 2:39 PM"),
         CSV + CSV,
+        "Name,Quarterly scan\n\n" + CSV,
         "host,directory,filename,size,organization,last_seen\n"
         "files.example.org,/,a,1234.0,Müller,2025-08-17 16:39+02:00",
     ],
-    ids=range(14),
+    ids=range(15),
 )
 def test_csv_as_people_save_it(ingest, content):
     assert ingest(content).status == 0
     assert [(r["url"], r["size"], r["organization"], r["last_seen"]) for r in found()] == [
         (f"{BASE}/a", 1234, "Müller", "2025-08-17T14:39:00Z")
     ]
+
+
+def test_rows_between_two_stray_quotes_are_not_swallowed(ingest):
+    ran = ingest(f'url,organization\n{BASE}/a,"Acme\n{BASE}/b,Foo\n{BASE}/c,Bar 5"\n')
+    assert (ran.err.split(":")[0], names("")) == ("data, line 2", ["b", "c"])
+
+
+def test_last_row_that_was_cut_short_is_rejected(ingest):
+    ran = ingest(f"{CSV}{BASE}/a,12")
+    assert "line 3: rejected: 2 cells under 4 headings and no line end" in ran.err
+    assert [row["size"] for row in found()] == [1234]
+
+
+def test_placeholder_for_a_country_is_unknown_and_odd_values_are_refused(ingest):
+    ran = ingest(
+        lines(
+            {"url": f"{BASE}/a", "country_code": "EU"},
+            {"host": "a.example", "filename": ["a"]},
+            {"url": f"{BASE}/b", "modified": "25-08-07"},
+        )
+    )
+    assert ran.out == "1 new, 0 changed, 0 unchanged, 2 rejected\n"
+    assert found()[0]["country_code"] is None
 
 
 def test_other_code_page_can_be_named(ingest):

@@ -266,6 +266,8 @@ def test_quoted_text_is_taken_literally():
 
 def test_largest_allowed_queries_run(matching):
     assert matching(" OR ".join([*(f"a/b{n}" for n in range(99)), "readme"])) == {"readme"}
+    assert matching("path:" + "*" * 1900 + "readme") == {"readme"}
+    assert matching("+(" + "/*e*e*e*e*e*e*e*e*e* " * 94 + "readme)") == {"readme"}
     deep = "backup"
     for _ in range(10):
         deep = f"-(p/* OR e a/ -size:1 OR {deep})"
@@ -327,6 +329,8 @@ def test_search_stops_at_its_time_budget_and_the_next_one_works(settings, matchi
         ('name:~"[a"', 5, "unclosed square bracket"),
         ('name:~"*.sql"', 5, "nothing to repeat"),
         ('name:~"[[:alpha:]]"', 5, "not supported"),
+        ("path:" + "a*" * 11, 5, "10 wildcards"),
+        ('name:~"(a{40}){40}[' + "b" * 1700 + ']"', 5, "1,000 characters"),
         ("a" * 2001, 2000, "2,000 characters"),
         ("a " * 101, 200, "100 terms"),
         ("(" * 11 + "a b" + ")" * 11, 10, "10 levels"),

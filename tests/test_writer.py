@@ -54,6 +54,14 @@ def any_batch_size(request, monkeypatch):
             [seen(5, B), seen(1, A), seen(1, A), seen(2, A)],
             [("A", "replaced", 1, 2), ("B", "present", 5, 5)],
         ),
+        (
+            [seen(2, A), seen(2, B), seen(1, A)],
+            [("A", "replaced", 1, 2), ("B", "present", 2, 2)],
+        ),
+        (
+            [seen(1, A), seen(1, status="replaced")],
+            [("A", "present", 1, 1), ("?", "replaced", 1, 1)],
+        ),
         ([seen(1, A), seen(2, status="gone")], [("A", "gone", 1, 2)]),
         ([seen(1, A), seen(2, status="gone"), seen(3, A)], [("A", "present", 1, 3)]),
         ([seen(2, A, status="gone"), seen(1, A)], [("A", "gone", 1, 2)]),
@@ -84,12 +92,12 @@ def test_history_of_a_url(rows, expected):
 
 @pytest.mark.usefixtures("any_batch_size")
 def test_undated_source_with_two_contents_for_a_url_can_be_imported_again():
-    rows = [{"url": "/a", **A}, {"url": "/b"}, {"url": "/a", **B}]
+    rows = [{"url": "/a", "size": 1}, {"url": "/a", **A}, {"url": "/b"}, {"url": "/a", **B}]
     store(*rows, first_seen=100, last_seen=100)
-    assert store(*rows, first_seen=200, last_seen=200) == Counts(unchanged=3)
-    assert [(r["sha256"], r["status"]) for r in found("status:any filename:a")] == [
-        (A["sha256"], "replaced"),
-        (B["sha256"], "present"),
+    assert store(*rows, first_seen=200, last_seen=200) == Counts(unchanged=4)
+    assert [(r["sha256"], r["size"], r["status"]) for r in found("status:any filename:a")] == [
+        (A["sha256"], 1, "replaced"),
+        (B["sha256"], None, "present"),
     ]
 
 
@@ -187,6 +195,23 @@ def test_hashes_from_two_sources_for_one_url_are_both_kept():
     store({"url": "/a", "sha256": A["sha256"]})
     assert store({"url": "/a", "sha1": A["sha1"]}) == Counts(changed=1)
     assert [(row["sha256"], row["sha1"]) for row in found()] == [(A["sha256"], A["sha1"])]
+    assert found(f"sha1:{A['sha1']}") == found(f"sha256:{A['sha256']}") == found("sha1:*")
+    assert found(f"-sha1:{A['sha1']}") == found("md5:*") == []
+
+
+def test_hashes_that_only_share_a_url_say_nothing_of_other_urls():
+    store(*(seen(1, md5=A["md5"], url=url) for url in ("/latest.zip", "/v1.zip")))
+    store(seen(9, sha256=B["sha256"], url="/latest.zip"))
+    assert [row["filename"] for row in found(f"hash:{B['sha256']}")] == ["latest.zip"]
+
+
+def test_newer_export_updates_a_copy_whichever_row_comes_first():
+    export = [seen(1, A, status="replaced"), seen(2, B)]
+    for rows in (export, export[::-1]):
+        Observation.objects.all().delete()
+        store(seen(1, A))
+        store(*rows)
+        assert history() == [("A", "replaced", 1, 1), ("B", "present", 2, 2)]
 
 
 @pytest.mark.usefixtures("any_batch_size")
@@ -235,15 +260,15 @@ _sightings = st.builds(
         **hashes(content, "sha256", *kinds),
     },
     st.sampled_from("xy"),
-    st.integers(1, 28),
+    st.integers(1, 3),
     st.sampled_from("AB"),
     st.sets(st.sampled_from(["sha1", "md5"])),
     st.sampled_from(["present", "gone"]),
 )
 
 
-@settings(max_examples=80)
-@given(st.lists(_sightings, min_size=1, max_size=7, unique_by=lambda row: row["last_seen"]))
+@settings(max_examples=200)
+@given(st.lists(_sightings, min_size=1, max_size=7))
 def test_newest_sighting_is_current_and_a_second_import_changes_nothing(rows):
     with transaction.atomic():
         store(*rows)

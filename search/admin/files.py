@@ -4,7 +4,7 @@ from typing import Any
 from django import forms
 from django.contrib import admin
 from django.db.models import Q, QuerySet
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 from django.utils.html import format_html
 
@@ -102,6 +102,13 @@ class FileAdmin(LargeTableAdmin[File]):
     def save_model(self, request: HttpRequest, obj: File, form: Any, change: bool) -> None:
         obj.pk = correct_file(obj.pk, cleaned_hashes(form))
         obj.refresh_from_db()
+
+    def response_change(self, request: HttpRequest, obj: File) -> HttpResponse:
+        response = super().response_change(request, obj)
+        if "_continue" in request.POST:
+            # The file that was being edited may have been merged into another.
+            response["Location"] = reverse("admin:search_file_change", args=[obj.pk])
+        return response
 
     def dependents_of(self, rows: QuerySet[File]) -> QuerySet[Observation]:
         return Observation.objects.filter(file__in=rows.values("pk"))

@@ -9,18 +9,17 @@ from typing import Any
 
 from django.conf import settings
 
+from search.crawl.directories import DirectoryReader, Listing
 from search.crawl.files import FileReader, IsDirectory, Version, as_listed
 from search.crawl.http import Client, FetchError
 from search.crawl.index import Index
-from search.crawl.listing import Entry, ListingReader
+from search.crawl.listing import Entry
 from search.crawl.scope import Scope
 from search.store.writer import Counts, Writer
 from search.values.record import Record
 from search.values.sizes import format_size
 from search.values.text import counted
 from search.values.urls import Url
-
-MAX_LISTING_SECONDS = 600
 
 
 @dataclass(frozen=True)
@@ -110,6 +109,7 @@ class _Crawler:
         self._start, self._options, self._client, self._index = start, options, client, index
         self._report, self._tell, self._progress = report, tell, progress
         self._scope = Scope(start, client, obeys_robots=options.obeys_robots)
+        self._directories = DirectoryReader(client, self._scope)
         self._files = FileReader(client, self._scope)
         self._jobs: asyncio.PriorityQueue[tuple[bool, int, _Job]] = asyncio.PriorityQueue()
         self._tickets = itertools.count()
@@ -165,43 +165,29 @@ class _Crawler:
         return False
 
     async def _read_directory(self, url: Url, trail: _Trail) -> None:
-        listing = ip = failure = None
         try:
             if not await self._is_allowed(url):
                 return
-            async with (
-                asyncio.timeout(MAX_LISTING_SECONDS),
-                self._client.open(url, self._scope.may_follow) as response,
-            ):
-                response.require_ok()
-                if response.url != url:
-                    url = response.url
-                    if url in self._visited or not await self._is_allowed(url):
-                        return
-                    self._visited.add(url)
-                listing, ip, size = ListingReader(url), response.ip, 0
-                async for chunk in response.decoded_chunks():
-                    listing.feed(chunk)
-                    if (size := size + len(chunk)) > settings.MAX_LISTING_BYTES:
-                        limit = format_size(settings.MAX_LISTING_BYTES)
-                        raise FetchError(f"the page is over the limit of {limit}")
-                listing.close()
+            listing = await self._directories.read(url)
+            if listing.url != url:
+                url = listing.url
+                if url in self._visited or not await self._is_allowed(url):
+                    return
+                self._visited.add(url)
         except FetchError as error:
-            failure = str(error)
-        except TimeoutError:
-            failure = f"the page took over {MAX_LISTING_SECONDS} seconds"
-
-        if listing is None or not listing.is_listing:
-            self._miss(url, failure or "the server shows a page there, not a listing")
+            listing = Listing(url, failure=str(error))
+        if not listing.is_listing:
+            self._miss(url, listing.failure or "the server shows a page there, not a listing")
             return
-        if failure:
-            self._miss(url, f"{failure}; only its first {len(listing.entries):,} entries were read")
-        await self._follow(url, listing.entries, trail, ip)
+        if listing.failure:
+            read = f"only its first {len(listing.entries):,} entries were read"
+            self._miss(url, f"{listing.failure}; {read}")
+        await self._follow(listing, trail)
 
-    async def _follow(self, url: Url, entries: list[Entry], trail: _Trail, ip: str | None) -> None:
-        above = len(url.as_directory().path)
-        digest = hash(frozenset((e.url.path[above:], e.size, e.modified) for e in entries))
-        if ancestor := dict(trail.ancestors).get(digest):
+    async def _follow(self, listing: Listing, trail: _Trail) -> None:
+        url, entries, ip, digest = listing.url, listing.entries, listing.ip, listing.digest()
+        ancestor = dict(trail.ancestors).get(digest)
+        if ancestor and await self._directories.is_loop(listing, ancestor):
             self._tell(f"{url}: skipped: it repeats {ancestor}, so it is a link loop")
             return
         self._report.directories += 1

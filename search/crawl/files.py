@@ -1,6 +1,5 @@
 """Finding out about one listed file."""
 
-import os
 import re
 from dataclasses import replace
 from typing import NamedTuple
@@ -15,7 +14,8 @@ from search.values.record import HostFacts, Record
 from search.values.times import now
 from search.values.urls import Url
 
-_PAGE_EXTENSIONS = {b"", b".htm", b".html", b".shtml", b".xhtml"}
+# Apache goes by any of the extensions, as in page.html.en.
+_PAGE_NAME = re.compile(rb"^[^.]*$|\.[sx]?html?(?:\.|$)", re.IGNORECASE)
 _NOT_FOUND = re.compile(rb"<(?:title|h1)[^>]*>[^<]*(?:not found|\b404\b)", re.IGNORECASE)
 
 
@@ -106,7 +106,7 @@ def _refuse_stand_in(entry: Entry, response: Response, size: int | None, head: b
     if (
         fits is False
         or response.url.path != entry.url.path
-        or os.path.splitext(entry.url.name)[1].lower() not in _PAGE_EXTENSIONS
+        or not _PAGE_NAME.search(entry.url.name)
         or (response.modified is None and _NOT_FOUND.search(head))
     ):
         raise FetchError("the server sent a web page in its place")

@@ -11,7 +11,7 @@ from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any, Self
-from urllib.parse import unquote_to_bytes, urljoin
+from urllib.parse import unquote_to_bytes
 
 import aiohttp
 from django.conf import settings
@@ -22,7 +22,7 @@ from search.values.hosts import parse_address
 from search.values.media_types import parse_media_type
 from search.values.text import printable
 from search.values.times import now, parse_time
-from search.values.urls import Url, parse_url
+from search.values.urls import Url, parse_url, resolve
 
 MAX_REDIRECTS = 5
 MAX_ATTEMPTS = 4
@@ -209,7 +209,7 @@ class Client:
 
 def _redirect_target(url: Url, location: str) -> Url:
     try:
-        return parse_url(urljoin(str(url), location))
+        return resolve(url, location)
     except ValueError:
         raise RedirectRefused(
             "it redirects to something that is not an http or https URL"

@@ -68,7 +68,7 @@ def _hashed_files(directory: Url) -> dict[Url, Version]:
         port=directory.port,
         status=Status.PRESENT,
         size_is_exact=True,
-        media_type_is_detected=True,
+        is_measured=True,
         file__sha256__isnull=False,
     ).values_list("name__text", "name__original", "query_string", "size", "modified")
     return {

@@ -3,16 +3,15 @@
 import re
 from contextlib import suppress
 from dataclasses import dataclass
-from urllib.parse import urljoin
 
 from search.crawl.rows import Row, RowReader
 from search.values import InvalidValue
 from search.values.sizes import parse_size
 from search.values.times import TIME_PATTERN, DateOrder, parse_time
-from search.values.urls import Url, parse_url
+from search.values.urls import Url, resolve
 
 _TITLE = re.compile(r"\s*(?:index of|directory listing)\b", re.IGNORECASE)
-_PARENT = re.compile(r"\W*(?:to )?parent directory\W*|\s*\.\./?\s*", re.IGNORECASE)
+_PARENT = re.compile(r"\W*(?:to )?parent directory\W*", re.IGNORECASE)
 _SIZE = re.compile(r"(?<!\S)[0-9][0-9.,]*(?: ?(?:[KMGTP]i?B?|B|bytes))?(?!\S)", re.IGNORECASE)
 
 
@@ -34,7 +33,6 @@ class ListingReader:
 
     def __init__(self, url: Url) -> None:
         self._directory = url.as_directory()
-        self._base = str(self._directory)
         self._rows = RowReader(self._read_row)
         self._entries: dict[Url, Entry] = {}
         self._has_listing_marks = False
@@ -65,7 +63,7 @@ class ListingReader:
 
     def _child(self, href: str) -> Url | None:
         try:
-            url = parse_url(urljoin(self._base, href.strip()))
+            url = resolve(self._directory, href)
         except ValueError:
             return None
         if url.query or not self._directory.contains(url):

@@ -34,6 +34,8 @@ _KEYS = {key.replace("_", ""): key for key in RECORD_KEYS}
 _KEYS |= {name: key for key, names in _OTHER_NAMES.items() for name in names}
 # How spreadsheets, databases and data frames write a missing value.
 _BLANKS = {"", "-", "\\N", "null", "NULL", "None", "nan", "NaN", "N/A", "n/a", "#N/A"}
+# What geo databases write for a continent, a proxy, a satellite or an unknown place.
+_NO_COUNTRY = {"EU", "AP", "A1", "A2", "O1", "T1", "XX", "ZZ", "--", "UNKNOWN"}
 _TRUTHS = {
     **dict.fromkeys(["true", "t", "yes", "y", "1", "1.0"], True),
     **dict.fromkeys(["false", "f", "no", "n", "0", "0.0"], False),
@@ -61,12 +63,9 @@ def read_row(row: Mapping[str, Any], context: Context, place: str) -> Record | N
 
 def to_record(row: Mapping[str, Any], context: Context, place: str = "") -> Record:
     def read(key: str, parse: Callable[[str], T]) -> T | None:
-        value = row.get(key)
-        if value is None:
+        if row.get(key) is None:
             return None
-        if isinstance(value, dict | list):
-            raise InvalidValue(f"{key} must be a single value")
-        text = str(value).strip()
+        text = _single(row, key).strip()
         try:
             return None if text in _BLANKS else parse(text)
         except AmbiguousDate as error:
@@ -89,7 +88,7 @@ def to_record(row: Mapping[str, Any], context: Context, place: str = "") -> Reco
         url=url,
         facts=HostFacts(
             read("ip", _address),
-            read("country_code", parse_country) or read("country", parse_country),
+            read("country_code", _country) or read("country", _country),
             read("asn", parse_asn) or None,
             read("organization", clean_label),
         ),
@@ -107,8 +106,19 @@ def to_record(row: Mapping[str, Any], context: Context, place: str = "") -> Reco
     )
 
 
+def _single(row: Mapping[str, Any], key: str) -> str:
+    value = row.get(key)
+    if isinstance(value, dict | list):
+        raise InvalidValue(f"{key} must be a single value")
+    return "" if value is None else str(value)
+
+
+def _country(text: str) -> str | None:
+    return None if text.upper() in _NO_COUNTRY else parse_country(text)
+
+
 def _url_from_parts(row: Mapping[str, Any], context: Context) -> Url:
-    host, directory, name = (str(row.get(key) or "") for key in ("host", "directory", "filename"))
+    host, directory, name = (_single(row, key) for key in ("host", "directory", "filename"))
     host = host.strip()
     if not name or not (host or context.base_url):
         raise InvalidValue("it needs a url, or a filename with a host or --base-url")

@@ -299,6 +299,8 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
+                ("own_sha1", models.BinaryField(null=True)),
+                ("own_md5", models.BinaryField(null=True)),
                 ("first_seen", models.BigIntegerField()),
                 ("last_seen", models.BigIntegerField()),
                 ("modified", models.BigIntegerField(null=True)),
@@ -314,6 +316,12 @@ class Migration(migrations.Migration):
                 ("size_is_exact", models.BooleanField()),
                 ("modified_is_exact", models.BooleanField()),
                 ("media_type_is_detected", models.BooleanField()),
+                (
+                    "is_measured",
+                    models.BooleanField(
+                        help_text="It was hashed here while it had this `modified`."
+                    ),
+                ),
                 ("is_sample", models.BooleanField(verbose_name="sample")),
                 ("query_string", models.TextField()),
                 ("standing", models.SmallIntegerField(db_default=0)),
@@ -373,7 +381,17 @@ class Migration(migrations.Migration):
                     models.Index(
                         condition=models.Q(("expected__isnull", False)),
                         fields=["expected"],
-                        name="observation_altered",
+                        name="observation_expected",
+                    ),
+                    models.Index(
+                        condition=models.Q(("own_sha1__isnull", False)),
+                        fields=["own_sha1"],
+                        name="observation_own_sha1",
+                    ),
+                    models.Index(
+                        condition=models.Q(("own_md5__isnull", False)),
+                        fields=["own_md5"],
+                        name="observation_own_md5",
                     ),
                     models.Index(
                         condition=models.Q(("is_sample", True)),

@@ -42,6 +42,10 @@ class Observation(models.Model):
     file = models.ForeignKey(File, models.DO_NOTHING, null=True)
     media_type = models.ForeignKey(MediaType, models.DO_NOTHING, null=True, db_index=False)
 
+    # Hashes that another source gave for this URL, with nothing to show that they are the file's.
+    own_sha1 = models.BinaryField(null=True)
+    own_md5 = models.BinaryField(null=True)
+
     first_seen = models.BigIntegerField()
     last_seen = models.BigIntegerField()
     modified = models.BigIntegerField(null=True)
@@ -52,6 +56,7 @@ class Observation(models.Model):
     size_is_exact = models.BooleanField()
     modified_is_exact = models.BooleanField()
     media_type_is_detected = models.BooleanField()
+    is_measured = models.BooleanField(help_text="It was hashed here while it had this `modified`.")
     is_sample = models.BooleanField("sample")
     query_string = models.TextField()
 
@@ -70,10 +75,13 @@ class Observation(models.Model):
             models.Index(fields=["last_seen", "id"], name="observation_last_seen"),
             models.Index(fields=["modified", "id"], name="observation_modified"),
             models.Index(fields=["size", "id"], name="observation_size"),
-            models.Index(
-                fields=["expected"],
-                name="observation_altered",
-                condition=models.Q(expected__isnull=False),
+            *(
+                models.Index(
+                    fields=[field],
+                    name=f"observation_{field}",
+                    condition=models.Q(**{f"{field}__isnull": False}),
+                )
+                for field in ("expected", "own_sha1", "own_md5")
             ),
             models.Index(
                 fields=["host"], name="observation_sample", condition=models.Q(is_sample=True)
@@ -90,11 +98,16 @@ class Observation(models.Model):
             scheme, self.host.name, self.port, self.directory.raw, self.name.raw, self.query_string
         )
 
+    @property
+    def hashes(self) -> Hashes:
+        own = Hashes(None, *(bytes(d) if d else None for d in (self.own_sha1, self.own_md5)))
+        return self.file.hashes.filled_from(own) if self.file else own
+
     def as_record(self) -> Record:
         return Record(
             url=self.url,
             facts=self.host.facts,
-            hashes=self.file.hashes if self.file else Hashes(),
+            hashes=self.hashes,
             mime=self.media_type.name if self.media_type else None,
             size=self.size,
             size_is_exact=self.size_is_exact,

@@ -80,6 +80,7 @@ class _Batch:
                 "with a different hash or size; use another --channel, or delete that one first"
             )
         channel = build.channel or (row.package.channel if row else DEFAULT_CHANNEL)
+        build.summary = build.summary or (row.package.summary if row else "")
         package, is_reworded = self._package(channel, build)
         if row is None:
             row = PackageFile(name=build.name, is_listed=False, has_contents=False, is_python=False)

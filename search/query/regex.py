@@ -30,11 +30,16 @@ def check_regex(attribute: Attribute, text: str) -> Regex:
     if reader.position < len(reader.text):
         raise InvalidValue("the regular expression has an unmatched closing bracket")
     whole = _joined(options)
-    if whole.length > max(MAX_EXPANDED_LENGTH, len(text)):
+    _check_length(whole.length - len(text))
+    return Regex(attribute, whole.expression, _literals(options[0]) if len(options) == 1 else ())
+
+
+def _check_length(length: int) -> int:
+    if length > MAX_EXPANDED_LENGTH:
         raise InvalidValue(
             f"the repeats add up to more than the limit of {MAX_EXPANDED_LENGTH:,} characters"
         )
-    return Regex(attribute, whole.expression, _literals(options[0]) if len(options) == 1 else ())
+    return length
 
 
 @dataclass(frozen=True)
@@ -100,7 +105,7 @@ class _Reader:
         if low > high:
             raise InvalidValue(f"{quoted(match[0])} runs backwards")
         counts = f"{{{low},{'' if match[2] == '' else high}}}"
-        return _Piece(piece.expression + counts, piece.length * max(high, 1))
+        return _Piece(piece.expression + counts, _check_length(piece.length * max(high, 1)))
 
     def _atom(self, level: int) -> _Piece:
         character = self._next("ends early")

@@ -86,6 +86,8 @@ def to_q(condition: Condition) -> Q:
             return _through("file", Q(sha256__in=_members(condition).values("sha256")))
     column = _COLUMNS.get(condition.attribute) or _Column("", condition.attribute)
     test = _test(condition, column)
+    if condition.attribute in (Attribute.SHA1, Attribute.MD5):
+        return _through("file", test) | _test(condition, _Column("", f"own_{column.name}"))
     # Under a negation, Django keeps the NULLs of the observation's own columns by itself.
     return _through(column.relation, test) if column.relation else test
 

@@ -9,26 +9,14 @@ from search.database.common import Row, update
 from search.models import Directory, Name, Observation
 from search.store.changes import Touched
 from search.store.contents import Contents
-from search.store.history import History, Sighting
+from search.store.history import History
 from search.store.hosts import store_hosts
 from search.store.names import media_type_ids, path_part_ids
+from search.store.sighting import STATE_COLUMNS, Sighting
 from search.values.record import Record
 
 _TABLE = Observation._meta.db_table
-# In the order of the fields of `Sighting`.
-_VALUE_COLUMNS = (
-    "file_id",
-    "media_type_id",
-    "media_type_is_detected",
-    "size",
-    "size_is_exact",
-    "modified",
-    "modified_is_exact",
-    "first_seen",
-    "status",
-    "is_sample",
-    "last_seen",
-)
+_VALUE_COLUMNS = ("file_id", *STATE_COLUMNS, "last_seen", "is_measured")
 
 
 class Place(NamedTuple):
@@ -68,7 +56,7 @@ class Batch:
         self._contents = Contents(
             (record.hashes for record in records), (values[0] for *_, values in rows if values[0])
         )
-        self.histories = {place: History([], self._contents) for place in self.records}
+        self.histories = {place: History() for place in self.records}
         for row_id, place, (file_id, *values) in rows:
             sighting = Sighting(self._contents.by_id.get(file_id), *values)
             sighting.id = row_id
@@ -80,6 +68,8 @@ class Batch:
             content = self._contents.resolve(record.hashes, is_certain=record.is_measured)
         return Sighting(
             content,
+            None,
+            None,
             self._media_types.get(record.mime),
             record.is_measured and record.mime is not None,
             record.size,
@@ -90,6 +80,7 @@ class Batch:
             int(record.status),
             record.is_sample,
             record.last_seen,
+            record.is_measured,
             is_dated=record.is_dated,
         )
 
@@ -100,7 +91,8 @@ class Batch:
         updates: defaultdict[tuple[str, ...], list[Row]] = defaultdict(list)
         for place, history in self.histories.items():
             for row in history.rows:
-                values = (row.content and row.content.survivor().id, *row.state(), row.last_seen)
+                file_id = row.content and row.content.survivor().id
+                values = (file_id, *row.state(), row.last_seen, row.is_measured)
                 if row.id is None:
                     new.append((*place, *values))
                     self._touched.holdings.add(place.host_id)

@@ -1,6 +1,7 @@
 """A curator's edits and deletions. Unlike a record, an edit may erase what is known."""
 
 from collections.abc import Callable, Collection
+from dataclasses import replace
 from typing import Any
 
 from django.db import transaction
@@ -16,6 +17,10 @@ from search.values.hashes import Hashes
 from search.values.record import Record, Status
 
 _BATCH_SIZE = 900
+_EDITED_COLUMNS = (
+    *("size", "size_is_exact", "modified", "modified_is_exact"),
+    *("first_seen", "last_seen", "status"),
+)
 
 
 def rehearse(edit: Callable[[], object]) -> None:
@@ -55,6 +60,11 @@ def correct_file(file_id: int, hashes: Hashes) -> int:
 def save_observation(record: Record, observation_id: int | None = None) -> int:
     """Make a row say exactly what the record says, or add one that does. Return its id."""
     with writing() as touched:
+        row = Observation.objects.filter(id=observation_id or 0).first() or Observation(
+            media_type_is_detected=False, is_sample=False
+        )
+        old_hashes, old_file_id = row.hashes, row.file_id
+        keeps_hashes = record.hashes == old_hashes
         batch = Batch([record], touched)
         [(place, history)] = batch.histories.items()
         current = history.current
@@ -62,36 +72,31 @@ def save_observation(record: Record, observation_id: int | None = None) -> int:
             raise InvalidValue(
                 "another observation is current at this URL; edit that one, or mark one as replaced"
             )
-        sighting = batch.sighting(record)
-        _refuse_contradiction(sighting.hashes, record.hashes)
+        new = batch.sighting(replace(record, hashes=Hashes()) if keeps_hashes else record)
         batch.save()
-
-        old = Observation.objects.filter(id=observation_id or 0).first()
-        # A curator's media type holds against declared ones, as a detected type does.
-        is_unedited = old is not None and old.media_type_id == sighting.media_type_id
-        observation = Observation(
-            id=observation_id,
-            **place._asdict(),
-            file_id=sighting.content.id if sighting.content else None,
-            media_type_id=sighting.media_type_id,
-            media_type_is_detected=(
-                old.media_type_is_detected if old and is_unedited else record.mime is not None
-            ),
-            size=sighting.size,
-            size_is_exact=sighting.size_is_exact,
-            modified=sighting.modified,
-            modified_is_exact=sighting.modified_is_exact,
-            first_seen=sighting.first_seen,
-            last_seen=sighting.last_seen,
-            status=sighting.status,
-            is_sample=old is not None and old.is_sample,
-        )
-        observation.save()
-        touched.observations.add(observation.pk)
-        touched.holdings |= {place.host_id, old.host_id if old else place.host_id}
-        if old and old.file_id:
-            touched.files |= _delete_unused(File, "file", [old.file_id])
-    return observation.pk
+        if not keeps_hashes:
+            _refuse_contradiction(new.hashes, record.hashes)
+            if any(
+                a and b and not c
+                for a, b, c in zip(old_hashes, new.hashes, record.hashes, strict=True)
+            ):
+                raise InvalidValue("the hash that you cleared belongs to the file; clear it there")
+            row.file_id = new.content.id if new.content else None
+            row.own_sha1 = row.own_md5 = None
+        if new.media_type_id != row.media_type_id:
+            # A curator's media type holds against declared ones, as a detected type does.
+            row.media_type_id, row.media_type_is_detected = new.media_type_id, bool(record.mime)
+        touched.holdings |= {place.host_id, row.host_id or place.host_id}
+        for column, value in place._asdict().items():
+            setattr(row, column, value)
+        for column in _EDITED_COLUMNS:
+            setattr(row, column, getattr(new, column))
+        row.is_measured = False
+        row.save()
+        touched.observations.add(row.pk)
+        if old_file_id:
+            touched.files |= _delete_unused(File, "file", [old_file_id])
+    return row.pk
 
 
 def _refuse_contradiction(stored: Hashes, given: Hashes) -> None:

@@ -10,10 +10,10 @@ from search.database import engine
 from search.store.batch import Batch
 from search.store.changes import catch_up, writing
 from search.store.history import History
+from search.store.holding import Holding
 from search.values.record import Record
 
 BATCH_SIZE = 2000
-_MAX_HELD_RECORDS = 20_000
 _NEW_ROWS_WORTH_NEW_STATISTICS = 1000
 
 
@@ -43,8 +43,7 @@ class Writer:
         self._warn = warn
         self._dry_run = dry_run
         self._waiting: list[Record] = []
-        # Records that may be a repeat of their URL's history wait for the rest of their source.
-        self._held: list[Record] = []
+        self._held: Holding | None = None
 
     def add(self, record: Record) -> None:
         self._waiting.append(record)
@@ -57,18 +56,23 @@ class Writer:
             self.add(record)
         self.flush()
 
-    def flush(self, *, is_last: bool = False) -> None:
-        records, self._held, self._waiting = self._held + self._waiting, [], []
+    def flush(self, *, may_hold: bool = True) -> None:
+        records, self._waiting = self._waiting, []
         if not records:
             return
-        may_hold = not is_last and len(records) < _MAX_HELD_RECORDS
         with transaction.atomic():
             with writing() as touched:
                 self._merge(Batch(records, touched), may_hold)
             transaction.set_rollback(self._dry_run)
 
     def finish(self) -> Counts:
-        self.flush(is_last=True)
+        self.flush(may_hold=self._held is not None)
+        held, self._held = self._held, None
+        for records in held.release() if held else ():
+            self._waiting += records
+            if len(self._waiting) >= BATCH_SIZE:
+                self.flush(may_hold=False)
+        self.flush(may_hold=False)
         if not self._dry_run:
             if self.counts.new >= _NEW_ROWS_WORTH_NEW_STATISTICS:
                 engine().refresh_statistics()
@@ -77,11 +81,20 @@ class Writer:
 
     def _merge(self, batch: Batch, may_hold: bool) -> None:
         before = {place: _snapshot(history) for place, history in batch.histories.items()}
+        # All hashes are resolved first, so that what a later record shows counts for an earlier.
+        resolved = {place: list(map(batch.sighting, rs)) for place, rs in batch.records.items()}
         for place, records in batch.records.items():
-            history = batch.histories[place]
-            sightings = [batch.sighting(record) for record in records]
-            if may_hold and history.rows and any(map(history.may_be_repeating, sightings)):
-                self._held += records
+            history, sightings = batch.histories[place], resolved[place]
+            if (
+                may_hold
+                and history.rows
+                and (
+                    (self._held and records[0].url in self._held)
+                    or any(map(history.needs_whole_source, sightings))
+                )
+            ):
+                self._held = self._held or Holding()
+                self._held.add(records)
                 continue
             for record, sighting in zip(records, sightings, strict=True):
                 if sighting.hashes.contradicts(record.hashes):

@@ -103,6 +103,8 @@ def _date(match: re.Match[str], order: DateOrder | None) -> tuple[int, int, int]
         month_first = a.isalpha()
     elif order:
         month_first = order is DateOrder.MONTH_FIRST
+    elif len(c) == 2 and match["separator"] == "-":
+        raise AmbiguousDate(f"{quoted(match[0])} could start or end with its year")
     elif match["separator"].startswith("."):
         month_first = False
     elif first > 12 or second > 12 or first == second:

@@ -14,6 +14,8 @@ DEFAULT_PORTS = {"http": 80, "https": 443}
 
 _URL = re.compile(r"([a-zA-Z][a-zA-Z0-9+.-]*)://([^/?#]*)([^?#]*)(?:\?([^#]*))?")
 _AUTHORITY = re.compile(r"(\[[^\]]*\]|[^:]*)(?::([0-9]{0,5}))?")
+_HAS_SCHEME = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]*:")
+_IGNORED_IN_LINKS = re.compile("[\t\r\n]")
 _CREDENTIALS = re.compile(r"^([^/@]*//)?.*@", re.DOTALL)
 
 
@@ -79,6 +81,19 @@ def parse_url(text: str) -> Url:
     except InvalidValue as error:
         raise InvalidValue(f"{_cite(text)} {error}") from None
     return _within_limit(Url(*origin, *_split_path(raw_path or b"/"), query))
+
+
+def resolve(base: Url, reference: str) -> Url:
+    """Where a link or a redirect leads. Python's `urljoin` drops a final semicolon."""
+    reference = _IGNORED_IN_LINKS.sub("", reference).strip(" ").partition("#")[0]
+    if _HAS_SCHEME.match(reference):
+        return parse_url(reference)
+    if not reference:
+        return base
+    if reference.startswith("//"):
+        return parse_url(f"{base.scheme}:{reference}")
+    start = {"/": b"", "?": base.path}.get(reference[0], base.directory)
+    return parse_url(f"{base.scheme}://{base.authority}{quote_from_bytes(start)}{reference}")
 
 
 @lru_cache(maxsize=16384)

@@ -5,7 +5,7 @@ from urllib.parse import parse_qs, urlsplit
 from lxml import html
 
 
-def get(client, path="/", status=200, **parameters):
+def get(client, path="/", /, status=200, **parameters):
     response = client.get(path, parameters or None)
     assert response.status_code == status
     return html.fromstring(response.content.decode())

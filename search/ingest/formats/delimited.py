@@ -4,7 +4,7 @@ import csv
 import re
 from collections import deque
 from collections.abc import Iterator
-from itertools import islice
+from typing import NamedTuple
 
 from search.ingest.context import Unreadable
 from search.ingest.rows import note_ignored, read_row, record_key
@@ -17,45 +17,62 @@ _DELIMITERS = ",;\t|"
 _MAX_LINES_ABOVE_HEADER = 50
 
 
+class _Header(NamedTuple):
+    line_number: int
+    delimiter: str
+    headings: list[str]
+
+    @property
+    def merit(self) -> tuple[bool, int]:
+        keys = set(map(record_key, self.headings)) - {None}
+        return "url" in keys, len(keys)
+
+
 def recognises(head: str) -> bool:
-    return any(map(_as_header, re.split("\r\n|\r|\n", head)[:_MAX_LINES_ABOVE_HEADER]))
+    return _find_header(head) is not None
 
 
-def _as_header(line: str) -> tuple[str, list[str]] | None:
-    """The delimiter and the headings, if this line names a column that locates a file."""
+def _find_header(head: str) -> _Header | None:
+    """The line that names the most keys. A title above it may happen to hold one, such as Name."""
     csv.field_size_limit(MAX_LINE_BYTES + 2)
-    for delimiter in sorted(_DELIMITERS, key=line.count, reverse=True):
-        headings = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
-        if {"url", "filename"} & set(map(record_key, headings)):
-            return delimiter, headings
-    return None
+    candidates = []
+    for number, line in enumerate(re.split("\r\n|\r|\n", head)[:_MAX_LINES_ABOVE_HEADER], 1):
+        for delimiter in sorted(_DELIMITERS, key=line.count, reverse=True):
+            headings = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+            if {"url", "filename"} & set(map(record_key, headings)):
+                candidates.append(_Header(number, delimiter, headings))
+        if candidates and "://" in line:
+            break
+    return max(candidates, key=lambda header: header.merit, default=None)
 
 
 def read(source: Source) -> Iterator[Record]:
+    header = _find_header(source.head)
+    if header is None:
+        raise Unreadable("no header names a url column")
     lines = source.lines()
-    delimiter, headings = _find_header(lines, source)
-    keys = _keys(headings, source)
-    for number, cells in _Rows(lines, delimiter, source):
-        if not any(cell.strip() for cell in cells) or cells == headings:
-            continue
-        place = source.place(number)
-        # Spreadsheets leave off, or add, empty cells at the end of a row.
-        if any(cell.strip() for cell in cells[len(keys) :]):
-            cause = f"{counted(len(cells), 'cell')} under {counted(len(keys), 'heading')}"
-            source.context.reject(place, f"{cause}; put quotes around a value with {delimiter!r}")
-            continue
-        row = {key: rearm(cell) for key, cell in zip(keys, cells, strict=False) if key}
-        if record := read_row(row, source.context, place):
-            yield record
-
-
-def _find_header(lines: Iterator[Line], source: Source) -> tuple[str, list[str]]:
-    for number, line in islice(lines, _MAX_LINES_ABOVE_HEADER):
-        if header := _as_header(line):
-            return header
+    for number, line in lines:
+        if number >= header.line_number:
+            break
         if line.strip(f' \r\n"{_DELIMITERS}') and not line.lower().startswith("sep="):
             source.context.note(f"{source.place(number)}: above the header, so skipped")
-    raise Unreadable("no header names a url column")
+    keys = _keys(header.headings, source)
+    last_key = max(index for index, key in enumerate(keys) if key)
+    for taken, cells in _Rows(lines, header.delimiter, source):
+        if not any(cell.strip() for cell in cells) or cells == header.headings:
+            continue
+        place = source.place(taken[0].number)
+        shape = f"{counted(len(cells), 'cell')} under {counted(len(keys), 'heading')}"
+        # Spreadsheets leave off, or add, empty cells at the end of a row.
+        if any(cell.strip() for cell in cells[len(keys) :]):
+            advice = f"put quotes around a value with {header.delimiter!r}"
+            source.context.reject(place, f"{shape}; {advice}")
+        elif len(cells) <= last_key and not taken[-1].text.endswith(("\n", "\r")):
+            source.context.reject(place, f"{shape} and no line end, so the file seems cut short")
+        else:
+            row = {key: rearm(cell) for key, cell in zip(keys, cells, strict=False) if key}
+            if record := read_row(row, source.context, place):
+                yield record
 
 
 def _keys(headings: list[str], source: Source) -> list[str | None]:
@@ -86,15 +103,21 @@ class _Rows:
             self._taken.append(line)
             yield line.text
 
-    def __iter__(self) -> Iterator[tuple[int, list[str]]]:
+    def _is_a_row(self, line: Line) -> bool:
+        """Whether a later line of a cell has a URL just where the row has its own."""
+        first, later = (text.split(self._delimiter) for text in (self._taken[0].text, line.text))
+        return any("://" in a and "://" in b for a, b in zip(first, later, strict=False))
+
+    def __iter__(self) -> Iterator[tuple[list[Line], list[str]]]:
         while True:
             try:
                 for cells in csv.reader(
                     self._feed(), delimiter=self._delimiter, skipinitialspace=True, strict=True
                 ):
-                    number = self._taken[0].number
-                    self._taken.clear()
-                    yield number, cells
+                    if any(map(self._is_a_row, self._taken[1:])):
+                        raise csv.Error("two stray quotes have swallowed the rows between them")
+                    taken, self._taken = self._taken, []
+                    yield taken, cells
                 return
             except csv.Error:
                 first, *rest = self._taken

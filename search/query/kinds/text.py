@@ -1,5 +1,7 @@
 """Fields that hold text: names, directories, paths, extensions, owners and media types."""
 
+import re
+
 from search.query.conditions import (
     EVERYTHING,
     Attribute,
@@ -20,10 +22,18 @@ from search.values import InvalidValue
 from search.values.media_types import parse_media_type
 from search.values.text import fold, normal
 
+# Each one in a path is another place where directory and name may meet.
+MAX_WILDCARDS = 10
+
 
 def pattern_parts(value: Value) -> tuple[str, ...]:
     """The folded parts of a pattern. Plain text is looked for anywhere in the value."""
-    return tuple(fold(value.text).split("*")) if value.is_pattern else ("", fold(value.text), "")
+    if not value.is_pattern:
+        return "", fold(value.text), ""
+    parts = tuple(re.split(r"\*+", fold(value.text)))
+    if len(parts) > MAX_WILDCARDS + 1:
+        raise InvalidValue(f"the pattern passes the limit of {MAX_WILDCARDS} wildcards")
+    return parts
 
 
 def verb_for(value: Value) -> tuple[str, str]:

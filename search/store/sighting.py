@@ -1,0 +1,107 @@
+"""An observation in memory: a stored row, or a record on its way to being one."""
+
+from dataclasses import dataclass
+from operator import attrgetter
+from typing import Any
+
+from search.store.contents import Content
+from search.values.hashes import Hashes
+
+# Columns of the observation table, in the order of the fields below. A change in any of them
+# counts as a change of the row, as one in `last_seen` does not.
+STATE_COLUMNS = (
+    "own_sha1",
+    "own_md5",
+    "media_type_id",
+    "media_type_is_detected",
+    "size",
+    "size_is_exact",
+    "modified",
+    "modified_is_exact",
+    "first_seen",
+    "status",
+    "is_sample",
+)
+_state = attrgetter(*STATE_COLUMNS)
+
+
+@dataclass(slots=True, eq=False)
+class Sighting:
+    content: Content | None
+    own_sha1: bytes | None
+    own_md5: bytes | None
+    media_type_id: int | None
+    media_type_is_detected: bool
+    size: int | None
+    size_is_exact: bool
+    modified: int | None
+    modified_is_exact: bool
+    first_seen: int
+    status: int
+    is_sample: bool
+    last_seen: int
+    is_measured: bool
+    id: int | None = None
+    is_dated: bool = True
+
+    @property
+    def hashes(self) -> Hashes:
+        hashes = self.content.survivor().hashes if self.content else Hashes()
+        if self.own_sha1 or self.own_md5:
+            return hashes.filled_from(Hashes(None, self.own_sha1, self.own_md5))
+        return hashes
+
+    def state(self) -> tuple[Any, ...]:
+        return _state(self)
+
+    def differs_from(self, other: "Sighting") -> bool:
+        sizes = {s.size for s in (self, other) if s.size is not None and s.size_is_exact}
+        return len(sizes) > 1 or self.hashes.contradicts(other.hashes)
+
+    def seconds_from(self, other: "Sighting") -> int:
+        return max(0, self.first_seen - other.last_seen, other.first_seen - self.last_seen)
+
+    def overlaps(self, new: "Sighting") -> bool:
+        return not (new.is_dated and self.seconds_from(new))
+
+    def accounts_for(self, new: "Sighting") -> bool:
+        """Whether this row already has that time, and all that is said of that content."""
+        has_size = new.size is None or not new.size_is_exact
+        return (
+            self.overlaps(new)
+            and (has_size or (self.size_is_exact and self.size == new.size))
+            and new.hashes.filled_from(self.hashes) == self.hashes
+        )
+
+    def absorb(self, new: "Sighting", *, is_newer: bool) -> None:
+        """Merge a sighting of the same content. The surer value wins, and then the newer."""
+
+        def wins(value: int | None, is_sure: bool, old: int | None, old_is_sure: bool) -> bool:
+            return value is not None and (old is None or (is_sure, is_newer) > (old_is_sure, False))
+
+        if wins(new.size, new.size_is_exact, self.size, self.size_is_exact):
+            self.size, self.size_is_exact = new.size, new.size_is_exact
+        if wins(new.modified, new.modified_is_exact, self.modified, self.modified_is_exact):
+            self.is_measured &= self.modified == new.modified
+            self.modified, self.modified_is_exact = new.modified, new.modified_is_exact
+        self.is_measured |= new.is_measured and self.modified == new.modified
+        detected = new.media_type_is_detected
+        if wins(new.media_type_id, detected, self.media_type_id, self.media_type_is_detected):
+            self.media_type_id, self.media_type_is_detected = new.media_type_id, detected
+        if new.content:
+            self._absorb_hashes(new.content.survivor())
+        self.first_seen = min(self.first_seen, new.first_seen)
+        self.last_seen = max(self.last_seen, new.last_seen)
+        self.is_sample &= new.is_sample
+
+    def _absorb_hashes(self, other: Content) -> None:
+        """Keep the better-known file, and any hash that it lacks as the row's own.
+
+        The file may have changed between two sources that share no kind of hash. Joining their
+        files would pass that mistake on to every other URL that has either.
+        """
+        known = self.hashes.filled_from(other.hashes)
+        ours = self.content.survivor() if self.content else other
+        self.content = best = max(ours, other, key=lambda c: [bool(digest) for digest in c.hashes])
+        self.own_sha1 = None if best.hashes.sha1 else known.sha1
+        self.own_md5 = None if best.hashes.md5 else known.md5
