@@ -7,7 +7,7 @@ from importlib import metadata
 
 from search.demo.samples import ENVIRONMENTS
 from search.packages.builds import Build
-from search.packages.sources.wheel import compress_tags, read_record
+from search.packages.sources.wheel import compress_tags, platform_of, read_record
 from search.values.times import DAY_SECONDS, now
 from search.values.versions import name_key
 
@@ -36,7 +36,7 @@ def _installed(distribution: metadata.Distribution) -> Build:
         summary=distribution.metadata["Summary"] or "",
         name=f"{folder.removesuffix('.dist-info')}-{tag}.whl",
         type="wheel",
-        platform=tag.rpartition("-")[2],
+        platform=platform_of(tag),
         members=members,
         is_python=True,
         dist_info=folder,

@@ -173,5 +173,5 @@ class Site:
 
 
 def _is_convincing(fit: Fit) -> bool:
-    """A stray licence or one-line module is shared by chance."""
-    return fit.matching >= len(fit.differing) and fit.matching >= min(3, fit.total / 2)
+    """A stray module, or a folder of licences, is not an installation."""
+    return fit.matching >= max(len(fit.differing), min(3, fit.total / 2), fit.total / 10)

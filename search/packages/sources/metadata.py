@@ -10,6 +10,7 @@ import ijson
 
 from search.packages.builds import Build, count_of, digest_of, labels_of, text_of
 from search.packages.sources.conda import describe
+from search.packages.sources.wheel import platform_of
 from search.values import InvalidValue
 from search.values.text import quoted
 from search.values.times import parse_time
@@ -75,7 +76,7 @@ def _anaconda_file(file: dict[str, Any], name: str) -> Build:
     build.sha256 = digest_of("sha256", file.get("sha256")) or build.sha256
     if filename.endswith(".whl"):
         build.type, build.package, build.name = "wheel", name_key(name), filename
-        build.platform = filename.removesuffix(".whl").rpartition("-")[2]
+        build.platform = platform_of(filename)
     else:
         build.type = text_of(file.get("type")) or build.type
     if isinstance(file.get("labels"), list):

@@ -36,7 +36,7 @@ def read_wheel(archive: zipfile.ZipFile, filename: str) -> Build:
         name=filename,
         type="wheel",
         build=tag.rpartition("-")[0],
-        platform=tag.rpartition("-")[2],
+        platform=platform_of(tag),
         built=_built(archive.getinfo(records[0])),
         members=read_record(_text(archive, records[0])),
         is_python=True,
@@ -48,6 +48,11 @@ def compress_tags(tags: list[str]) -> str:
     """As in a wheel's name: py2-none-any and py3-none-any give py2.py3-none-any."""
     columns = zip(*(str(tag).strip().split("-") for tag in tags), strict=False)
     return "-".join(".".join(dict.fromkeys(column)) for column in columns)
+
+
+def platform_of(tag: str) -> str:
+    """The first platform that a tag or a wheel's name gives. Any others are usually aliases."""
+    return tag.rpartition("-")[2].partition(".")[0]
 
 
 def read_record(text: str) -> list[Shipped]:
