@@ -21,6 +21,7 @@ usage: filesearch COMMAND [options]
   ingest           Index a file of records, or a local folder.
   search           Print the files that match a query.
   packages         Add to the catalogue of packages, or list what it lacks.
+  worker           Scan the targets that are due.
   demo             Load or remove sample data.
   enrich           Refresh each host's country and network owner.
   createsuperuser  Make a staff account for the admin.

@@ -1,5 +1,6 @@
 """Reading settings from the environment, with errors that name the variable and its cure."""
 
+import ipaddress
 import math
 import os
 from pathlib import Path
@@ -29,6 +30,13 @@ def number(name: str, default: float) -> float:
     if not 0 < value < 1e9:
         raise ImproperlyConfigured(f"{name} is {text(name)!r}. Set it to a number above zero.")
     return value
+
+
+def networks(name: str) -> list[ipaddress.IPv4Network | ipaddress.IPv6Network]:
+    try:
+        return [ipaddress.ip_network(item, strict=False) for item in items(name)]
+    except ValueError as error:
+        raise ImproperlyConfigured(f"{name}: {error}. Give ranges such as 10.0.0.0/8.") from None
 
 
 def database(name: str, embedded: Path) -> dict[str, Any]:

@@ -24,6 +24,8 @@ QUERY_SECONDS = env.number("FILESEARCH_QUERY_SECONDS", 5)
 MAX_LISTING_BYTES = int(env.number("FILESEARCH_MAX_LISTING_MB", 128) * 2**20)
 MAX_HASH_BYTES = int(env.number("FILESEARCH_MAX_HASH_MB", 256) * 2**20)
 MAX_DEPTH = int(env.number("FILESEARCH_MAX_DEPTH", 64))
+ALLOW_NETWORKS = env.networks("FILESEARCH_ALLOW_NETWORKS")
+LEASE_SECONDS = env.number("FILESEARCH_LEASE_SECONDS", 120)
 USER_AGENT = f"FileSearchEngine/{__version__}"
 
 INSTALLED_APPS = [
@@ -100,5 +102,5 @@ LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
     "handlers": {"stderr": {"class": "logging.StreamHandler"}},
-    "loggers": {"django": {"handlers": ["stderr"], "level": "ERROR"}},
+    "loggers": {name: {"handlers": ["stderr"], "level": "ERROR"} for name in ("django", "search")},
 }

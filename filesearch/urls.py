@@ -5,7 +5,8 @@ from drf_spectacular.views import SpectacularJSONAPIView
 from search.api import leakix
 from search.api import packages as packages_api
 from search.api import search as search_api
-from search.views import health, help, hosts, packages, search
+from search.api import watch as watch_api
+from search.views import health, help, hosts, packages, search, watch
 
 urlpatterns = [
     path("", search.search_page, name="search"),
@@ -28,6 +29,15 @@ urlpatterns = [
         "api/v1/packages/<channel>/<name>/files/<int:file_id>",
         packages_api.Members.as_view(),
         name="api-package-file",
+    ),
+    path("coverage", watch.coverage, name="coverage"),
+    path("scans/", watch.scans, name="scans"),
+    path("scans/<int:scan_id>", watch.scan, name="scan"),
+    path("api/v1/targets", watch_api.Targets.as_view(), name="api-targets"),
+    path("api/v1/scans", watch_api.Scans.as_view(), name="api-scans"),
+    path("api/v1/scans/<int:scan_id>", watch_api.OneScan.as_view(), name="api-scan"),
+    path(
+        "api/v1/scans/<int:scan_id>/differences", watch_api.differences, name="api-scan-differences"
     ),
     path("api/v1/search", search_api.search_files, name="api-search"),
     path("api/v1/schema", SpectacularJSONAPIView.as_view(), name="api-schema"),

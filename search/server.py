@@ -1,13 +1,20 @@
-"""gunicorn, set up for the site."""
+"""The processes of `serve`: gunicorn, set up for the site, and one worker."""
 
 import os
+import signal
 import socket
+import sys
+import threading
+import time
+from collections.abc import Callable
 from typing import Any
 
 from django.core.servers.basehttp import get_internal_wsgi_application
 from django.db import connections
 from gunicorn.app.base import BaseApplication
 from gunicorn.http import message
+
+from search.watch.worker import Worker
 
 # The longest query, in a script that takes twelve characters a letter to percent-encode, and
 # its filters. gunicorn's own ceiling is 8,190, unless there is to be no limit at all.
@@ -41,3 +48,24 @@ class Server(BaseApplication):  # type: ignore[misc]
         # Workers are forked from here, and must not share a connection.
         connections.close_all()
         return application
+
+
+def fork_worker(listener: socket.socket, tell: Callable[[str], None]) -> None:
+    """Start a worker that ends when the server does, however that happens."""
+    connections.close_all()
+    server = os.getpid()
+    if os.fork():
+        return
+    listener.close()
+    worker = Worker(tell)
+
+    def stop_with_server() -> None:
+        while os.getppid() == server:
+            time.sleep(0.2)
+        worker.stopping.set()
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: worker.stopping.set())
+    threading.Thread(target=stop_with_server, daemon=True).start()
+    worker.run_forever()
+    sys.exit()

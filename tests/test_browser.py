@@ -4,11 +4,11 @@ import pytest
 from django.contrib.auth.hashers import make_password
 from playwright.sync_api import expect
 
-from search.models import PackageFile
+from search.models import PackageFile, Scan
 from tests.support.browser import NARROW, WIDE, chromium, faults
 from tests.support.index import hashes, run, store
-from tests.support.programs import ROOT, free_port
-from tests.support.servers import real_server, running
+from tests.support.programs import ROOT, free_port, wait_until
+from tests.support.servers import file, listing, real_server, running
 
 pytestmark = pytest.mark.once
 
@@ -17,7 +17,7 @@ pytestmark = pytest.mark.once
 def site(process_env):
     port = free_port()
     serve = [sys.executable, ROOT / "manage.py", "serve", "--bind", str(port)]
-    with running(serve, port, env=process_env) as url:
+    with running(serve, port, env=process_env | {"FILESEARCH_ALLOW_NETWORKS": "127.0.0.1"}) as url:
         yield url
 
 
@@ -72,21 +72,44 @@ def test_pages_are_accessible_and_fit_the_window(site, viewport, scheme):
     paths = ["/?q=status:any", "/?q=%2Bzzz+a", "/?q=size:x", "/p/syntax", "/p/fields", "/p/api"]
     paths += ["/?q=altered:true", "/host/shop.sample.example.com", "/packages/"]
     paths += ["/packages/sample/example-lib/files", PackageFile.objects.first().get_absolute_url()]
+    paths += ["/coverage", "/scans/", *(scan.get_absolute_url() for scan in Scan.objects.all()[:2])]
     with chromium(site, viewport=viewport, color_scheme=scheme) as page:
         assert [fault for path in paths if page.goto(path) for fault in faults(page)] == []
 
 
-def test_curator_corrects_a_host_and_sees_it_in_search(site, admin_user):
+@pytest.fixture
+def curator(admin_user):
     admin_user.password = make_password("password", hasher="pbkdf2_sha256")
     admin_user.save()
+
+
+def sign_in(page, path):
+    page.goto(path)
+    page.get_by_label("Username").fill("admin")
+    page.get_by_label("Password").fill("password")
+    page.get_by_role("button", name="Log in").click()
+
+
+def test_curator_corrects_a_host_and_sees_it_in_search(site, curator):
     store({"url": "/a.sql", "country": "CA"})
     with chromium(site) as page:
-        page.goto("/admin/search/host/")
-        page.get_by_label("Username").fill("admin")
-        page.get_by_label("Password").fill("password")
-        page.get_by_role("button", name="Log in").click()
+        sign_in(page, "/admin/search/host/")
         page.get_by_role("link", name="files.example.org").click()
         page.get_by_label("Country").fill("Japan")
         page.get_by_role("button", name="Save", exact=True).click()
         page.goto("/?q=country:JP")
         expect(page.locator(".place")).to_have_text("Japan")
+
+
+def test_target_added_in_the_admin_is_scanned_by_the_sites_own_worker(site, curator, server):
+    server.routes = {"/": listing("db.sql"), "/db.sql": file(b"dump")}
+    with chromium(site) as page:
+        sign_in(page, "/admin/search/target/add/")
+        page.get_by_label("URL:").fill(server.url)
+        page.get_by_label("Owner").fill("Web team")
+        page.get_by_label("Authorised by").fill("Security")
+        page.get_by_label("Authorised until").fill("2999-01-01")
+        page.get_by_role("button", name="Save and scan now").click()
+        wait_until(lambda: page.goto("/coverage") and page.get_by_text("● Exposing files").count())
+        page.get_by_role("link", name="1 file").click()
+        expect(page.locator(".filename")).to_have_text(["db.sql"])

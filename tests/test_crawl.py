@@ -267,7 +267,11 @@ def test_robots_rules_are_obeyed_and_reported(crawl, server):
     assert "2 skipped for robots.txt" in ran.out
     assert found()[0]["sha256"] is None
     crawl(routes, "--ignore-robots")
-    assert [request.path for request in server.requests] == ["/pub/", "/pub/a.key", "/pub/tmp/"]
+    assert sorted(request.path for request in server.requests) == [
+        "/pub/",
+        "/pub/a.key",
+        "/pub/tmp/",
+    ]
 
 
 def test_failing_robots_file_postpones_the_crawl(crawl, server):

@@ -216,13 +216,17 @@ def test_dry_run_counts_and_stores_nothing(ingest):
 
 @pytest.mark.parametrize(
     ("content", "cause"),
-    [("", "it is empty"), (b"\x89PNG\r\n\x00\x01", "neither|not"), ("url,URL\n", "both give url")],
+    [
+        ("", "it is empty"),
+        (b"\x89PNG\r\n\x00\x01", "not recognised"),
+        ("url,URL\n", "both give url"),
+    ],
 )
 def test_unreadable_file_ends_with_status_1(ingest, content, cause):
     ran = ingest(content)
     assert ran.status == 1
     assert ran.err.startswith("data: cannot be read: ")
-    assert any(word in ran.err for word in cause.split("|"))
+    assert cause in ran.err
 
 
 def test_missing_file_does_not_stop_the_others(tmp_path):

@@ -101,7 +101,7 @@ class ObservationAdmin(LargeTableAdmin[Observation]):
     form = ObservationForm
     list_display = ["filename", "server", "folder", "shown_size", "status", "shown_last_seen"]
     sortable_by = ["shown_size", "shown_last_seen"]
-    list_filter = ["status", "is_sample", HostFilter, CountryFilter, MediaTypeFilter]
+    list_filter = ["status", "is_unlisted", "is_sample", HostFilter, CountryFilter, MediaTypeFilter]
     search_fields = ["name__folded"]
     search_help_text = (
         "A query, as on the search page. Here it also finds what is gone or replaced."

@@ -1,25 +1,15 @@
 """The catalogue."""
 
-from typing import Any
-
 from django.db.models import QuerySet
 from django.http import Http404
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
-from django_filters.rest_framework import DjangoFilterBackend
-from drf_spectacular.utils import extend_schema, extend_schema_field
-from rest_framework import generics, serializers
-from rest_framework.pagination import PageNumberPagination
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
 
+from search.api.listing import Listing, SecondsField
 from search.models import Member, Package, PackageFile
 from search.packages import browsing
-from search.values.times import format_iso
-
-
-class _Pages(PageNumberPagination):
-    page_size = browsing.PAGE_SIZE
-    page_size_query_param = "limit"
-    max_page_size = 1000
 
 
 class PackageSerializer(serializers.ModelSerializer[Package]):
@@ -38,7 +28,7 @@ class PackageSerializer(serializers.ModelSerializer[Package]):
 
 class PackageFileSerializer(serializers.ModelSerializer[PackageFile]):
     labels = serializers.ListField(source="label_list", child=serializers.CharField())
-    updated = serializers.SerializerMethodField()
+    updated = SecondsField(allow_null=True)
     sha256 = serializers.CharField(source="hashes.sha256", allow_null=True)
     md5 = serializers.CharField(source="hashes.md5", allow_null=True)
     download_url = serializers.SerializerMethodField()
@@ -47,10 +37,6 @@ class PackageFileSerializer(serializers.ModelSerializer[PackageFile]):
     class Meta:
         model = PackageFile
         fields = [*browsing.SORT_COLUMNS, "build", "sha256", "md5", "download_url", "contents_url"]
-
-    @extend_schema_field(serializers.DateTimeField(allow_null=True))
-    def get_updated(self, file: PackageFile) -> str | None:
-        return None if file.updated is None else format_iso(file.updated)
 
     def get_download_url(self, file: PackageFile) -> str | None:
         return file.url or None
@@ -68,10 +54,7 @@ class MemberSerializer(serializers.ModelSerializer[Member]):
         fields = ["path", "sha256", "size", "is_rewritten"]
 
 
-class _Listing(generics.ListAPIView[Any]):
-    filter_backends = [DjangoFilterBackend]
-    pagination_class = _Pages
-
+class _Listing(Listing):
     def package(self) -> Package:
         if package := browsing.find_package(self.kwargs["channel"], self.kwargs["name"]):
             return package

@@ -1,35 +1,44 @@
-"""Reading one directory from a server."""
+"""Reading one directory from a server, through all its pages."""
 
 import asyncio
+from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
 
 from django.conf import settings
 
-from search.crawl.http import Client, FetchError
-from search.crawl.listing import Entry, ListingReader
+from search.crawl.http import Client, FetchError, Refused
 from search.crawl.scope import Scope
+from search.listings import ListingReader
+from search.listings.entries import Entry, Page
 from search.values.sizes import format_size
 from search.values.urls import Url
 
-MAX_LISTING_SECONDS = 600
+MAX_PAGE_SECONDS = 600
 
+# Some servers send a bare list of names, or nothing, to a client that does not ask for HTML.
+_ACCEPT = {"Accept": "text/html, application/json;q=0.9, */*;q=0.8"}
 _LAPS_THAT_PROVE_A_LOOP = 2
+_MAX_BARREN_PAGES = 20
 
 
 @dataclass
 class Listing:
+    """One page of a directory."""
+
     url: Url
     """After any redirects."""
     ip: str | None = None
-    entries: list[Entry] = field(default_factory=list)
-    is_listing: bool = False
-    failure: str | None = None
-    """Why it was not read to its end."""
+    page: Page = field(default_factory=Page)
+    failure: FetchError | None = None
+
+    @property
+    def is_closed(self) -> bool:
+        """The server answered, and its answer was that there is no listing to be had here."""
+        return not self.page.is_listing and isinstance(self.failure, Refused | None)
 
     def digest(self) -> int:
         """The same for two directories that list the same things."""
-        above = len(self.url.as_directory().path)
-        return hash(frozenset((e.url.path[above:], e.size, e.modified) for e in self.entries))
+        return hash(frozenset((e.name, e.size, e.modified) for e in self.page.entries))
 
 
 class DirectoryReader:
@@ -40,8 +49,8 @@ class DirectoryReader:
         listing, reader = Listing(url), None
         try:
             async with (
-                asyncio.timeout(MAX_LISTING_SECONDS),
-                self._client.open(url, self._scope.may_follow) as response,
+                asyncio.timeout(MAX_PAGE_SECONDS),
+                self._client.open(url, self._scope.may_follow, headers=_ACCEPT) as response,
             ):
                 response.require_ok()
                 listing.url, listing.ip = response.url, response.ip
@@ -51,29 +60,63 @@ class DirectoryReader:
                     if (size := size + len(chunk)) > settings.MAX_LISTING_BYTES:
                         limit = format_size(settings.MAX_LISTING_BYTES)
                         raise FetchError(f"the page is over the limit of {limit}")
-                reader.close()
         except FetchError as error:
-            listing.failure = str(error)
+            listing.failure = error
         except TimeoutError:
-            listing.failure = f"the page took over {MAX_LISTING_SECONDS} seconds"
-        if reader and reader.is_listing:
-            listing.is_listing, listing.entries = True, reader.entries
+            listing.failure = FetchError(f"the page took over {MAX_PAGE_SECONDS} seconds")
+        if reader:
+            listing.page = reader.finish(is_whole=listing.failure is None)
+            if listing.page.problem and listing.page.is_listing:
+                listing.failure = listing.failure or FetchError(listing.page.problem)
         return listing
 
-    async def is_loop(self, listing: Listing, ancestor: Url) -> bool:
-        """Whether a directory that looks like its ancestor goes on repeating it.
+    async def pages(self, first: Listing) -> AsyncIterator[Listing]:
+        """That page and those after it, each with only the entries that are new."""
+        waiting, asked = [first.url], {first.url}
+        seen: set[int] = set()
+        barren_pages = 0
+        while waiting:
+            url = waiting.pop(0)
+            listing = first if url == first.url else await self._further_page(url)
+            page = listing.page
+            fresh = [entry for entry in page.entries if hash(entry.url) not in seen]
+            seen.update(hash(entry.url) for entry in fresh)
+            barren_pages = 0 if fresh else barren_pages + 1
+            unasked = [link for link in page.further_pages if link not in asked]
+            if page.is_truncated and not unasked:
+                listing.failure = FetchError("its pages go round in a circle")
+            elif unasked and barren_pages > _MAX_BARREN_PAGES:
+                listing.failure = FetchError("its pages go on without listing anything new")
+            elif fresh or page.is_truncated:
+                asked.update(unasked)
+                waiting += unasked
+            page.entries = fresh
+            yield listing
 
-        A real app/app/ looks the same for one level. Only listed links are followed to find out.
+    async def _further_page(self, url: Url) -> Listing:
+        if not self._scope.contains(url) or not await self._scope.robots_allow(url):
+            return Listing(url, failure=FetchError("a further page is out of bounds"))
+        listing = await self.read(url)
+        if listing.is_closed:
+            listing.failure = FetchError(
+                f"a further page failed: {listing.failure or 'no listing'}"
+            )
+        return listing
+
+    async def is_loop(self, listing: Listing, lap: list[bytes]) -> bool:
+        """Whether a directory that looks like an ancestor goes on repeating it.
+
+        `lap` holds the names that led from that one to this. A real app/app/ looks the same for a
+        level or two. Only listed links are followed to find out.
         """
-        lap = listing.url.as_directory().path.removeprefix(ancestor.as_directory().path)
         here = listing
-        for _ in range(_LAPS_THAT_PROVE_A_LOOP):
-            for name in lap.split(b"/")[:-1]:
-                wanted = here.url.as_directory().path + name
-                links = [e.url for e in here.entries if e.url.path.removesuffix(b"/") == wanted]
-                if not links or not await self._scope.robots_allow(links[0]):
-                    return False
-                here = await self.read(links[0])
-            if here.digest() != listing.digest():
+        for name in lap * _LAPS_THAT_PROVE_A_LOOP:
+            link = _find(here.page.entries, name)
+            if not (link and self._scope.contains(link) and await self._scope.robots_allow(link)):
                 return False
-        return True
+            here = await self.read(link)
+        return here.digest() == listing.digest()
+
+
+def _find(entries: list[Entry], name: bytes) -> Url | None:
+    return next((entry.url for entry in entries if entry.name == name), None)

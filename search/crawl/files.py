@@ -1,18 +1,22 @@
 """Finding out about one listed file."""
 
+import asyncio
 import re
+from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
 from django.conf import settings
 
 from search.crawl.http import Client, FetchError, Response
-from search.crawl.listing import Entry
 from search.crawl.scope import Scope
+from search.listings.entries import Entry
 from search.values.fingerprint import BINARY, Fingerprinter
 from search.values.record import HostFacts, Record
 from search.values.times import now
 from search.values.urls import Url
+
+MAX_FILE_SECONDS = 3600
 
 # Apache goes by any of the extensions, as in page.html.en.
 _PAGE_NAME = re.compile(rb"^[^.]*$|\.[sx]?html?(?:\.|$)", re.IGNORECASE)
@@ -26,11 +30,15 @@ class IsDirectory(Exception):
         self.url = url
 
 
+class StandIn(FetchError):
+    """An error page, a sign-in page or a script's output came in place of the file."""
+
+
 class Version(NamedTuple):
     """What tells, without reading a file, that it is the one that was hashed before."""
 
-    size: int
-    modified: int
+    size: int | None
+    modified: int | None
 
 
 def as_listed(entry: Entry, ip: str | None) -> Record:
@@ -49,29 +57,41 @@ def as_listed(entry: Entry, ip: str | None) -> Record:
 
 
 class FileReader:
-    def __init__(self, client: Client, scope: Scope) -> None:
-        self._client, self._scope = client, scope
+    def __init__(self, client: Client, scope: Scope, on_bytes: Callable[[int], None]) -> None:
+        self._client, self._scope, self._on_bytes = client, scope, on_bytes
 
-    async def describe(self, entry: Entry) -> Record:
-        """From the headers alone."""
+    async def describe(self, entry: Entry, *, insists: bool = False) -> Record:
+        """From the headers alone. Many servers mishandle HEAD, so its refusal is not believed."""
         async with self._client.open(entry.url, self._scope.may_follow, method="HEAD") as response:
-            if response.status not in {403, 405, 501}:
+            if response.status == 200 and not (insists and response.media_type == "text/html"):
                 return _from_headers(entry, response)
         async with self._client.open(entry.url, self._scope.may_follow) as response:
-            return _from_headers(entry, response)
+            record = _from_headers(entry, response)
+            if insists and response.media_type == "text/html":
+                _refuse_stand_in(
+                    entry, response, response.size, await anext(response.chunks(), b"")
+                )
+            return record
 
     async def measure(self, entry: Entry) -> Record:
         """From the content. A file over the limit comes back without hashes."""
         fingerprinter = Fingerprinter()
-        async with self._client.open(entry.url, self._scope.may_follow) as response:
-            record = _from_headers(entry, response)
-            if (response.size or 0) > settings.MAX_HASH_BYTES:
-                return record
-            async for chunk in response.chunks():
-                fingerprinter.update(chunk)
-                if fingerprinter.size > settings.MAX_HASH_BYTES:
+        try:
+            async with (
+                asyncio.timeout(MAX_FILE_SECONDS),
+                self._client.open(entry.url, self._scope.may_follow) as response,
+            ):
+                record = _from_headers(entry, response)
+                if (response.size or 0) > settings.MAX_HASH_BYTES:
                     return record
-        hashes, size, mime = fingerprinter.result(entry.url.name)
+                async for chunk in response.chunks():
+                    fingerprinter.update(chunk)
+                    self._on_bytes(len(chunk))
+                    if fingerprinter.size > settings.MAX_HASH_BYTES:
+                        return record
+        except TimeoutError:
+            raise FetchError(f"it took over {MAX_FILE_SECONDS:,} seconds") from None
+        hashes, size, mime = fingerprinter.result(entry.name)
         _refuse_stand_in(entry, response, size, fingerprinter.head)
         # With no length and no chunks, only the listing can show that a body ended early.
         is_delimited = response.size is not None or "Transfer-Encoding" in response.headers
@@ -99,17 +119,20 @@ def _from_headers(entry: Entry, response: Response) -> Record:
 
 
 def _refuse_stand_in(entry: Entry, response: Response, size: int | None, head: bytes = b"") -> None:
-    """An error page, a sign-in page or a script's output must not be stored as the file."""
     fits = _size_fits(entry, size)
-    if response.media_type != "text/html" or fits or (size is None and entry.size is not None):
+    if (
+        response.media_type != "text/html"
+        or fits
+        or (size is None and entry.size is not None and not head)
+    ):
         return
     if (
         fits is False
         or response.url.path != entry.url.path
-        or not _PAGE_NAME.search(entry.url.name)
+        or not _PAGE_NAME.search(entry.name)
         or (response.modified is None and _NOT_FOUND.search(head))
     ):
-        raise FetchError("the server sent a web page in its place")
+        raise StandIn("the server sent a web page in its place")
 
 
 def _size_fits(entry: Entry, size: int | None) -> bool | None:

@@ -1,13 +1,14 @@
 """Every outgoing request of the product is made here."""
 
 import asyncio
+import errno
 import os
 import re
 import ssl
 import time
 import zlib
 from base64 import b64encode
-from collections.abc import AsyncIterator, Callable, Mapping
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any, Self
@@ -17,6 +18,7 @@ import aiohttp
 from django.conf import settings
 from yarl import URL
 
+from search.crawl.guard import Guard, Network
 from search.values import InvalidValue
 from search.values.hosts import parse_address
 from search.values.media_types import parse_media_type
@@ -33,6 +35,7 @@ SILENCE_SECONDS = 30
 
 _CHUNK_BYTES = 2**18
 _REDIRECTS = {301, 302, 303, 307, 308}
+_REFUSALS = {401, 403, 404, 410}
 _TRY_LATER = {429, 503}
 
 
@@ -64,8 +67,38 @@ def is_upgrade(source: Url, target: Url) -> bool:
     return (source.scheme, target.scheme) == ("http", "https") and source.host == target.host
 
 
+@dataclass(frozen=True)
+class Access:
+    """How to reach a server."""
+
+    connections: int = 1
+    requests_per_second: float | None = None
+    credentials: Credentials | None = None
+    tls: ssl.SSLContext | bool = True
+    """False verifies no certificate."""
+    private_networks: Sequence[Network] | None = None
+    """The only ones that may be reached, beside public addresses. None allows any."""
+
+
+def tls_context(ca_pem: str) -> ssl.SSLContext:
+    """Trusts that CA as well as the system's."""
+    context = ssl.create_default_context()
+    try:
+        if ca_pem:
+            context.load_verify_locations(cadata=ca_pem.encode("ascii", "ignore").decode())
+    except (ssl.SSLError, ValueError):
+        raise InvalidValue("it is not a certificate in PEM form") from None
+    if "PRIVATE KEY" in ca_pem:
+        raise InvalidValue("it holds a private key; give the certificate alone")
+    return context
+
+
 class FetchError(Exception):
     """A request gave no usable answer. The message says why, and holds no secret."""
+
+
+class Refused(FetchError):
+    """The server answered for this very URL: it will not give it, or has no such thing."""
 
 
 class RedirectRefused(FetchError):
@@ -93,6 +126,11 @@ class Response:
         self._raw = raw
 
     def require_ok(self) -> None:
+        if self.status == 401 and "Authorization" in self._raw.request_info.headers:
+            # That says that our password is out of date, and nothing about the file.
+            raise FetchError("the server answered 401, and so does not accept the password")
+        if self.status in _REFUSALS:
+            raise Refused(f"the server answered {self.status}")
         if self.status != 200:
             raise FetchError(f"the server answered {self.status}")
 
@@ -142,14 +180,19 @@ class Response:
 class Client:
     """Requests to one server. When it asks for a pause, they all wait."""
 
-    def __init__(self, connections: int = 1, credentials: Credentials | None = None) -> None:
-        self._credentials = credentials
-        self._connections = connections
-        self._resume_at = 0.0
+    def __init__(self, access: Access) -> None:
+        self._access = access
+        self._guard = None if access.private_networks is None else Guard(access.private_networks)
+        self._resume_at = self._next_turn = 0.0
 
     async def __aenter__(self) -> Self:
         self._session = aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(limit=self._connections),
+            connector=aiohttp.TCPConnector(
+                limit=self._access.connections,
+                ssl=self._access.tls,
+                resolver=aiohttp.ThreadedResolver(),
+                socket_factory=self._guard,
+            ),
             timeout=aiohttp.ClientTimeout(sock_connect=CONNECT_SECONDS, sock_read=SILENCE_SECONDS),
             # Hashes must be of the bytes on the server, even where it labels a .gz as encoded.
             headers={"User-Agent": settings.USER_AGENT, "Accept-Encoding": "identity"},
@@ -180,22 +223,27 @@ class Client:
                         return
                     target = _redirect_target(url, raw.headers["Location"])
                 if not may_follow(url, target):
-                    raise RedirectRefused(f"it redirects to {target}, which is out of bounds")
+                    raise RedirectRefused(
+                        f"it redirects to {target._replace(query='')}, which is out of bounds"
+                    )
                 url = target
         except (aiohttp.ClientError, TimeoutError) as error:
+            if self._guard and getattr(error, "errno", None) == errno.EPERM:
+                raise FetchError(
+                    f"{self._guard.refused} is not a public address; to allow it, "
+                    "put its network in FILESEARCH_ALLOW_NETWORKS"
+                ) from error
             raise FetchError(_explain(error)) from error
         raise RedirectRefused(f"it redirects more than {MAX_REDIRECTS} times")
 
     async def _request(
         self, method: str, url: Url, headers: Mapping[str, str] | None
     ) -> aiohttp.ClientResponse:
-        if self._credentials and self._credentials.are_for(url):
-            headers = {**(headers or {}), "Authorization": self._credentials.header}
+        credentials = self._access.credentials
+        if credentials and credentials.are_for(url):
+            headers = {**(headers or {}), "Authorization": credentials.header}
         for attempt in range(1, MAX_ATTEMPTS + 1):
-            while (pause := self._resume_at - time.monotonic()) > 0:
-                if pause > MAX_WAIT_SECONDS:
-                    raise FetchError(f"the server asks for a pause of over {MAX_WAIT_SECONDS} s")
-                await asyncio.sleep(pause)
+            await self._wait_for_turn()
             raw = await self._session.request(
                 method, URL(str(url), encoded=True), headers=headers, allow_redirects=False
             )
@@ -205,6 +253,14 @@ class Client:
             pause = _retry_after(raw.headers.get("Retry-After", ""), attempt)
             self._resume_at = max(self._resume_at, time.monotonic() + pause)
         return raw
+
+    async def _wait_for_turn(self) -> None:
+        while (pause := max(self._resume_at, self._next_turn) - time.monotonic()) > 0:
+            if self._resume_at - time.monotonic() > MAX_WAIT_SECONDS:
+                raise FetchError(f"the server asks for a pause of over {MAX_WAIT_SECONDS} s")
+            await asyncio.sleep(pause)
+        if rate := self._access.requests_per_second:
+            self._next_turn = time.monotonic() + 1 / rate
 
 
 def _redirect_target(url: Url, location: str) -> Url:
@@ -230,7 +286,7 @@ def _explain(error: Exception) -> str:
         case aiohttp.ClientConnectorCertificateError(certificate_error=ssl.SSLError() as cause):
             return (
                 f"its certificate is not trusted ({getattr(cause, 'verify_message', cause)}); "
-                "for a private CA, set SSL_CERT_FILE to the CA's certificate"
+                "give its CA's certificate (--ca-file), or choose not to verify it (--insecure)"
             )
         case aiohttp.ClientSSLError():
             return "the TLS handshake failed; is it an http:// server?"

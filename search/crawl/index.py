@@ -1,31 +1,43 @@
 """The crawler's door to the database. Django cannot run in an event loop, so it gets a thread."""
 
 import asyncio
-import time
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, Self, TypeVar
+from typing import Any, NamedTuple, Self, TypeVar
 
 from django.db import connections
+from django.db.models import F
 
 from search.crawl.files import Version
-from search.models import Observation
-from search.models.names import lookup_key
+from search.database import engine
+from search.database.lookups import Like
+from search.models import Directory, Host, Name, Observation
+from search.models.names import lookup_key, url_name
 from search.store.writer import BATCH_SIZE, Writer
 from search.values.record import Record, Status
+from search.values.text import decode, fold
+from search.values.times import now
 from search.values.urls import Url
 
 T = TypeVar("T")
 
-_SAVE_EVERY_SECONDS = 1.0
+_PAGE_SIZE = 2000
+
+
+class Listed(NamedTuple):
+    """A present file that an earlier crawl listed."""
+
+    record: Record
+    version: Version | None
 
 
 class Index:
     def __init__(self, writer: Writer) -> None:
         self._writer = writer
         self._waiting: list[Record] = []
-        self._saved_at = time.monotonic()
         self._thread = ThreadPoolExecutor(1, "database")
+        self._host_id: int | None = None
+        self._started = now()
 
     async def __aenter__(self) -> Self:
         return self
@@ -45,36 +57,67 @@ class Index:
 
     async def add(self, record: Record) -> None:
         self._waiting.append(record)
-        is_due = time.monotonic() - self._saved_at > _SAVE_EVERY_SECONDS
-        if is_due or len(self._waiting) >= BATCH_SIZE:
+        if len(self._waiting) >= BATCH_SIZE:
             await self.save()
 
     async def save(self) -> None:
-        records, self._waiting, self._saved_at = self._waiting, [], time.monotonic()
+        records, self._waiting = self._waiting, []
         await self.run(self._writer.write, records)
 
-    async def knows_host(self, url: Url) -> bool:
-        return await self.run(Observation.objects.filter(host__name=url.host).exists)
+    async def look_up_host(self, name: str) -> None:
+        """Call this first. Of a host that is new, there is nothing more to ask."""
+        self._host_id = await self.run(
+            Host.objects.filter(name=name).values_list("id", flat=True).first
+        )
 
     async def hashed_files(self, directory: Url) -> dict[Url, Version]:
-        return await self.run(_hashed_files, directory)
+        return await self.run(self._hashed_files, directory) if self._host_id else {}
 
-
-def _hashed_files(directory: Url) -> dict[Url, Version]:
-    rows = Observation.objects.filter(
-        host__name=directory.host,
-        directory__key=lookup_key(directory.directory),
-        is_https=directory.scheme == "https",
-        port=directory.port,
-        status=Status.PRESENT,
-        size_is_exact=True,
-        is_measured=True,
-        file__sha256__isnull=False,
-    ).values_list("name__text", "name__original", "query_string", "size", "modified")
-    return {
-        directory._replace(name=text.encode() if raw is None else bytes(raw), query=query): Version(
-            size, modified
+    def _hashed_files(self, directory: Url) -> dict[Url, Version]:
+        # Asked for every directory of a crawl, so these go straight to the indexes.
+        select = engine().select
+        keys = [(lookup_key(directory.directory),)]
+        folders = select(Directory._meta.db_table, ["id"], ["key"], keys)
+        columns = ["is_https", "port", "status", "is_measured"]
+        rows = select(
+            Observation._meta.db_table,
+            [*columns, "name_id", "query_string", "size", "modified"],
+            ["host_id", "directory_id"],
+            [(self._host_id, folder_id) for (folder_id,) in folders],
         )
-        for text, raw, query, size, modified in rows.iterator()
-        if size is not None and modified is not None
-    }
+        wanted = (directory.scheme == "https", directory.port, Status.PRESENT, True)
+        rows = [row[4:] for row in rows if row[:4] == wanted]
+        stored = select(
+            Name._meta.db_table, ["id", "text", "original"], ["id"], list({r[:1] for r in rows})
+        )
+        names = {name_id: url_name(text, original) for name_id, text, original in stored}
+        return {
+            directory._replace(name=names[name_id], query=query): Version(size, modified)
+            for name_id, query, size, modified in rows
+        }
+
+    async def listed_before(self, root: Url, listing_key: int) -> AsyncIterator[list[Listed]]:
+        """Those under a root, a page at a time."""
+        if self._host_id:
+            ids = await self.run(self._ids_listed_before, root, listing_key)
+            for start in range(0, len(ids), _PAGE_SIZE):
+                yield await self.run(_listed, root, ids[start : start + _PAGE_SIZE])
+
+    def _ids_listed_before(self, root: Url, listing_key: int) -> list[int]:
+        rows = Observation.objects.filter(
+            Like(F("directory__folded"), (fold(decode(root.directory)), "")),
+            host=self._host_id,
+            is_https=root.scheme == "https",
+            port=root.port,
+            status=Status.PRESENT,
+            listing_key=listing_key,
+        )
+        return list(rows.exclude(last_seen__gt=self._started).values_list("id", flat=True))
+
+
+def _listed(root: Url, ids: list[int]) -> list[Listed]:
+    return [
+        Listed(row.as_record(), Version(row.size, row.modified) if row.is_measured else None)
+        for row in Observation.objects.complete().filter(id__in=ids)
+        if root.contains(row.url)
+    ]

@@ -6,6 +6,7 @@ from django.conf import settings
 from protego import Protego
 
 from search.crawl.http import Client, FetchError, RedirectRefused, is_upgrade
+from search.listings.entries import directory_of
 from search.values.urls import Url
 
 _MAX_ROBOTS_BYTES = 512 * 1024
@@ -17,21 +18,27 @@ def _stays_on_server(source: Url, target: Url) -> bool:
 
 class Scope:
     def __init__(self, start: Url, client: Client, *, obeys_robots: bool) -> None:
-        self._roots = [start.as_directory()]
+        self.roots = [directory_of(start)]
         self._client = client
         self._obeys_robots = obeys_robots
         self._robots: dict[Url, Protego] = {}
         self._robots_lock = asyncio.Lock()
 
+    def contains(self, url: Url) -> bool:
+        return any(root.contains(url) for root in self.roots) or url.as_directory() in self.roots
+
+    def relative_path(self, url: Url) -> bytes:
+        return url.path[len(self.roots[0].directory) :]
+
     def may_follow(self, source: Url, target: Url) -> bool:
         if is_upgrade(source, target) and source.as_directory().path == target.as_directory().path:
-            root = self._roots[0]._replace(scheme="https", port=target.port)
-            self._roots += [root] * (root not in self._roots)
+            root = self.roots[0]._replace(scheme="https", port=target.port)
+            self.roots += [root] * (root not in self.roots)
             return True
         rules = self._robots.get(_robots_url(target))
         return (
             source[:3] == target[:3]
-            and any(root.contains(target) for root in self._roots)
+            and self.contains(target)
             and (rules is None or _allows(rules, target))
         )
 

@@ -4,6 +4,7 @@ from django.db import transaction
 
 from search.demo.catalogue import CHANNEL, sample_builds
 from search.demo.samples import sample_records
+from search.demo.watching import add_targets, remove_targets
 from search.models import Host, Observation, Package
 from search.packages.catalogue import CatalogueWriter, delete_packages
 from search.store.changes import catch_up
@@ -28,12 +29,14 @@ def load() -> int:
                 catalogue.add(build, build.name)
             catalogue.finish()
             Package.objects.filter(channel=CHANNEL).update(is_sample=True)
+    add_targets()
     return Observation.objects.filter(is_sample=True).count()
 
 
 def remove() -> int:
     samples = Observation.objects.filter(is_sample=True)
     host_ids = set(samples.values_list("host_id", flat=True))
+    remove_targets()
     removed = delete_observations(samples)
     delete_if_unused(Host, host_ids)
     delete_packages(Package.objects.filter(is_sample=True))

@@ -107,6 +107,7 @@ def sample_records() -> Iterator[Record]:
         record.modified = _FIRST_MODIFIED - number * 271_333
         # Seen last and in turn, so that the first page shows these rather than library files.
         record.first_seen = today - 600 * (1 + number * 7 % len(_MADE_UP))
+        record.is_unlisted = path == "uploads/customers.csv"
         if size <= _MAX_HASHED_BYTES:
             record.hashes = _made_up_hashes(record.url.name + str(size).encode())
         yield record

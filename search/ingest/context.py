@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from search.values import InvalidValue
+from search.values.text import quoted
 from search.values.times import DateOrder, now
 from search.values.urls import Url
 
@@ -11,12 +13,25 @@ class Unreadable(Exception):
     """The rest of a source cannot be read. Rows that it has already given are good."""
 
 
+class NeedsOption(Unreadable):
+    """It could be read, if the command had been given more."""
+
+
+def parse_encoding(name: str) -> str:
+    try:
+        b"a".decode(name, "replace")
+    except (LookupError, ValueError):
+        raise InvalidValue(f"{quoted(name)} is not an encoding, such as cp1251") from None
+    return name
+
+
 @dataclass
 class Context:
     """One import."""
 
     tell: Callable[[str], None]
     base_url: Url | None = None
+    strip_prefix: str | None = None
     format: str | None = None
     encoding: str | None = None
     date_order: DateOrder | None = None

@@ -101,6 +101,7 @@ def to_record(row: Mapping[str, Any], context: Context, place: str = "") -> Reco
         first_seen=times[0] if times else context.started,
         last_seen=times[-1] if times else context.started,
         status=read("status", parse_status) or Status.PRESENT,
+        is_unlisted=read("unlisted", _truth),
         is_dated=bool(times),
         source=place,
     )
@@ -126,7 +127,7 @@ def _url_from_parts(row: Mapping[str, Any], context: Context) -> Url:
     if host:
         if "://" not in host:
             scheme = base.scheme if base else "https"
-            context.note(f"Rows with a host but no url are taken to use {scheme}.")
+            context.note(f"Rows with a host but no url are assumed to use {scheme}.")
             host = f"{scheme}://{f'[{host}]' if host.count(':') > 1 and '[' not in host else host}"
         try:
             base = parse_url(host).as_directory()

@@ -3,11 +3,11 @@
 import io
 import os
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import cast
 
-from search.ingest.context import Context, Unreadable
+from search.ingest.context import Context, NeedsOption, Unreadable
 from search.ingest.folder import read_folder
 from search.ingest.formats import read_records
 from search.ingest.source import Source
@@ -22,6 +22,7 @@ class Outcome:
     rejected: int
     unreadable: int
     """How many sources could not be read to their end."""
+    needs_option: bool = False
 
     def __str__(self) -> str:
         return f"{self.counts}, {self.rejected:,} rejected"
@@ -34,28 +35,57 @@ def ingest(
     dry_run: bool = False,
     progress: Callable[[int], None] = lambda rows: None,
 ) -> Outcome:
+    names = ("standard input" if path == "-" else printable(path) for path in paths)
+    sources = (
+        (name, _from_path(path, name, context)) for path, name in zip(paths, names, strict=True)
+    )
+    return _write(sources, context, dry_run, progress)
+
+
+def ingest_stream(
+    name: str, stream: io.BufferedIOBase, context: Context, *, dry_run: bool
+) -> Outcome:
+    return _write(
+        [(name, _from_stream(name, stream, context))], context, dry_run, lambda rows: None
+    )
+
+
+def _write(
+    sources: Iterable[tuple[str, Iterator[Record]]],
+    context: Context,
+    dry_run: bool,
+    progress: Callable[[int], None],
+) -> Outcome:
     writer = Writer(context.tell, dry_run=dry_run)
     rows = unreadable = 0
-    for path in paths:
-        name = "standard input" if path == "-" else printable(path)
+    needs_option = False
+    for name, records in sources:
         try:
-            for record in _records(path, name, context):
+            for record in records:
                 writer.add(record)
                 rows += 1
                 progress(rows)
         except (OSError, Unreadable) as error:
             unreadable += 1
+            needs_option |= isinstance(error, NeedsOption)
             context.tell(f"{name}: cannot be read: {getattr(error, 'strerror', None) or error}")
-    return Outcome(writer.finish(), context.rejected, unreadable)
+    return Outcome(writer.finish(), context.rejected, unreadable, needs_option)
 
 
-def _records(path: str, name: str, context: Context) -> Iterator[Record]:
+def _from_path(path: str, name: str, context: Context) -> Iterator[Record]:
     if path == "-":
-        yield from read_records(Source(name, cast(io.BufferedIOBase, sys.stdin.buffer), context))
+        yield from _from_stream(name, cast(io.BufferedIOBase, sys.stdin.buffer), context)
     elif os.path.isdir(path):
         if context.base_url is None:
-            raise Unreadable("a folder needs --base-url, the URL at which it is served")
+            raise NeedsOption("a folder needs --base-url, the URL at which it is served")
         yield from read_folder(path, context.base_url, context)
     else:
         with open(path, "rb") as stream:
-            yield from read_records(Source(name, stream, context))
+            yield from _from_stream(name, stream, context)
+
+
+def _from_stream(name: str, stream: io.BufferedIOBase, context: Context) -> Iterator[Record]:
+    source = Source(name, stream, context)
+    yield from read_records(source)
+    for what, count in source.skipped.items():
+        context.tell(f"{name}: skipped {what}: {count:,}")

@@ -7,6 +7,7 @@ import io
 import re
 import sys
 import zlib
+from collections import Counter
 from collections.abc import Callable, Iterator
 from itertools import chain
 from typing import IO, Any, NamedTuple
@@ -18,7 +19,7 @@ if sys.version_info >= (3, 14):
 else:
     from backports import zstd
 
-__all__ = ["MAX_LINE_BYTES", "Line", "Source", "zstd"]
+__all__ = ["MAX_LINE_BYTES", "Line", "Source", "first_lines", "zstd"]
 
 MAX_LINE_BYTES = 2**20
 
@@ -73,10 +74,16 @@ def _peek(stream: io.BufferedIOBase) -> tuple[bytes, io.BufferedReader]:
     return head, io.BufferedReader(_Pieces(pieces), _HEAD_BYTES)
 
 
+def first_lines(head: str, count: int) -> list[str]:
+    """Those that are not blank, for telling a format."""
+    return [line for line in re.split("[\r\n]+", head, maxsplit=count + 50) if line.strip()][:count]
+
+
 class Source:
     def __init__(self, name: str, stream: io.BufferedIOBase, context: Context) -> None:
         self.name = name
         self.context = context
+        self.skipped: Counter[str] = Counter()
         try:
             head, self._stream = _peek(stream)
             for signature, unpack in _COMPRESSIONS.items():
@@ -93,8 +100,15 @@ class Source:
     def place(self, line_number: int) -> str:
         return f"{self.name}, line {line_number}"
 
-    def lines(self) -> Iterator[Line]:
-        """Each line with its ending. One that is over the limit is rejected here."""
+    def skip(self, what: str) -> None:
+        """Count something that is sound, but is no file to index."""
+        self.skipped[what] += 1
+
+    def lines(self, *, keeps_bytes: bool = False) -> Iterator[Line]:
+        """Each line with its ending. One that is over the limit is rejected here.
+
+        `keeps_bytes` is for formats that write names as the file system has them, in no encoding.
+        """
         text = io.TextIOWrapper(self._stream, self._encoding, self._errors, newline="")
         number = 0
         try:
@@ -106,7 +120,7 @@ class Source:
                     yield Line(number, line)
                 else:
                     # Files that were joined end to end have a byte-order mark at each join.
-                    yield Line(number, self._mend(line.lstrip("\ufeff")))
+                    yield Line(number, self._mend(line.lstrip("\ufeff"), keeps_bytes))
         except _BROKEN_COMPRESSION as error:
             raise Unreadable(f"the compressed data breaks off after line {number}") from error
         except UnicodeError as error:
@@ -114,24 +128,34 @@ class Source:
                 f"the text after line {number} is not {self._encoding}; name its --encoding"
             ) from error
 
-    def as_utf8(self) -> IO[bytes]:
-        """The whole text, for a parser that does not go by lines."""
-        return io.BufferedReader(_Pieces(piece.encode() for piece in self._pieces()), _HEAD_BYTES)
+    def as_bytes(self) -> IO[bytes]:
+        return self._stream
 
-    def _pieces(self) -> Iterator[str]:
+    def as_utf8(self, *, keeps_bytes: bool = False) -> IO[bytes]:
+        """The whole text, for a parser that does not go by lines."""
+        pieces = (piece.encode("utf-8", "surrogateescape") for piece in self._pieces(keeps_bytes))
+        return io.BufferedReader(_Pieces(pieces), _HEAD_BYTES)
+
+    def _pieces(self, keeps_bytes: bool) -> Iterator[str]:
         text = io.TextIOWrapper(self._stream, self._encoding, self._errors, newline="")
         try:
             piece = text.read(_HEAD_BYTES).lstrip("\ufeff")
             while piece:
-                yield piece if piece.isascii() else self._mend(piece)
+                yield piece if piece.isascii() else self._mend(piece, keeps_bytes)
                 piece = text.read(_HEAD_BYTES)
         except _BROKEN_COMPRESSION as error:
             raise Unreadable("the compressed data breaks off") from error
         except UnicodeError as error:
             raise Unreadable(f"the text is not {self._encoding}; name its --encoding") from error
 
-    def _mend(self, line: str) -> str:
+    def _mend(self, line: str, keeps_bytes: bool) -> str:
         if not _UNDECODED.search(line):
+            return line
+        if keeps_bytes:
+            self.context.note(
+                f"{self.name}: names that are not UTF-8 are kept byte for byte; "
+                "if the file was saved in a code page, give --encoding"
+            )
             return line
         self.context.note(
             f"{self.name}: not UTF-8, so read as Windows-1252; if that is wrong, give --encoding"

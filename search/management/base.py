@@ -5,14 +5,17 @@ import time
 from argparse import ArgumentTypeError
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from django.core.management.base import BaseCommand, CommandParser
+from django.core.management.base import BaseCommand, CommandError, CommandParser
 from rich.console import Console
 from rich.text import Text
 
 from search.values import InvalidValue
 from search.values.text import printable
+
+if TYPE_CHECKING:
+    from search.ingest.run import Outcome
 
 T = TypeVar("T")
 
@@ -43,6 +46,18 @@ def whole_number(lowest: int, highest: int = 2**62) -> Callable[[str], int]:
         return int(text)
 
     return convert
+
+
+def status_of(outcome: "Outcome") -> int:
+    if not (outcome.rejected or outcome.unreadable):
+        return 0
+    if outcome.counts.total:
+        return INCOMPLETE
+    return BAD_USAGE if outcome.needs_option else NOTHING_READ
+
+
+def usage_error(message: str) -> CommandError:
+    return CommandError(message, returncode=BAD_USAGE)
 
 
 class Command(BaseCommand):

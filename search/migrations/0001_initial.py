@@ -1,11 +1,16 @@
+import django.core.validators
 import django.db.models.deletion
+import django.utils.timezone
+from django.conf import settings
 from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
     initial = True
 
-    dependencies = []
+    dependencies = [
+        migrations.swappable_dependency(settings.AUTH_USER_MODEL),
+    ]
 
     operations = [
         migrations.CreateModel(
@@ -112,6 +117,21 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Member",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("path", models.TextField()),
+                ("sha256", models.BinaryField(db_index=True, null=True)),
+                ("size", models.BigIntegerField(null=True)),
+                ("is_rewritten", models.BooleanField(help_text="Installers may change it.")),
+            ],
+        ),
+        migrations.CreateModel(
             name="Name",
             fields=[
                 (
@@ -138,6 +158,138 @@ class Migration(migrations.Migration):
             options={
                 "abstract": False,
             },
+        ),
+        migrations.CreateModel(
+            name="Scan",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("url", models.TextField(verbose_name="URL")),
+                ("started", models.BigIntegerField()),
+                ("updated", models.BigIntegerField(help_text="Its last sign of life, or its end.")),
+                (
+                    "outcome",
+                    models.CharField(
+                        choices=[
+                            ("running", "Running"),
+                            ("complete", "Complete"),
+                            ("incomplete", "Incomplete"),
+                            ("failed", "Failed"),
+                            ("interrupted", "Interrupted"),
+                        ],
+                        db_index=True,
+                        default="running",
+                        max_length=20,
+                    ),
+                ),
+                (
+                    "could_not_look",
+                    models.BooleanField(default=True, help_text="Finding nothing proves nothing."),
+                ),
+                ("summary", models.TextField(blank=True)),
+                ("counts", models.JSONField(default=dict)),
+                ("problems", models.JSONField(default=list, help_text="The first of them.")),
+                ("problem_count", models.BigIntegerField(default=0)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Observation",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("own_sha1", models.BinaryField(null=True)),
+                ("own_md5", models.BinaryField(null=True)),
+                ("first_seen", models.BigIntegerField()),
+                ("last_seen", models.BigIntegerField()),
+                ("modified", models.BigIntegerField(null=True)),
+                ("size", models.BigIntegerField(null=True)),
+                ("port", models.IntegerField()),
+                (
+                    "status",
+                    models.SmallIntegerField(
+                        choices=[(0, "present"), (1, "gone"), (2, "replaced")]
+                    ),
+                ),
+                ("is_https", models.BooleanField()),
+                ("size_is_exact", models.BooleanField()),
+                ("modified_is_exact", models.BooleanField()),
+                ("media_type_is_detected", models.BooleanField()),
+                (
+                    "is_measured",
+                    models.BooleanField(
+                        help_text="It was hashed here while it had this `modified`."
+                    ),
+                ),
+                (
+                    "is_unlisted",
+                    models.BooleanField(
+                        help_text="It answers, but is no longer listed.", verbose_name="unlisted"
+                    ),
+                ),
+                (
+                    "listing_key",
+                    models.BigIntegerField(
+                        help_text="Set once a crawl has listed it: a key of that crawl's query string.",
+                        null=True,
+                    ),
+                ),
+                ("is_sample", models.BooleanField(verbose_name="sample")),
+                ("query_string", models.TextField()),
+                ("standing", models.SmallIntegerField(db_default=0)),
+                (
+                    "directory",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.DO_NOTHING, to="search.directory"
+                    ),
+                ),
+                (
+                    "expected",
+                    models.ForeignKey(
+                        db_index=False,
+                        help_text="What an altered file was.",
+                        null=True,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        to="search.member",
+                    ),
+                ),
+                (
+                    "file",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.DO_NOTHING, to="search.file"
+                    ),
+                ),
+                (
+                    "host",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        to="search.host",
+                    ),
+                ),
+                (
+                    "media_type",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        to="search.mediatype",
+                    ),
+                ),
+                (
+                    "name",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.DO_NOTHING, to="search.name"
+                    ),
+                ),
+            ],
         ),
         migrations.CreateModel(
             name="Package",
@@ -223,28 +375,14 @@ class Migration(migrations.Migration):
                 ),
             ],
         ),
-        migrations.CreateModel(
-            name="Member",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("path", models.TextField()),
-                ("sha256", models.BinaryField(db_index=True, null=True)),
-                ("size", models.BigIntegerField(null=True)),
-                ("is_rewritten", models.BooleanField(help_text="Installers may change it.")),
-                (
-                    "package_file",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.DO_NOTHING,
-                        related_name="members",
-                        to="search.packagefile",
-                    ),
-                ),
-            ],
+        migrations.AddField(
+            model_name="member",
+            name="package_file",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.DO_NOTHING,
+                related_name="members",
+                to="search.packagefile",
+            ),
         ),
         migrations.CreateModel(
             name="Installation",
@@ -291,7 +429,7 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
-            name="Observation",
+            name="Difference",
             fields=[
                 (
                     "id",
@@ -299,112 +437,307 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("own_sha1", models.BinaryField(null=True)),
-                ("own_md5", models.BinaryField(null=True)),
-                ("first_seen", models.BigIntegerField()),
-                ("last_seen", models.BigIntegerField()),
-                ("modified", models.BigIntegerField(null=True)),
-                ("size", models.BigIntegerField(null=True)),
-                ("port", models.IntegerField()),
                 (
-                    "status",
+                    "kind",
                     models.SmallIntegerField(
-                        choices=[(0, "present"), (1, "gone"), (2, "replaced")]
+                        choices=[(1, "Added"), (2, "Changed"), (3, "Gone"), (4, "Unlisted")]
                     ),
                 ),
-                ("is_https", models.BooleanField()),
-                ("size_is_exact", models.BooleanField()),
-                ("modified_is_exact", models.BooleanField()),
-                ("media_type_is_detected", models.BooleanField()),
                 (
-                    "is_measured",
-                    models.BooleanField(
-                        help_text="It was hashed here while it had this `modified`."
-                    ),
-                ),
-                ("is_sample", models.BooleanField(verbose_name="sample")),
-                ("query_string", models.TextField()),
-                ("standing", models.SmallIntegerField(db_default=0)),
-                (
-                    "directory",
+                    "observation",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.DO_NOTHING, to="search.directory"
+                        on_delete=django.db.models.deletion.CASCADE, to="search.observation"
                     ),
                 ),
                 (
-                    "expected",
+                    "scan",
                     models.ForeignKey(
                         db_index=False,
-                        help_text="What an altered file was.",
-                        null=True,
-                        on_delete=django.db.models.deletion.DO_NOTHING,
-                        to="search.member",
-                    ),
-                ),
-                (
-                    "file",
-                    models.ForeignKey(
-                        null=True, on_delete=django.db.models.deletion.DO_NOTHING, to="search.file"
-                    ),
-                ),
-                (
-                    "host",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.DO_NOTHING,
-                        to="search.host",
-                    ),
-                ),
-                (
-                    "media_type",
-                    models.ForeignKey(
-                        db_index=False,
-                        null=True,
-                        on_delete=django.db.models.deletion.DO_NOTHING,
-                        to="search.mediatype",
-                    ),
-                ),
-                (
-                    "name",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.DO_NOTHING, to="search.name"
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="differences",
+                        to="search.scan",
                     ),
                 ),
             ],
-            options={
-                "indexes": [
-                    models.Index(fields=["host", "directory", "name"], name="observation_url"),
-                    models.Index(fields=["first_seen", "id"], name="observation_first_seen"),
-                    models.Index(fields=["last_seen", "id"], name="observation_last_seen"),
-                    models.Index(fields=["modified", "id"], name="observation_modified"),
-                    models.Index(fields=["size", "id"], name="observation_size"),
-                    models.Index(
-                        condition=models.Q(("expected__isnull", False)),
-                        fields=["expected"],
-                        name="observation_expected",
+        ),
+        migrations.CreateModel(
+            name="Target",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
-                    models.Index(
-                        condition=models.Q(("own_sha1__isnull", False)),
-                        fields=["own_sha1"],
-                        name="observation_own_sha1",
+                ),
+                ("url", models.TextField(verbose_name="URL")),
+                (
+                    "owner",
+                    models.CharField(
+                        help_text="Who answers for it. owner: searches this.", max_length=200
                     ),
-                    models.Index(
-                        condition=models.Q(("own_md5__isnull", False)),
-                        fields=["own_md5"],
-                        name="observation_own_md5",
+                ),
+                (
+                    "authorised_by",
+                    models.CharField(help_text="Who allowed the scans.", max_length=200),
+                ),
+                (
+                    "authorised_until",
+                    models.DateField(help_text="The last day (UTC) on which it may be scanned."),
+                ),
+                (
+                    "interval_hours",
+                    models.PositiveIntegerField(
+                        default=24,
+                        validators=[
+                            django.core.validators.MinValueValidator(1),
+                            django.core.validators.MaxValueValidator(87600),
+                        ],
+                        verbose_name="hours between scans",
                     ),
-                    models.Index(
-                        condition=models.Q(("is_sample", True)),
-                        fields=["host"],
-                        name="observation_sample",
+                ),
+                (
+                    "rehash_interval_days",
+                    models.PositiveIntegerField(
+                        blank=True,
+                        default=30,
+                        help_text="An edit can keep size and time, so now and then every file is read. Blank for never.",
+                        null=True,
+                        validators=[django.core.validators.MaxValueValidator(3650)],
+                        verbose_name="days between rehashes",
                     ),
-                ],
-            },
+                ),
+                (
+                    "exclusions",
+                    models.TextField(
+                        blank=True,
+                        help_text="One a line: a name such as *.iso, or a path such as logs/old.",
+                    ),
+                ),
+                ("hashes", models.BooleanField(default=True, verbose_name="hash files")),
+                ("obeys_robots", models.BooleanField(default=True, verbose_name="obey robots.txt")),
+                (
+                    "connections",
+                    models.PositiveSmallIntegerField(
+                        default=4,
+                        validators=[
+                            django.core.validators.MinValueValidator(1),
+                            django.core.validators.MaxValueValidator(64),
+                        ],
+                    ),
+                ),
+                (
+                    "rate",
+                    models.FloatField(
+                        blank=True,
+                        help_text="Blank for no limit.",
+                        null=True,
+                        validators=[django.core.validators.MinValueValidator(0.01)],
+                        verbose_name="requests a second",
+                    ),
+                ),
+                (
+                    "max_depth",
+                    models.PositiveBigIntegerField(
+                        blank=True,
+                        help_text="0 reads the start page only.",
+                        null=True,
+                        verbose_name="most levels",
+                    ),
+                ),
+                (
+                    "max_files",
+                    models.PositiveBigIntegerField(
+                        blank=True,
+                        help_text="Blank for no limit.",
+                        null=True,
+                        verbose_name="most files",
+                    ),
+                ),
+                (
+                    "max_megabytes",
+                    models.PositiveBigIntegerField(
+                        blank=True,
+                        help_text="Blank for no limit.",
+                        null=True,
+                        verbose_name="most megabytes",
+                    ),
+                ),
+                (
+                    "max_minutes",
+                    models.PositiveBigIntegerField(
+                        blank=True,
+                        help_text="Blank for no limit.",
+                        null=True,
+                        verbose_name="most minutes",
+                    ),
+                ),
+                (
+                    "username",
+                    models.CharField(
+                        blank=True, help_text="For basic authentication.", max_length=200
+                    ),
+                ),
+                (
+                    "password_variable",
+                    models.CharField(
+                        blank=True,
+                        help_text="The worker's environment variable that holds the password. Its name must start with FILESEARCH_PASSWORD_. The password itself is never stored.",
+                        max_length=200,
+                    ),
+                ),
+                (
+                    "ca_certificate",
+                    models.TextField(
+                        blank=True,
+                        help_text="PEM, for a private CA.",
+                        verbose_name="CA certificate",
+                    ),
+                ),
+                (
+                    "verifies_tls",
+                    models.BooleanField(default=True, verbose_name="verify certificates"),
+                ),
+                (
+                    "is_requested",
+                    models.BooleanField(default=False, help_text="Someone asked for a scan now."),
+                ),
+                (
+                    "scanned_at",
+                    models.DateTimeField(
+                        help_text="When the last finished scan started.", null=True
+                    ),
+                ),
+                ("due_at", models.DateTimeField(db_index=True, default=django.utils.timezone.now)),
+                ("rehashed_at", models.DateTimeField(null=True)),
+                ("lease_holder", models.CharField(blank=True, max_length=100)),
+                (
+                    "lease_until",
+                    models.DateTimeField(help_text="By the database's clock.", null=True),
+                ),
+                (
+                    "is_sample",
+                    models.BooleanField(
+                        default=False, help_text="The demo's. Never scanned.", verbose_name="sample"
+                    ),
+                ),
+                (
+                    "key",
+                    models.BigIntegerField(
+                        help_text="Of the URL, which can outgrow an index.", unique=True
+                    ),
+                ),
+                ("host_name", models.CharField(db_index=True, max_length=253)),
+                (
+                    "port",
+                    models.IntegerField(help_text="None for the scheme's default.", null=True),
+                ),
+                ("directory", models.TextField()),
+                ("owner_folded", models.TextField()),
+                (
+                    "last_scan",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="search.scan",
+                    ),
+                ),
+            ],
+        ),
+        migrations.AddField(
+            model_name="scan",
+            name="target",
+            field=models.ForeignKey(
+                null=True,
+                on_delete=django.db.models.deletion.SET_NULL,
+                related_name="scans",
+                to="search.target",
+            ),
+        ),
+        migrations.CreateModel(
+            name="Upload",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(max_length=255)),
+                ("created", models.DateTimeField(auto_now_add=True)),
+                (
+                    "summary",
+                    models.TextField(default="Not finished. Uploading the file again is safe."),
+                ),
+                ("report", models.TextField(blank=True)),
+                (
+                    "user",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+        ),
+        migrations.AddIndex(
+            model_name="observation",
+            index=models.Index(fields=["host", "directory", "name"], name="observation_url"),
+        ),
+        migrations.AddIndex(
+            model_name="observation",
+            index=models.Index(fields=["first_seen", "id"], name="observation_first_seen"),
+        ),
+        migrations.AddIndex(
+            model_name="observation",
+            index=models.Index(fields=["last_seen", "id"], name="observation_last_seen"),
+        ),
+        migrations.AddIndex(
+            model_name="observation",
+            index=models.Index(fields=["modified", "id"], name="observation_modified"),
+        ),
+        migrations.AddIndex(
+            model_name="observation",
+            index=models.Index(fields=["size", "id"], name="observation_size"),
+        ),
+        migrations.AddIndex(
+            model_name="observation",
+            index=models.Index(
+                condition=models.Q(("expected__isnull", False)),
+                fields=["expected"],
+                name="observation_expected",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="observation",
+            index=models.Index(
+                condition=models.Q(("own_sha1__isnull", False)),
+                fields=["own_sha1"],
+                name="observation_own_sha1",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="observation",
+            index=models.Index(
+                condition=models.Q(("own_md5__isnull", False)),
+                fields=["own_md5"],
+                name="observation_own_md5",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="observation",
+            index=models.Index(
+                condition=models.Q(("is_sample", True)), fields=["host"], name="observation_sample"
+            ),
         ),
         migrations.AddConstraint(
             model_name="packagefile",
             constraint=models.UniqueConstraint(
                 fields=("package", "name"), name="package_file_name"
             ),
+        ),
+        migrations.AddIndex(
+            model_name="difference",
+            index=models.Index(fields=["scan", "kind", "id"], name="difference_of_scan"),
         ),
     ]

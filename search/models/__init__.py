@@ -6,9 +6,12 @@ from search.models.file import File
 from search.models.host import Host
 from search.models.names import Directory, MediaType, Name
 from search.models.observation import Observation
+from search.models.upload import Upload
+from search.models.watch import Difference, Scan, Target
 
 __all__ = [
     "Change",
+    "Difference",
     "Directory",
     "File",
     "Host",
@@ -19,4 +22,7 @@ __all__ = [
     "Observation",
     "Package",
     "PackageFile",
+    "Scan",
+    "Target",
+    "Upload",
 ]

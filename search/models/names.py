@@ -4,10 +4,22 @@ from hashlib import blake2b
 
 from django.db import models
 
+from search.values.urls import Url
+
 
 def lookup_key(raw: bytes) -> int:
     """Paths can outgrow an index entry, so a digest is indexed. Equal keys prove nothing."""
     return int.from_bytes(blake2b(raw, digest_size=8).digest(), signed=True)
+
+
+def stored_name(url: Url) -> bytes:
+    """Where the name for people is not the URL's own, both are kept, with a slash between."""
+    shown = url.file_name
+    return url.name if shown == url.name else url.name + b"/" + shown
+
+
+def url_name(text: str, original: bytes | memoryview | None) -> bytes:
+    return text.encode() if original is None else bytes(original).partition(b"/")[0]
 
 
 class PathPart(models.Model):
@@ -26,17 +38,21 @@ class PathPart(models.Model):
     def __str__(self) -> str:
         return self.text
 
-    @property
-    def raw(self) -> bytes:
-        return self.text.encode() if self.original is None else bytes(self.original)
-
 
 class Name(PathPart):
     """One distinct file name."""
 
+    @property
+    def raw(self) -> bytes:
+        return url_name(self.text, self.original)
+
 
 class Directory(PathPart):
     """One distinct directory path, with a slash at each end."""
+
+    @property
+    def raw(self) -> bytes:
+        return self.text.encode() if self.original is None else bytes(self.original)
 
 
 class MediaType(models.Model):

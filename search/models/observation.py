@@ -57,6 +57,10 @@ class Observation(models.Model):
     modified_is_exact = models.BooleanField()
     media_type_is_detected = models.BooleanField()
     is_measured = models.BooleanField(help_text="It was hashed here while it had this `modified`.")
+    is_unlisted = models.BooleanField("unlisted", help_text="It answers, but is no longer listed.")
+    listing_key = models.BigIntegerField(
+        null=True, help_text="Set once a crawl has listed it: a key of that crawl's query string."
+    )
     is_sample = models.BooleanField("sample")
     query_string = models.TextField()
 
@@ -117,4 +121,5 @@ class Observation(models.Model):
             last_seen=self.last_seen,
             status=Status(self.status),
             is_sample=self.is_sample,
+            is_unlisted=self.is_unlisted,
         )

@@ -33,6 +33,9 @@ class Attribute(StrEnum):
     FIRST_SEEN = auto()
     LAST_SEEN = auto()
     STATUS = auto()
+    IS_UNLISTED = auto()
+    OWNER = auto()
+    """Of any target that the URL lies under."""
     STANDING = auto()
     EXPECTED = auto()
     """Known only for an altered file."""

@@ -186,6 +186,22 @@ SECTIONS = {
             "altered:true",
         ),
     ],
+    "Monitoring": [
+        Field(
+            "owner",
+            text.OWNER,
+            "the target's owner",
+            "The owner of a target that the file lies under contains it.",
+            "owner:web",
+        ),
+        Field(
+            "unlisted",
+            content.UNLISTED,
+            "the file",
+            "Whether it still answers, though no listing names it any more.",
+            "unlisted:true",
+        ),
+    ],
     "Time": [
         Field(
             "modified",

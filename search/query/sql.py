@@ -9,10 +9,22 @@ from functools import reduce
 from operator import and_, or_
 from typing import Any
 
-from django.db.models import F, Model, Q, QuerySet
+from django.db.models import Exists, F, Model, OuterRef, Q, QuerySet
+from django.db.models.functions import Coalesce, Length, Substr
+from django.db.models.lookups import Exact
 
 from search.database.lookups import AnyId, FullMatch, IndexedLike, Like
-from search.models import Directory, File, Host, MediaType, Member, Name, Package, PackageFile
+from search.models import (
+    Directory,
+    File,
+    Host,
+    MediaType,
+    Member,
+    Name,
+    Package,
+    PackageFile,
+    Target,
+)
 from search.models.names import lookup_key
 from search.query.conditions import (
     All,
@@ -30,7 +42,8 @@ from search.query.conditions import (
     Test,
 )
 from search.values.hashes import EMPTY_SHA256
-from search.values.text import decode, fold, normal
+from search.values.text import decode, fold
+from search.values.urls import DEFAULT_PORTS
 from search.values.versions import version_key
 
 _FEW_IDS = 2000
@@ -68,6 +81,7 @@ _COLUMNS = {
     Attribute.SHA256: _Column("file", "sha256"),
     Attribute.SHA1: _Column("file", "sha1"),
     Attribute.MD5: _Column("file", "md5"),
+    Attribute.OWNER: _Column("target", "owner", "owner_folded"),
     Attribute.MIME: _Column("media_type", "name", "name"),
 }
 
@@ -86,6 +100,8 @@ def to_q(condition: Condition) -> Q:
             return _through("file", Q(sha256__in=_members(condition).values("sha256")))
     column = _COLUMNS.get(condition.attribute) or _Column("", condition.attribute)
     test = _test(condition, column)
+    if column.relation == "target":
+        return _under_targets(test)
     if condition.attribute in (Attribute.SHA1, Attribute.MD5):
         return _through("file", test) | _test(condition, _Column("", f"own_{column.name}"))
     # Under a negation, Django keeps the NULLs of the observation's own columns by itself.
@@ -102,6 +118,17 @@ def _members(shipped: ShippedBy) -> QuerySet[Member]:
             Q(version_key=version_key(version)) | Q(version__startswith=f"{version}+")
         )
     return Member.objects.filter(package_file__in=files).exclude(sha256=EMPTY_SHA256)
+
+
+def _under_targets(test: Q) -> Q:
+    targets = Target.objects.filter(test)
+    # A target on the default port covers both schemes, since a server may upgrade to https.
+    on_port = reduce(
+        or_, (Q(Exact(Coalesce("port", p), OuterRef("port"))) for p in DEFAULT_PORTS.values())
+    )
+    start_of_path = Substr(OuterRef("directory__text"), 1, Length("directory"))
+    covering = targets.filter(on_port, host_name=OuterRef("host__name"), directory=start_of_path)
+    return _through("host", Q(name__in=targets.values("host_name"))) & Q(Exists(covering))
 
 
 def _through(relation: str, test: Q) -> Q:
@@ -124,9 +151,7 @@ def _test(test: Test, column: _Column) -> Q:
         case Known():
             return Q(**{f"{column.name}__isnull": False})
         case Equals(value=bytes(raw)) if is_path_part:
-            is_plain = normal(decode(raw)).encode() == raw
-            same = Q(original=None, text=raw.decode()) if is_plain else Q(original=raw)
-            return Q(key=lookup_key(raw)) & same
+            return Q(key=lookup_key(raw)) & (Q(original=raw) | Q(original=None, text=decode(raw)))
         case Equals(value=str(text)) if is_path_part:
             return Q(like(F(column.folded), (fold(text),)), text=text)
         case Equals(value=value):

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from search.database import engine
 from search.database.common import Row, update
 from search.models import Directory, Name, Observation
+from search.models.names import stored_name
 from search.store.changes import Touched
 from search.store.contents import Contents
 from search.store.history import History
@@ -16,7 +17,7 @@ from search.store.sighting import STATE_COLUMNS, Sighting
 from search.values.record import Record
 
 _TABLE = Observation._meta.db_table
-_VALUE_COLUMNS = ("file_id", *STATE_COLUMNS, "last_seen", "is_measured")
+_VALUE_COLUMNS = ("file_id", *STATE_COLUMNS, "last_seen", "is_measured", "listing_key")
 
 
 class Place(NamedTuple):
@@ -35,13 +36,13 @@ class Batch:
         self._touched = touched
         hosts = store_hosts(records, touched)
         directories = path_part_ids(Directory, (record.url.directory for record in records))
-        names = path_part_ids(Name, (record.url.name for record in records))
+        names = path_part_ids(Name, (stored_name(record.url) for record in records))
         self._media_types = media_type_ids(record.mime for record in records)
 
         self.records: defaultdict[Place, list[Record]] = defaultdict(list)
         for record in records:
-            scheme, host, port, directory, name, query = record.url
-            ids = hosts[host].pk, directories[directory], names[name]
+            scheme, host, port, directory, _, query = record.url
+            ids = hosts[host].pk, directories[directory], names[stored_name(record.url)]
             self.records[Place(*ids, scheme == "https", port, query)].append(record)
 
         stored = engine().select(
@@ -79,22 +80,25 @@ class Batch:
             record.first_seen,
             int(record.status),
             record.is_sample,
+            bool(record.is_unlisted),
             record.last_seen,
             record.is_measured,
+            record.listing_key,
             is_dated=record.is_dated,
+            knows_listing=record.is_unlisted is not None,
         )
 
     def save(self) -> None:
         self._contents.save(self._touched)
-        new: list[Row] = []
+        new: dict[Sighting, Row] = {}
         # Grouped by which columns changed, since assigning a column rewrites its index entry.
         updates: defaultdict[tuple[str, ...], list[Row]] = defaultdict(list)
         for place, history in self.histories.items():
             for row in history.rows:
                 file_id = row.content and row.content.survivor().id
-                values = (file_id, *row.state(), row.last_seen, row.is_measured)
+                values = (file_id, *row.state(), row.last_seen, row.is_measured, row.listing_key)
                 if row.id is None:
-                    new.append((*place, *values))
+                    new[row] = (*place, *values)
                     self._touched.holdings.add(place.host_id)
                 elif values != self._stored_values[row.id]:
                     pairs = zip(_VALUE_COLUMNS, values, self._stored_values[row.id], strict=True)
@@ -105,5 +109,7 @@ class Batch:
                         self._touched.holdings.add(place.host_id)
         for columns, rows in updates.items():
             update(_TABLE, columns, rows)
-        new_ids = engine().insert(_TABLE, [*Place._fields, *_VALUE_COLUMNS], new)
+        new_ids = engine().insert(_TABLE, [*Place._fields, *_VALUE_COLUMNS], list(new.values()))
+        for row, row_id in zip(new, new_ids, strict=True):
+            row.id = row_id
         self._touched.observations.update(new_ids)

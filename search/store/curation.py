@@ -61,7 +61,7 @@ def save_observation(record: Record, observation_id: int | None = None) -> int:
     """Make a row say exactly what the record says, or add one that does. Return its id."""
     with writing() as touched:
         row = Observation.objects.filter(id=observation_id or 0).first() or Observation(
-            media_type_is_detected=False, is_sample=False
+            media_type_is_detected=False, is_sample=False, is_unlisted=False
         )
         old_hashes, old_file_id = row.hashes, row.file_id
         keeps_hashes = record.hashes == old_hashes

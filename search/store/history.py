@@ -22,6 +22,8 @@ class History:
 
         Content that is already history may be coming back, or may be an old line being read again.
         """
+        if new.listing_key is not None:
+            return False  # A crawl says what is there now.
         if new.status == Status.REPLACED:
             return bool(self.rows)
         return any(row.status == Status.REPLACED and row.accounts_for(new) for row in self.rows)

@@ -20,7 +20,7 @@ def path_part_ids(model: type[Name | Directory], values: Iterable[bytes]) -> dic
     missing = [raw for raw in keys if raw not in ids]
     rows = []
     for raw in missing:
-        text = normal(decode(raw))
+        text = normal(decode(raw.rpartition(b"/")[2] if model is Name else raw))
         rows.append((keys[raw], text, fold(text), None if text.encode() == raw else raw))
     new_ids = engine().insert(table, ["key", "text", "folded", "original"], rows)
     return ids | dict(zip(missing, new_ids, strict=True))

@@ -21,6 +21,7 @@ STATE_COLUMNS = (
     "first_seen",
     "status",
     "is_sample",
+    "is_unlisted",
 )
 _state = attrgetter(*STATE_COLUMNS)
 
@@ -39,10 +40,13 @@ class Sighting:
     first_seen: int
     status: int
     is_sample: bool
+    is_unlisted: bool
     last_seen: int
     is_measured: bool
+    listing_key: int | None
     id: int | None = None
     is_dated: bool = True
+    knows_listing: bool = False
 
     @property
     def hashes(self) -> Hashes:
@@ -93,6 +97,10 @@ class Sighting:
         self.first_seen = min(self.first_seen, new.first_seen)
         self.last_seen = max(self.last_seen, new.last_seen)
         self.is_sample &= new.is_sample
+        if new.knows_listing and is_newer:
+            self.is_unlisted = new.is_unlisted
+        if new.listing_key is not None:
+            self.listing_key = new.listing_key
 
     def _absorb_hashes(self, other: Content) -> None:
         """Keep the better-known file, and any hash that it lacks as the row's own.

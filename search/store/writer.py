@@ -7,6 +7,7 @@ from typing import Any
 from django.db import transaction
 
 from search.database import engine
+from search.store import differences
 from search.store.batch import Batch
 from search.store.changes import catch_up, writing
 from search.store.history import History
@@ -37,11 +38,15 @@ class Writer:
     """Merges records into the index, one short transaction a batch. Call `finish` at the end."""
 
     def __init__(
-        self, warn: Callable[[str], None] = lambda message: None, *, dry_run: bool = False
+        self,
+        warn: Callable[[str], None] = lambda message: None,
+        *,
+        dry_run: bool = False,
+        scan_id: int | None = None,
     ) -> None:
         self.counts = Counts()
         self._warn = warn
-        self._dry_run = dry_run
+        self._dry_run, self._scan_id = dry_run, scan_id
         self._waiting: list[Record] = []
         self._held: Holding | None = None
 
@@ -81,6 +86,7 @@ class Writer:
 
     def _merge(self, batch: Batch, may_hold: bool) -> None:
         before = {place: _snapshot(history) for place, history in batch.histories.items()}
+        crawled = [(differences.before(h), h) for h in batch.histories.values() if self._scan_id]
         # All hashes are resolved first, so that what a later record shows counts for an earlier.
         resolved = {place: list(map(batch.sighting, rs)) for place, rs in batch.records.items()}
         for place, records in batch.records.items():
@@ -113,6 +119,8 @@ class Writer:
             self.counts.changed += effective - (not old)
             self.counts.unchanged += len(records) - effective
         batch.save()
+        if self._scan_id:
+            differences.save_differences(self._scan_id, crawled)
 
 
 def _snapshot(history: History) -> list[Any]:

@@ -34,6 +34,7 @@ RECORD_KEYS = {
     "first_seen": "When this content was first seen at this URL, in UTC.",
     "last_seen": "When it was last seen there, in UTC.",
     "status": "present, gone, or replaced by other content at the same URL.",
+    "unlisted": "True for a file that still answers, though no listing names it any more.",
     "packages": "The name and version of each package in the catalogue that ships this content.",
     "expected_sha256": "For an altered file, the SHA256 that its package ships at this path.",
 }
@@ -87,6 +88,7 @@ class Record:
     modified: int | None = None
     modified_is_exact: bool = True
     status: Status = Status.PRESENT
+    is_unlisted: bool | None = None
     packages: tuple[Release, ...] = ()
     expected: Expectation | None = None
 
@@ -95,6 +97,8 @@ class Record:
     is_dated: bool = True
     """False when the source gave no time, and the time of the import stands in."""
     is_sample: bool = False
+    listing_key: int | None = None
+    """Only a crawl sets it. Later crawls may ask for such a file once it is no longer listed."""
     source: str = ""
     """Where it was read, for messages: `files.csv, line 7`."""
 
@@ -104,7 +108,7 @@ class Record:
             "url": str(self.url),
             "host": decoded_host(self.url.host),
             "directory": decode(self.url.directory),
-            "filename": decode(self.url.name),
+            "filename": decode(self.url.file_name),
             "ip": self.facts.ip,
             "country_code": self.facts.country_code,
             "country": country_name(self.facts.country_code),
@@ -119,6 +123,7 @@ class Record:
             "first_seen": format_iso(self.first_seen),
             "last_seen": format_iso(self.last_seen),
             "status": self.status.word,
+            "unlisted": bool(self.is_unlisted),
             "packages": [release._asdict() for release in self.packages],
             "expected_sha256": self.expected.sha256.hex() if self.expected else None,
         }

@@ -14,6 +14,7 @@ DEFAULT_PORTS = {"http": 80, "https": 443}
 
 _URL = re.compile(r"([a-zA-Z][a-zA-Z0-9+.-]*)://([^/?#]*)([^?#]*)(?:\?([^#]*))?")
 _AUTHORITY = re.compile(r"(\[[^\]]*\]|[^:]*)(?::([0-9]{0,5}))?")
+_FILE_PARAMETER = re.compile(r"(?:^|[&;])(?:file|filename|download|dl|get|path)=([^&;]*\.[^&;]*)")
 _HAS_SCHEME = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]*:")
 _IGNORED_IN_LINKS = re.compile("[\t\r\n]")
 _CREDENTIALS = re.compile(r"^([^/@]*//)?.*@", re.DOTALL)
@@ -34,6 +35,14 @@ class Url(NamedTuple):
     @property
     def path(self) -> bytes:
         return self.directory + self.name
+
+    @property
+    def file_name(self) -> bytes:
+        """The name for people. A download script has it in the query: `index.php?file=db.sql`."""
+        if self.query and (named := _FILE_PARAMETER.search(self.query)):
+            value = unquote_to_bytes(named[1].replace("+", " "))
+            return re.split(rb"[/\\]", value)[-1] or self.name
+        return self.name
 
     @property
     def authority(self) -> str:

@@ -50,10 +50,12 @@ class Card:
     def filename(self) -> Link:
         url = self.record.url
         text = printable(url.name) + (f"?{url.query}" if url.query else "")
-        if not url.name:
+        if url.file_name != url.name:
+            text = f"{printable(url.file_name)} ({text})"
+        if not url.file_name:
             fits = len(str(url)) <= _MAX_LINKED_CHARACTERS
             return self._link(text, f"url:{quote(str(url))}" if fits else "-filename:*")
-        return self._link(text, self._exactly("filename", decode(url.name)))
+        return self._link(text, self._exactly("filename", decode(url.file_name)))
 
     @property
     def directory(self) -> Link:

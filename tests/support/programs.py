@@ -40,6 +40,14 @@ def free_port():
         return listener.getsockname()[1]
 
 
+def wait_until(condition):
+    for _ in range(1200):
+        if condition():
+            return
+        time.sleep(0.05)
+    raise TimeoutError("it never happened")
+
+
 def wait_for_port(port, process):
     for _ in range(600):
         assert process.poll() is None, f"{process.args[0]} ended before it listened"

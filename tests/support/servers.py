@@ -7,6 +7,7 @@ import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
+from urllib.parse import unquote
 
 from tests.support.programs import free_port, need, wait_for_port
 
@@ -27,7 +28,7 @@ def page(html, status=200):
 def listing(*entries):
     """An entry is a link, or a link and the text that follows it on its line."""
     rows = [(entry, "") if isinstance(entry, str) else entry for entry in entries]
-    lines = "".join(f'<a href="{href}">name</a> {columns}\n' for href, columns in rows)
+    lines = "".join(f'<a href="{href}">{unquote(href)}</a> {columns}\n' for href, columns in rows)
     return page(f"<title>Index of /</title><pre>{lines}</pre>")
 
 
@@ -100,7 +101,7 @@ class ScriptedServer(ThreadingHTTPServer):
         self.server_close()
 
 
-def _nginx(root, work, port):
+def _nginx(root, work, port, form="html"):
     temporary = "".join(
         f"{kind}_temp_path {work}/{kind};"
         for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
@@ -108,7 +109,8 @@ def _nginx(root, work, port):
     (work / "nginx.conf").write_text(
         f"""daemon off; master_process off; pid {work}/pid; events {{}}
         http {{ access_log off; {temporary}
-                server {{ listen 127.0.0.1:{port}; root {root}; autoindex on; }} }}"""
+                server {{ listen 127.0.0.1:{port}; root {root}; autoindex on;
+                          autoindex_format {form}; }} }}"""
     )
     return [need("nginx"), "-e", work / "errors", "-c", work / "nginx.conf"]
 
@@ -127,12 +129,20 @@ def _apache(root, work, port, options="FancyIndexing HTMLTable"):
     return [need("apache2"), "-d", work, "-f", work / "apache.conf", "-DFOREGROUND"]
 
 
+def _caddy(root, work, port):
+    homes = [f"{name}={work}" for name in ("HOME", "XDG_DATA_HOME", "XDG_CONFIG_HOME")]
+    options = ["--browse", "--root", root, "--listen", f"127.0.0.1:{port}"]
+    return ["env", *homes, need("caddy"), "file-server", *options]
+
+
 def _python(root, work, port):
     return [sys.executable, "-m", "http.server", "-b", "127.0.0.1", "-d", root, str(port)]
 
 
 REAL_SERVERS = {
     "nginx": _nginx,
+    "nginx-json": lambda *given: _nginx(*given, "json"),
+    "caddy": _caddy,
     "apache-table": _apache,
     "apache-pre": lambda *given: _apache(*given, "FancyIndexing"),
     "apache-list": lambda *given: _apache(*given, "-FancyIndexing"),

@@ -1,21 +1,46 @@
-"""The import formats. Each module has `recognises(head)` and `read(source)`."""
+"""The import formats. Each has a test of how a file starts, and a reader."""
 
-from collections.abc import Iterator
-from typing import Protocol
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 from search.ingest.context import Unreadable
-from search.ingest.formats import delimited, json_lines
+from search.ingest.formats import (
+    cards,
+    cdx,
+    checksums,
+    delimited,
+    json_documents,
+    json_lines,
+    listing,
+    open_directory,
+    spreadsheet,
+    url_list,
+)
 from search.ingest.source import Source
 from search.values.record import Record
 
 
-class Format(Protocol):
-    def recognises(self, head: str) -> bool: ...
+class Format(NamedTuple):
+    recognises: Callable[[str], bool]
+    read: Callable[[Source], Iterator[Record]]
 
-    def read(self, source: Source) -> Iterator[Record]: ...
 
-
-FORMATS: dict[str, Format] = {"jsonl": json_lines, "csv": delimited}
+# In the order in which they are tried: the more particular before the more general.
+FORMATS = {
+    "xlsx": Format(spreadsheet.recognises, spreadsheet.read),
+    "odd": Format(open_directory.recognises, open_directory.read),
+    "rclone": Format(json_documents.is_rclone, json_documents.read_rclone),
+    "listing": Format(listing.recognises, listing.read),
+    "cdx": Format(cdx.recognises, cdx.read),
+    "leakix-json": Format(json_documents.is_answer, json_documents.read_answer),
+    "json": Format(json_documents.is_array, json_documents.read_array),
+    "jsonl": Format(json_lines.recognises, json_lines.read),
+    "hashdeep": Format(checksums.is_hashdeep, checksums.read_hashdeep),
+    "checksums": Format(checksums.is_sums, checksums.read_sums),
+    "cards": Format(cards.recognises, cards.read),
+    "csv": Format(delimited.recognises, delimited.read),
+    "urls": Format(url_list.recognises, url_list.read),
+}
 
 
 def read_records(source: Source) -> Iterator[Record]:
@@ -27,5 +52,6 @@ def read_records(source: Source) -> Iterator[Record]:
         if candidate.recognises(source.head):
             return candidate.read(source)
     raise Unreadable(
-        "it is neither JSON Lines (one object a line) nor CSV with a header that names a url column"
+        "its format is not recognised. CSV needs a header with a url column. "
+        f"--format takes: {', '.join(sorted(FORMATS))}"
     )

@@ -7,25 +7,21 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from search.ingest.context import Unreadable
-from search.ingest.rows import note_ignored, read_row, record_key
+from search.ingest.formats.table import MAX_ROWS_ABOVE_HEADER, keys_of, merit_as_header
+from search.ingest.rows import read_row
 from search.ingest.source import MAX_LINE_BYTES, Line, Source
 from search.values.record import Record
 from search.values.spreadsheets import rearm
-from search.values.text import counted, quoted
+from search.values.text import counted
 
 _DELIMITERS = ",;\t|"
-_MAX_LINES_ABOVE_HEADER = 50
 
 
 class _Header(NamedTuple):
     line_number: int
     delimiter: str
     headings: list[str]
-
-    @property
-    def merit(self) -> tuple[bool, int]:
-        keys = set(map(record_key, self.headings)) - {None}
-        return "url" in keys, len(keys)
+    merit: tuple[bool, int]
 
 
 def recognises(head: str) -> bool:
@@ -33,14 +29,13 @@ def recognises(head: str) -> bool:
 
 
 def _find_header(head: str) -> _Header | None:
-    """The line that names the most keys. A title above it may happen to hold one, such as Name."""
     csv.field_size_limit(MAX_LINE_BYTES + 2)
     candidates = []
-    for number, line in enumerate(re.split("\r\n|\r|\n", head)[:_MAX_LINES_ABOVE_HEADER], 1):
+    for number, line in enumerate(re.split("\r\n|\r|\n", head)[:MAX_ROWS_ABOVE_HEADER], 1):
         for delimiter in sorted(_DELIMITERS, key=line.count, reverse=True):
             headings = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
-            if {"url", "filename"} & set(map(record_key, headings)):
-                candidates.append(_Header(number, delimiter, headings))
+            if merit := merit_as_header(headings):
+                candidates.append(_Header(number, delimiter, headings, merit))
         if candidates and "://" in line:
             break
     return max(candidates, key=lambda header: header.merit, default=None)
@@ -56,7 +51,7 @@ def read(source: Source) -> Iterator[Record]:
             break
         if line.strip(f' \r\n"{_DELIMITERS}') and not line.lower().startswith("sep="):
             source.context.note(f"{source.place(number)}: above the header, so skipped")
-    keys = _keys(header.headings, source)
+    keys = keys_of(header.headings, source)
     last_key = max(index for index, key in enumerate(keys) if key)
     for taken, cells in _Rows(lines, header.delimiter, source):
         if not any(cell.strip() for cell in cells) or cells == header.headings:
@@ -73,21 +68,6 @@ def read(source: Source) -> Iterator[Record]:
             row = {key: rearm(cell) for key, cell in zip(keys, cells, strict=False) if key}
             if record := read_row(row, source.context, place):
                 yield record
-
-
-def _keys(headings: list[str], source: Source) -> list[str | None]:
-    keys: list[str | None] = []
-    for index, heading in enumerate(headings):
-        key = record_key(heading)
-        if key and key in keys:
-            raise Unreadable(
-                f"the columns {quoted(headings[keys.index(key)])} and {quoted(heading)} "
-                f"both give {key}; remove or rename one"
-            )
-        if not key and (heading.strip() or any(headings[index:])):
-            note_ignored(source.context, source.name, heading.strip() or f"column {index + 1}")
-        keys.append(key)
-    return keys
 
 
 class _Rows:

@@ -7,13 +7,13 @@ from typing import Any
 import orjson
 
 from search.ingest.rows import note_ignored, read_row, record_key
-from search.ingest.source import Source
+from search.ingest.source import Source, first_lines
 from search.values.record import RECORD_KEYS, Record
 
 
 def recognises(head: str) -> bool:
     # A damaged first line, as `tail -c` leaves one, should not hide the good ones after it.
-    starts = [line.lstrip()[:2] for line in re.split("[\r\n]", head) if line.strip()][:5]
+    starts = [line.lstrip()[:2] for line in first_lines(head, 5)]
     return not starts[0].startswith("[") and any(re.fullmatch('{["} ]', start) for start in starts)
 
 

@@ -1,54 +1,97 @@
+import os
+import ssl
 from argparse import ArgumentParser
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from search import geo
-from search.crawl.crawler import Options, Report, crawl
+from search.crawl.http import Access, Credentials, credentials_in, tls_context
+from search.crawl.options import Options
+from search.crawl.report import Report
 from search.management import base
-from search.values.urls import parse_url
+from search.values import InvalidValue
+from search.values.sizes import parse_size
+from search.values.text import quoted
+from search.values.urls import Url, parse_url
+from search.watch.scans import run_scan
+
+
+def _start(text: str) -> tuple[Url, Credentials | None]:
+    return parse_url(text), credentials_in(text)
+
+
+def _ca_file(path: str) -> ssl.SSLContext:
+    try:
+        return tls_context(Path(path).read_text(errors="replace") or "empty")
+    except OSError as error:
+        raise InvalidValue(f"{quoted(path)}: {error.strerror}") from None
+
+
+def _rate(text: str) -> float:
+    if not text.replace(".", "", 1).isdecimal() or not float(text):
+        raise InvalidValue("give a number above zero")
+    return float(text)
 
 
 class Command(base.Command):
     help = "Index the directory listings under each URL. Crawl only what you are allowed to."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("urls", nargs="+", metavar="URL", type=base.checked(parse_url))
+        add, count = parser.add_argument, base.whole_number
+        add("urls", nargs="+", metavar="URL", type=base.checked(_start))
         hashing = parser.add_mutually_exclusive_group()
         hashing.add_argument("--no-hash", action="store_true", help="Download no file.")
-        hashing.add_argument(
-            "--rehash",
-            action="store_true",
-            help="Read every file again, also those whose size and time have not changed.",
+        hashing.add_argument("--rehash", action="store_true", help="Read unchanged files too.")
+        add("--exclude", action="append", default=[], metavar="PATTERN", help="A name or a path.")
+        add("--ignore-robots", action="store_true", help="Do not read robots.txt.")
+
+        add = parser.add_argument_group("limits").add_argument
+        add("--connections", type=count(1, 256), default=8, metavar="N", help="Default: 8.")
+        add("--rate", type=base.checked(_rate), metavar="N", help="Requests a second.")
+        add("--max-depth", type=count(0), metavar="N", help="0 reads the start page only.")
+        add("--max-files", type=count(1), metavar="N")
+        add("--max-bytes", type=base.checked(parse_size), metavar="SIZE", help="Such as 10GB.")
+        add("--max-seconds", type=count(1), metavar="N")
+
+        access = parser.add_argument_group("access")
+        access.add_argument(
+            "--user", metavar="NAME", help="With the password in FILESEARCH_PASSWORD."
         )
-        parser.add_argument(
-            "--max-depth",
-            type=base.whole_number(0),
-            metavar="N",
-            help="How many levels to go down. 0 reads the start page only.",
-        )
-        parser.add_argument(
-            "--connections",
-            type=base.whole_number(1, 256),
-            default=Options.connections,
-            metavar="N",
-            help="Requests at a time (default: %(default)s).",
-        )
-        parser.add_argument("--ignore-robots", action="store_true", help="Do not read robots.txt.")
+        trust = access.add_mutually_exclusive_group()
+        trust.add_argument("--ca-file", type=base.checked(_ca_file), metavar="FILE", help="PEM.")
+        trust.add_argument("--insecure", action="store_true", help="Verify no certificate.")
 
     def handle(self, **given: Any) -> None:
         geo.sources()
+        password = os.environb.get(b"FILESEARCH_PASSWORD")
+        if given["user"] and (password is None or ":" in given["user"]):
+            raise base.usage_error("Give --user a name alone, and set FILESEARCH_PASSWORD.")
+        access = Access(
+            connections=given["connections"],
+            requests_per_second=given["rate"],
+            tls=given["ca_file"] or not given["insecure"],
+        )
         options = Options(
             hashes=not given["no_hash"],
             rehashes=given["rehash"],
-            max_depth=given["max_depth"],
-            connections=given["connections"],
             obeys_robots=not given["ignore_robots"],
+            exclusions=tuple(given["exclude"]),
+            max_depth=given["max_depth"],
+            max_files=given["max_files"],
+            max_bytes=given["max_bytes"] and given["max_bytes"][0],
+            max_seconds=given["max_seconds"],
         )
         reports = []
-        for url in given["urls"]:
+        for url, credentials in given["urls"]:
+            if given["user"]:
+                credentials = Credentials.of(url, os.fsencode(given["user"]), password or b"")
+            chosen = replace(options, access=replace(access, credentials=credentials))
             with self.progress(Report.progress) as step:
-                reports.append(crawl(url, options, self.tell, step))
-            self.stdout.write(f"{url}: {reports[-1]}")
-        if all(report.missed_directories and not report.directories for report in reports):
+                _, report = run_scan(url, chosen, tell=self.tell, progress=step)
+            self.stdout.write(f"{url}: {report}")
+            reports.append(report)
+        if all(report.read_nothing for report in reports):
             self.finish(base.NOTHING_READ)
         if not all(report.is_complete for report in reports):
             self.finish(base.INCOMPLETE)

@@ -2,8 +2,6 @@ import sys
 from argparse import ArgumentParser
 from typing import Any
 
-from django.core.management.base import CommandError
-
 from search.ingest.context import Context
 from search.management import base
 from search.packages.add import add_packages
@@ -46,7 +44,7 @@ class Command(base.Command):
                 self.stdout.write(str(release))
             return
         if not given["sources"] and not given["pip"]:
-            raise CommandError("Give a SOURCE, or --pip REQUIREMENT.", returncode=base.BAD_USAGE)
+            raise base.usage_error("Give a SOURCE, or --pip REQUIREMENT.")
         sources = [source for source in given["sources"] if source != "-"]
         if "-" in given["sources"]:
             sources += filter(None, (line.lstrip("\ufeff").strip() for line in sys.stdin))
@@ -57,5 +55,4 @@ class Command(base.Command):
         self.stdout.write(
             f"Package files: {outcome.counts}, {outcome.rejected + outcome.unreadable:,} skipped"
         )
-        if outcome.rejected or outcome.unreadable:
-            self.finish(base.INCOMPLETE if outcome.counts.total else base.NOTHING_READ)
+        self.finish(base.status_of(outcome))

@@ -66,7 +66,7 @@ class Command(base.Command):
             if error.position is not None and len(text) < 200:
                 indent = " " * len(printable(text[: error.position]))
                 pointer = f"\n  {printable(text)}\n  {indent}^"
-            raise CommandError(f"{error}{pointer}", returncode=base.BAD_USAGE) from None
+            raise base.usage_error(f"{error}{pointer}") from None
 
     def _print_table(self, query: Query, sort: str, limit: int) -> None:
         results = search(query, sort=sort, limit=limit)

@@ -6,9 +6,9 @@ from typing import Any
 from django.conf import settings
 from django.core.management.base import CommandError
 
+from search import geo
 from search.management import base
-from search.server import Server
-from search.store.changes import catch_up
+from search.server import Server, fork_worker
 from search.values import InvalidValue
 from search.values.hosts import parse_address
 from search.values.text import quoted
@@ -23,7 +23,7 @@ def _parse_bind(text: str) -> tuple[str, int]:
 
 
 class Command(base.Command):
-    help = "Run the site."
+    help = "Run the site, and a worker that scans the targets."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument(
@@ -33,11 +33,11 @@ class Command(base.Command):
             metavar="ADDRESS:PORT",
             help="Where to listen (default: %(default)s).",
         )
+        parser.add_argument("--no-worker", action="store_true", help="Scan no targets.")
 
     def handle(self, **given: Any) -> None:
         self.check()
-        # An import that was killed may have left changes waiting.
-        catch_up()
+        geo.sources()
         host, port = given["bind"]
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         try:
@@ -54,4 +54,6 @@ class Command(base.Command):
                 f"{', '.join(settings.ALLOWED_HOSTS)} (FILESEARCH_ALLOWED_HOSTS)."
             )
         self.tell(f"File Search Engine is at http://{with_port(address, 'http', port)}/")
+        if not given["no_worker"]:
+            fork_worker(listener, self.tell)
         Server(listener).run()

@@ -8,10 +8,10 @@ import zlib
 from collections.abc import Iterator
 from typing import IO, cast
 
-import ijson
 from conda_package_streaming.package_streaming import stream_conda_info
 
 from search.ingest.context import Context
+from search.ingest.formats.json_stream import broken_json_explained
 from search.ingest.source import Source, zstd
 from search.packages.builds import Build, digest_of_stream
 from search.packages.sources.conda import read_conda
@@ -76,14 +76,12 @@ def _read_json(file: IO[bytes], place: str, context: Context, url: str) -> Itera
 
     if not reopen().head.lstrip().startswith("{"):
         raise InvalidValue("it is not a wheel, a conda package, or a channel's JSON")
-    try:
+    with broken_json_explained():
         yield from read_metadata(
             lambda: reopen().as_utf8(),
             url,
             lambda entry, cause: context.reject(f"{place}, {entry}", cause),
         )
-    except ijson.JSONError as error:
-        raise InvalidValue(f"the JSON is broken: {str(error).splitlines()[0]}") from error
 
 
 def _digest(file: IO[bytes], kind: str) -> bytes:

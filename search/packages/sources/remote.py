@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import AsyncExitStack, contextmanager
 from typing import IO, Any
 
-from search.crawl.http import Client, Credentials, FetchError
+from search.crawl.http import Access, Client, Credentials, FetchError
 from search.values.urls import Url
 
 _FIRST_BLOCK_BYTES = 2**16
@@ -28,7 +28,7 @@ def open_remote(
     """Yield a seekable file, and whether all of it has been downloaded."""
     with asyncio.Runner() as runner, tempfile.SpooledTemporaryFile(_LARGEST_BLOCK_BYTES) as spool:
         stack = AsyncExitStack()
-        client = runner.run(stack.enter_async_context(Client(credentials=credentials)))
+        client = runner.run(stack.enter_async_context(Client(Access(credentials=credentials))))
         try:
             ranged = _RangedFile(runner, client, url)
             is_whole = runner.run(ranged.start(spool, whole))

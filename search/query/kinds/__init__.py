@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from search.query.conditions import Condition, Term
+from search.query.conditions import EVERYTHING, Condition, Not, Term
 from search.query.syntax import Value
-from search.values.text import printable
+from search.values import InvalidValue
+from search.values.text import printable, quoted
 
 COMPARISONS = (">", ">=", "<", "<=")
 
@@ -22,3 +23,15 @@ class Kind:
 
 def cite(text: str | bytes) -> str:
     return f"“{printable(text)}”"
+
+
+def flag_kind(complement: str, condition: Condition) -> Kind:
+    def read(subject: str, value: Value) -> Term:
+        word = value.text.lower()
+        if word in {"true", "yes"}:
+            return Term(subject, "is", complement, condition)
+        if word in {"false", "no"}:
+            return Term(subject, "is not", complement, Not(condition))
+        raise InvalidValue(f"{quoted(value.text)} is neither true nor false")
+
+    return Kind("true or false", read, EVERYTHING)

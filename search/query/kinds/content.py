@@ -1,7 +1,7 @@
 """Fields about the content at a URL: its hashes, and whether it is still there."""
 
 from search.query.conditions import EVERYTHING, Attribute, Equals, Known, Term, any_of
-from search.query.kinds import Kind
+from search.query.kinds import Kind, flag_kind
 from search.query.syntax import Value
 from search.values import InvalidValue
 from search.values.hashes import HEX_LENGTHS, kind_of_hash, parse_hash
@@ -35,4 +35,5 @@ def _read_status(subject: str, value: Value) -> Term:
 
 
 ANY_HASH = Kind("hash", _read_any_hash, any_of(Known(Attribute(kind)) for kind in HEX_LENGTHS))
+UNLISTED = flag_kind("unlisted", Equals(Attribute.IS_UNLISTED, True))
 STATUS = Kind("choice", _read_status, EVERYTHING)

@@ -3,6 +3,7 @@
 import ipaddress
 import re
 
+from search.models.names import stored_name
 from search.query.conditions import (
     EVERYTHING,
     Attribute,
@@ -85,7 +86,7 @@ def _read_url(subject: str, value: Value) -> Term:
     itself = all_of(
         [
             Equals(Attribute.DIRECTORY_BYTES, url.directory),
-            Equals(Attribute.NAME_BYTES, url.name),
+            Equals(Attribute.NAME_BYTES, stored_name(url)),
             Equals(Attribute.QUERY_STRING, url.query),
         ]
     )

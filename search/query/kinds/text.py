@@ -116,6 +116,7 @@ def _read_media_type(subject: str, value: Value) -> Term:
 FILENAME = text_kind(Attribute.NAME, Not(Equals(Attribute.NAME, "")), ("=", "~"))
 DIRECTORY = text_kind(Attribute.DIRECTORY, EVERYTHING, ("=", "~"))
 ORGANIZATION = text_kind(Attribute.ORGANIZATION, Known(Attribute.ORGANIZATION), ("=",))
+OWNER = text_kind(Attribute.OWNER, Known(Attribute.OWNER), ("=",))
 PATH = Kind("text", _read_path, EVERYTHING)
 EXTENSION = Kind("text", _read_extension, Regex(Attribute.NAME, r".*\.[^\.]+"))
 MEDIA_TYPE = Kind("media type", _read_media_type, Known(Attribute.MIME))

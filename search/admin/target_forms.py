@@ -1,0 +1,167 @@
+"""Forms for one target, and for a file of them."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from django import forms
+
+from search.admin.fields import ParsedField
+from search.crawl.http import credentials_in, tls_context
+from search.ingest.context import Context, Unreadable
+from search.ingest.source import Source
+from search.models import Target
+from search.values import InvalidValue
+from search.values.text import clean_label, counted, printable, quoted
+from search.values.times import parse_time, to_datetime
+from search.values.urls import parse_url
+from search.watch.targets import PASSWORD_PREFIX, key_of
+
+_OWN_TO_A_ROW = ("url", "owner", "authorised_by", "authorised_until", "interval_hours")
+_MAX_ERRORS_SHOWN = 20
+
+
+def _target_url(text: str) -> str:
+    if credentials_in(text):
+        raise InvalidValue("Leave the password out of the URL, and use the Access fields.")
+    return str(parse_url(text))
+
+
+class _Settings(forms.ModelForm[Target]):
+    def clean_owner(self) -> str:
+        return clean_label(self.cleaned_data["owner"])
+
+    def clean_ca_certificate(self) -> str:
+        pem: str = self.cleaned_data["ca_certificate"]
+        try:
+            tls_context(pem)
+        except InvalidValue as error:
+            raise forms.ValidationError(str(error)) from None
+        return pem
+
+    def clean_password_variable(self) -> str:
+        name: str = self.cleaned_data["password_variable"]
+        # Any other name would let staff send the worker's own secrets to a server of their choice.
+        if (name or self.cleaned_data.get("username")) and not re.fullmatch(
+            f"{PASSWORD_PREFIX}\\w+", name
+        ):
+            raise forms.ValidationError(
+                f"Give a name such as {PASSWORD_PREFIX}FILES, not a password."
+            )
+        return name
+
+
+class TargetForm(_Settings):
+    url = ParsedField(_target_url, label="URL", required=True, width=80)
+
+    class Meta:
+        widgets = {
+            name: forms.Textarea({"rows": 3, "cols": 66})
+            for name in ("exclusions", "ca_certificate")
+        }
+
+    def clean_url(self) -> str:
+        url: str = self.cleaned_data["url"]
+        if Target.objects.filter(key=key_of(parse_url(url))).exclude(pk=self.instance.pk).exists():
+            raise forms.ValidationError("This URL is a target already.")
+        return url
+
+
+class ManyTargetsForm(forms.ModelForm[Target]):
+    """Adds all of the file's new targets, or none. Those that exist are left as they are."""
+
+    file = forms.FileField(
+        help_text="One URL a line, or CSV with a url column. The columns owner, authorised_by, "
+        "authorised_until and interval_hours take the place of the values below."
+    )
+    field_order = ["file"]
+
+    class Meta:
+        model = Target
+        fields = [*_OWN_TO_A_ROW[1:], "rehash_interval_days", "exclusions", "hashes", "connections"]
+        widgets = {"authorised_until": forms.DateInput({"type": "date"}), **TargetForm.Meta.widgets}
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.targets: list[Target] = []
+        self.remarks: list[str] = []
+        for name in ("owner", "authorised_by", "authorised_until"):
+            self.fields[name].required = False
+
+    def _post_clean(self) -> None:
+        """Each row is checked as a target of its own."""
+
+    def clean(self) -> None:
+        if self.errors:
+            return
+        row_form = forms.modelform_factory(Target, TargetForm, fields=["url", *self.Meta.fields])
+        problems, keys, repeats = [], set(Target.objects.values_list("key", flat=True)), 0
+        try:
+            for number, row in self._rows():
+                form = row_form({**self.cleaned_data, **row})
+                if _key(row["url"]) in keys:
+                    repeats += 1
+                elif form.is_valid():
+                    keys.add(key_of(form.instance.start))
+                    self.targets.append(form.instance)
+                else:
+                    problems += [
+                        f"Line {number}, {name}: {errors[0]}"
+                        for name, errors in form.errors.items()
+                    ]
+        except (Unreadable, csv.Error) as error:
+            problems.append(f"The file cannot be read: {error}.")
+        if not (problems or self.targets or repeats):
+            problems.append("The file holds no URL.")
+        if more := problems[_MAX_ERRORS_SHOWN:]:
+            problems[_MAX_ERRORS_SHOWN:] = [f"And {len(more):,} more."]
+        if problems:
+            raise forms.ValidationError(["Nothing was added.", *problems])
+        if repeats:
+            self.remarks.append(f"Already there, and left alone: {counted(repeats, 'target')}.")
+
+    def _rows(self) -> Iterator[tuple[int, dict[str, Any]]]:
+        upload = self.cleaned_data["file"]
+        source = Source(
+            printable(upload.name), io.BytesIO(upload.read()), Context(self.remarks.append)
+        )
+        headings, delimiter = ["url"], ""
+        for number, line in source.lines():
+            if not line.strip(" ,;\t\r\n") or line.startswith("#"):
+                continue
+            if not delimiter and "://" not in line and re.search(r"(?i)\burl\b", line):
+                delimiter = max(",;\t", key=line.count)
+                cells = next(csv.reader([line], delimiter=delimiter))
+                headings = [
+                    re.sub(r"\W+", "_", c.strip().lower()).replace("ized", "ised") for c in cells
+                ]
+                self.remarks += [
+                    f"Ignored the column {quoted(h)}." for h in headings if h not in _OWN_TO_A_ROW
+                ]
+                continue
+            cells = next(csv.reader([line], delimiter=delimiter)) if delimiter else [line]
+            pairs = zip(headings, map(str.strip, cells), strict=False)
+            row: dict[str, Any] = {
+                "url": "",
+                **{k: v for k, v in pairs if v and k in _OWN_TO_A_ROW},
+            }
+            yield number, row | _dated(row)
+
+
+def _key(url: str) -> int | None:
+    try:
+        return key_of(parse_url(url))
+    except InvalidValue:
+        return None
+
+
+def _dated(row: dict[str, Any]) -> dict[str, Any]:
+    """Django would read 03/04/2027 the American way without a word."""
+    if "authorised_until" not in row:
+        return {}
+    try:
+        return {"authorised_until": to_datetime(parse_time(row["authorised_until"]).seconds).date()}
+    except InvalidValue:
+        return {"authorised_until": "not a date"}

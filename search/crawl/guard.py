@@ -1,0 +1,42 @@
+"""Which addresses a URL that came through the site may reach."""
+
+import errno
+import ipaddress
+import socket
+from collections.abc import Sequence
+from typing import Any
+
+from search.values.hosts import Address, parse_address
+
+Network = ipaddress.IPv4Network | ipaddress.IPv6Network
+
+_NAT64 = ipaddress.IPv6Network("64:ff9b::/96")
+
+
+def is_public(address: Address) -> bool:
+    if isinstance(address, ipaddress.IPv6Address):
+        # These forms carry an IPv4 address, to which a gateway would deliver.
+        carried = address.sixtofour or (address.teredo[1] if address.teredo else None)
+        if address in _NAT64:
+            carried = ipaddress.IPv4Address(address.packed[-4:])
+        if carried:
+            return is_public(carried)
+        if address.is_site_local or address.is_reserved:
+            return False
+    return address.is_global and not address.is_multicast
+
+
+class Guard:
+    """Makes the sockets. Each address is judged as it is used, not by an earlier look-up."""
+
+    def __init__(self, allowed: Sequence[Network]) -> None:
+        self._allowed = allowed
+        self.refused: Address | None = None
+
+    def __call__(self, address_info: tuple[Any, ...]) -> socket.socket:
+        family, kind, protocol, _, (host, *_) = address_info
+        address = parse_address(host)
+        if not is_public(address) and not any(address in network for network in self._allowed):
+            self.refused = address
+            raise OSError(errno.EPERM, "the address is not allowed")
+        return socket.socket(family, kind, protocol)

@@ -1,0 +1,32 @@
+"""How to crawl."""
+
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+
+from search.crawl.http import Access
+from search.values.text import decode
+
+
+@dataclass(frozen=True)
+class Options:
+    access: Access = field(default_factory=lambda: Access(connections=8))
+    hashes: bool = True
+    rehashes: bool = False
+    obeys_robots: bool = True
+    exclusions: tuple[str, ...] = ()
+    max_depth: int | None = None
+    max_files: int | None = None
+    max_bytes: int | None = None
+    max_seconds: int | None = None
+
+    def excludes(self, relative_path: bytes) -> bool:
+        """A pattern with a slash inside is a path from the start, and any other is a name."""
+        if not self.exclusions:
+            return False
+        names = [name for name in decode(relative_path).split("/") if name]
+        for pattern in self.exclusions:
+            is_path = "/" in pattern.removesuffix("/")
+            subjects = ["/".join(names[: i + 1]) for i in range(len(names))] if is_path else names
+            if any(fnmatchcase(subject, pattern.strip("/")) for subject in subjects):
+                return True
+        return False

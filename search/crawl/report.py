@@ -1,0 +1,68 @@
+"""How a crawl is going, and in the end how it went."""
+
+from dataclasses import dataclass, field
+
+from search.store.writer import Counts
+from search.values.sizes import format_size
+from search.values.text import counted
+
+
+@dataclass
+class Report:
+    counts: Counts = field(default_factory=Counts)
+    directories: int = 0
+    files: int = 0
+    hashed_bytes: int = 0
+    unlisted: int = 0
+    """Files that no listing names any more, but that still answer."""
+    gone: int = 0
+
+    closed_directories: int = 0
+    """The server refused them, has no such thing, or shows a page in their place."""
+    failed_directories: int = 0
+    """Nothing could be learnt of them, or not everything."""
+    unread_files: int = 0
+    """Indexed with only what the listing says, because reading them failed."""
+    unchecked_files: int = 0
+    """No longer listed, and their own URLs gave no clear answer."""
+    out_of_bounds: int = 0
+    robots_skipped: int = 0
+    too_deep: int = 0
+    stopped: str | None = None
+    """Why it ended before its work did."""
+
+    @property
+    def could_not_look(self) -> bool:
+        """Whether, wherever it found nothing, that may be because it did not get to see."""
+        unseen = self.failed_directories + self.unchecked_files + self.out_of_bounds
+        return bool(self.stopped or unseen or self.robots_skipped or self.too_deep)
+
+    @property
+    def is_complete(self) -> bool:
+        missed = self.closed_directories + self.failed_directories + self.out_of_bounds
+        return not (self.stopped or missed or self.unread_files or self.unchecked_files)
+
+    @property
+    def read_nothing(self) -> bool:
+        return not (self.is_complete or self.directories or self.unlisted or self.gone)
+
+    def progress(self) -> str:
+        return (
+            f"{counted(self.files, 'file')} in "
+            f"{counted(self.directories, 'directory', 'directories')}, "
+            f"{format_size(self.hashed_bytes)} hashed"
+        )
+
+    def __str__(self) -> str:
+        missed = self.closed_directories + self.failed_directories
+        remarks = [
+            (self.gone, f"{self.gone:,} gone"),
+            (self.unlisted, f"{self.unlisted:,} unlisted but still there"),
+            (missed, f"{counted(missed, 'directory', 'directories')} missed"),
+            (self.unread_files, f"{counted(self.unread_files, 'file')} not read"),
+            (self.unchecked_files, f"{counted(self.unchecked_files, 'unlisted file')} not checked"),
+            (self.out_of_bounds, f"{self.out_of_bounds:,} listed outside the start URL"),
+            (self.robots_skipped, f"{self.robots_skipped:,} skipped for robots.txt"),
+            (self.stopped, f"stopped: {self.stopped}"),
+        ]
+        return "; ".join([f"{self.progress()}: {self.counts}", *(r for n, r in remarks if n)])

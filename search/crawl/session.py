@@ -1,0 +1,81 @@
+"""What the two halves of a crawl share: the server, the index, the budgets and the report."""
+
+from collections.abc import Callable
+
+from django.conf import settings
+
+from search.crawl.files import FileReader, Version
+from search.crawl.http import Client
+from search.crawl.index import Index
+from search.crawl.options import Options
+from search.crawl.pool import Pool
+from search.crawl.report import Report
+from search.crawl.scope import Scope
+from search.listings.entries import Entry
+from search.models.names import lookup_key
+from search.values.record import Record
+from search.values.sizes import format_size
+from search.values.urls import Url
+
+
+class Stop(Exception):
+    """Ends a crawl early. The message says why."""
+
+
+class Session:
+    def __init__(
+        self,
+        start: Url,
+        options: Options,
+        client: Client,
+        index: Index,
+        report: Report,
+        tell: Callable[[str], None],
+        progress: Callable[[Report], None],
+    ) -> None:
+        self.start, self.options, self.client, self.index = start, options, client, index
+        self.report, self.tell = report, tell
+        self.scope = Scope(start, client, obeys_robots=options.obeys_robots)
+        self.files = FileReader(client, self.scope, self._count_bytes)
+        self.pool = Pool(options.access.connections, lambda: progress(report))
+        # A start such as ?dir=a covers only part of its directory, and cannot speak for the rest.
+        self.listing_key = lookup_key(start.query.encode())
+
+    def _count_bytes(self, count: int) -> None:
+        self.report.hashed_bytes += count
+        if self.options.max_bytes is not None and self.report.hashed_bytes > self.options.max_bytes:
+            raise Stop(f"the budget of {format_size(self.options.max_bytes)} is spent")
+
+    async def store(self, record: Record, *, is_unlisted: bool = False) -> None:
+        record.listing_key, record.is_unlisted = self.listing_key, is_unlisted
+        await self.index.add(record)
+
+    def is_excluded(self, url: Url) -> bool:
+        return self.options.excludes(self.scope.relative_path(url))
+
+    async def is_allowed(self, url: Url) -> bool:
+        if await self.scope.robots_allow(url):
+            return True
+        self.report.robots_skipped += 1
+        self.tell(f"{url}: skipped: robots.txt forbids it; see --ignore-robots")
+        return False
+
+    async def inspect(self, entry: Entry, known: Version | None) -> Record | None:
+        """Ask for no more than is needed. None when the listing says enough."""
+        has_size = entry.size is not None and entry.size_is_exact
+        if not self.options.hashes:
+            return None if has_size and entry.modified else await self.files.describe(entry)
+        if known and not self.options.rehashes:
+            if has_size and entry.modified_is_exact and (entry.size, entry.modified) == known:
+                return None
+            record = await self.files.describe(entry)
+            if record.size_is_exact and (record.size, record.modified) == known:
+                return record
+        if has_size and (entry.size or 0) > settings.MAX_HASH_BYTES:
+            record = await self.files.describe(entry)
+        else:
+            record = await self.files.measure(entry)
+        if not record.is_measured:
+            limit = format_size(settings.MAX_HASH_BYTES)
+            self.tell(f"{entry.url}: indexed without hashes: it is over the limit of {limit}")
+        return record

@@ -1,0 +1,77 @@
+"""Sample targets, one in each state, with scans to match. The worker never runs them."""
+
+from datetime import timedelta
+
+from search.crawl.report import Report
+from search.demo.samples import SHOP, UNPLACED
+from search.models import Difference, Observation, Scan, Target
+from search.models.watch import today
+from search.store.writer import Counts
+from search.values.record import Status
+from search.values.times import now
+from search.values.urls import parse_url
+from search.watch.scans import difference_counts, numbers_of
+from search.watch.targets import key_of, save_target
+
+
+def add_targets() -> None:
+    _exposing()
+    failing = Report(failed_directories=1)
+    _target(UNPLACED.url, "Office IT (sample)", failing, "cannot connect: Connection refused")
+    closed = Report(closed_directories=1)
+    _target(
+        "https://docs.sample.example.org/", "Web team (sample)", closed, "the server answered 403"
+    )
+    _target("https://new.sample.example.org/", "Web team (sample)", None)
+
+
+def _exposing() -> None:
+    rows = Observation.objects.filter(host__name=parse_url(SHOP.url).host, is_sample=True)
+    present = rows.filter(status=Status.PRESENT)
+    found = {
+        Difference.Kind.ADDED: present.filter(directory__text="/backup/"),
+        Difference.Kind.CHANGED: present.filter(name__text=".env"),
+        Difference.Kind.GONE: rows.filter(status=Status.GONE),
+        Difference.Kind.UNLISTED: present.filter(is_unlisted=True),
+    }
+    added, changed, gone, unlisted = (each.count() for each in found.values())
+    files = present.count() - unlisted
+    counts = Counts(added, changed + gone + unlisted, files - added - changed)
+    directories = present.values("directory").distinct().count()
+    report = Report(counts, directories, files, unlisted=unlisted, gone=gone)
+    if scan := _target(SHOP.url, "Web team (sample)", report):
+        Difference.objects.bulk_create(
+            Difference(scan=scan, kind=kind, observation=row)
+            for kind in found
+            for row in found[kind]
+        )
+        scan.counts |= difference_counts(scan)
+        scan.save()
+
+
+def _target(url: str, owner: str, report: Report | None, cause: str = "") -> Scan | None:
+    if Target.objects.filter(key=key_of(parse_url(url))).exists():
+        return None
+    target = Target(url=url, owner=owner, authorised_by=owner, is_sample=True)
+    target.authorised_until = today() + timedelta(days=3650)
+    save_target(target)
+    if report:
+        target.last_scan = Scan.objects.create(
+            url=url,
+            target=target,
+            started=now() - 3612,
+            updated=now() - 3600,
+            outcome=Scan.Outcome.FAILED if report.could_not_look else Scan.Outcome.COMPLETE,
+            could_not_look=report.could_not_look,
+            summary=str(report),
+            counts=numbers_of(report),
+            problems=[f"{url}: missed: {cause}"] * bool(cause),
+            problem_count=bool(cause),
+        )
+        target.save()
+    return target.last_scan
+
+
+def remove_targets() -> None:
+    Scan.objects.filter(target__is_sample=True).delete()
+    Target.objects.filter(is_sample=True).delete()

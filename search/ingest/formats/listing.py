@@ -1,0 +1,52 @@
+"""One saved page of a listing: S3's XML, the JSON of nginx or Caddy, or any server's HTML."""
+
+import re
+from collections.abc import Iterator
+
+from search.ingest.context import Unreadable
+from search.ingest.paths import base_url_of
+from search.ingest.source import Source
+from search.listings import ListingReader
+from search.values.hashes import Hashes
+from search.values.record import Record
+
+_JSON = re.compile(
+    r'\s*\[\s*\{(?=[^{}]*"name"\s*:)[^{}]*"(?:is_?dir"|type"\s*:\s*"(?:file|dir))', re.I
+)
+
+
+def recognises(head: str) -> bool:
+    return head.lstrip().startswith("<") or bool(_JSON.match(head))
+
+
+def read(source: Source) -> Iterator[Record]:
+    context = source.context
+    reader = ListingReader(base_url_of(source, "a saved listing"))
+    stream = source.as_utf8(keeps_bytes=True)
+    while chunk := stream.read(2**16):
+        reader.feed(chunk)
+    page = reader.finish()
+    if not page.is_listing:
+        raise Unreadable(page.problem or "it is not a listing of the directory at --base-url")
+    for entry in page.entries:
+        if entry.is_directory:
+            source.skip("directories, whose own pages this file does not hold")
+            continue
+        if entry.md5:
+            context.note(f"{source.name}: an ETag is taken as MD5, which under KMS it is not")
+        yield Record(
+            url=entry.url,
+            hashes=Hashes(md5=entry.md5),
+            size=entry.size,
+            size_is_exact=entry.size_is_exact,
+            modified=entry.modified,
+            modified_is_exact=entry.modified_is_exact,
+            first_seen=context.started,
+            last_seen=context.started,
+            is_dated=False,
+            source=source.name,
+        )
+    if page.further_pages:
+        context.note(f"{source.name}: the listing goes on in further pages, which are not here")
+    if page.problem:
+        raise Unreadable(page.problem)

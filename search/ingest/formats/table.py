@@ -1,0 +1,31 @@
+"""What CSV and spreadsheets share: finding the header, and reading a row under it."""
+
+from collections.abc import Sequence
+
+from search.ingest.context import Unreadable
+from search.ingest.rows import note_ignored, record_key
+from search.ingest.source import Source
+from search.values.text import quoted
+
+MAX_ROWS_ABOVE_HEADER = 50
+
+
+def merit_as_header(cells: Sequence[str]) -> tuple[bool, int] | None:
+    """The header names the most keys. A title above it may happen to hold one, such as Name."""
+    keys = set(map(record_key, cells)) - {None}
+    return ("url" in keys, len(keys)) if keys & {"url", "filename"} else None
+
+
+def keys_of(headings: Sequence[str], source: Source) -> list[str | None]:
+    keys: list[str | None] = []
+    for index, heading in enumerate(headings):
+        key = record_key(heading)
+        if key and key in keys:
+            raise Unreadable(
+                f"the columns {quoted(headings[keys.index(key)])} and {quoted(heading)} "
+                f"both give {key}; remove or rename one"
+            )
+        if not key and (heading.strip() or any(headings[index:])):
+            note_ignored(source.context, source.name, heading.strip() or f"column {index + 1}")
+        keys.append(key)
+    return keys

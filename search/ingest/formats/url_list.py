@@ -1,0 +1,44 @@
+"""One URL a line."""
+
+import re
+from collections.abc import Iterator
+from urllib.parse import quote
+
+from search.ingest.rows import read_row
+from search.ingest.source import Source, first_lines
+from search.values.record import Record
+
+_URL = re.compile(r'\s*"?([A-Za-z][A-Za-z0-9+]*://[^/]*)(.*?)"?\s*', re.DOTALL)
+# No encoder leaves a space or a stray percent sign, and no fragment looks like a file's name.
+_WAS_DECODED = re.compile(r"^[^?]*(?: |%(?![0-9A-Fa-f]{2}))|#[^#]*\.[A-Za-z0-9]{1,5}$")
+
+
+def recognises(head: str) -> bool:
+    return any(map(_URL.fullmatch, first_lines(head, 10)))
+
+
+def read(source: Source) -> Iterator[Record]:
+    context, has_begun = source.context, False
+    for number, line in source.lines():
+        if not line.strip() or line.startswith("#"):
+            continue
+        match = _URL.fullmatch(line)
+        if not match and not has_begun and number < 10:
+            context.note(f"{source.place(number)}: above the first URL, so skipped")
+            continue
+        has_begun, url = True, encoded(line, source)
+        if match and url.endswith("/"):
+            source.skip("directories")
+        elif record := read_row({"url": url}, context, source.place(number)):
+            yield record
+
+
+def encoded(line: str, source: Source) -> str:
+    """Some tools write URLs decoded, with raw spaces, # and %."""
+    match = _URL.fullmatch(line)
+    if match and _WAS_DECODED.search(match[2]):
+        source.context.note(
+            f"{source.name}: some URLs are not percent-encoded, and are taken literally"
+        )
+        return match[1] + quote(match[2])
+    return "".join(match.groups()) if match else line

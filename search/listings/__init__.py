@@ -1,0 +1,50 @@
+"""Reading what a directory's page lists: HTML, JSON or S3's XML. No network, and no database."""
+
+import re
+from typing import Protocol
+
+from search.listings.bucket import BucketReader
+from search.listings.entries import Page
+from search.listings.html import HtmlReader
+from search.listings.json_array import JsonReader
+from search.values.urls import Url
+
+_HEAD_BYTES = 1024
+
+
+class _Reader(Protocol):
+    def feed(self, chunk: bytes) -> None: ...
+
+    def finish(self, *, is_whole: bool) -> Page: ...
+
+
+class ListingReader:
+    """Feed it a page as it arrives. Its content tells which kind it is; servers mislabel them."""
+
+    def __init__(self, url: Url) -> None:
+        self._url = url
+        self._head = b""
+        self._reader: _Reader | None = None
+
+    def feed(self, chunk: bytes) -> None:
+        if self._reader:
+            self._reader.feed(chunk)
+        else:
+            self._head += chunk
+            if len(self._head) >= _HEAD_BYTES:
+                self._start()
+
+    def _start(self) -> _Reader:
+        head = self._head.removeprefix(b"\xef\xbb\xbf").lstrip()
+        if re.match(rb"\[\s*[{\]]", head):
+            self._reader = JsonReader(self._url)
+        elif re.match(rb"(?:<\?xml[^>]*>\s*)?<(?:\w+:)?ListBucketResult", head):
+            self._reader = BucketReader(self._url)
+        else:
+            self._reader = HtmlReader(self._url)
+        self._reader.feed(head)
+        return self._reader
+
+    def finish(self, *, is_whole: bool = True) -> Page:
+        """If the page was cut short, its last row may be too, and is left out."""
+        return (self._reader or self._start()).finish(is_whole=is_whole)

@@ -1,0 +1,103 @@
+"""Finding the size and the time among the cells of a row."""
+
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+
+from search.values import InvalidValue
+from search.values.sizes import parse_size
+from search.values.times import TIME_PATTERN, DateOrder, parse_time
+
+NAME = "\0"
+"""Stands among the cells where the entry's link does."""
+
+_TIME = re.compile(rf"(?<![\w.])(?:{TIME_PATTERN.pattern})(?![0-9:])", TIME_PATTERN.flags)
+# As `ls` writes a recent time. It has no year, so it is no use, but its day is no size either.
+_YEARLESS = re.compile(
+    r"\b(?:[A-Za-z]{3} +[0-9]{1,2}|[0-9]{1,2} [A-Za-z]{3}) +[0-9]{1,2}:[0-9]{2}\b"
+)
+_HALF_FIRST = re.compile("(?:(오전|上午|午前)|오후|下午|午後) ?([0-9:]+)")
+_NUMBER = r"[0-9]{1,3}(?:[ \xa0][0-9]{3})+(?:[.,][0-9]+)?|[0-9][0-9.,']*"
+_UNIT = r"[KMGTP](?:i?(?:bytes?|[Bo]))?|[КМГТ]Б|bytes?|octets?|байта?|B"
+_SIZE = re.compile(rf"[(\[]?(?:size:? ?)?({_NUMBER})[ \xa0]?({_UNIT})?[)\]]?", re.IGNORECASE)
+_SIZE_IN_TEXT = re.compile(rf"(?<![\w.,-])([0-9][0-9.,]*) ?({_UNIT})(?![\w-])", re.IGNORECASE)
+_PERMISSIONS = re.compile(r"([-dl])(?:[-r][-w][-xsStT]){1,3}(?!\S)")
+_FOLDER_WORD = re.compile(r"[<\[(]?(?:dir|directory|folder|file folder)[>\])]?", re.IGNORECASE)
+_PREFIXES = str.maketrans("КМГТ", "KMGT")
+
+
+@dataclass(slots=True)
+class Columns:
+    size: int | None = None
+    size_is_exact: bool = True
+    time: str | None = None
+    says_directory: bool = False
+
+
+def read_columns(
+    cells: Iterable[str], machine_time: str | None, machine_size: str | None
+) -> Columns:
+    columns = Columns(time=machine_time)
+    before: list[str] = []
+    pieces = before
+    after: list[str] = []
+    for cell in cells:
+        if cell == NAME:
+            pieces = after
+            continue
+        if not cell.isascii():
+            cell = _HALF_FIRST.sub(lambda m: f"{m[2]} {'AM' if m[1] else 'PM'}", cell)
+            cell = cell.replace("\u202f", " ")
+        if time := _TIME.search(cell):
+            columns.time = columns.time or time[0].strip()
+            cell = _TIME.sub("\t", cell)
+        cell = _YEARLESS.sub("\t", cell)
+        if permissions := _PERMISSIONS.match(cell):
+            columns.says_directory |= permissions[1] == "d"
+            cell = re.sub(" +(?![KMGT]?i?B\\b)", "\t", cell, flags=re.IGNORECASE)
+        pieces += filter(None, map(str.strip, re.split(r"[\t\n|]|[ \xa0]{2,}| - ", cell)))
+    columns.says_directory |= after[:1] == ["/"] or any(map(_FOLDER_WORD.fullmatch, before + after))
+
+    # Outwards from the name. A bare number may be a row number or a count, so a unit outranks it.
+    pieces = after + before[::-1]
+    sizes = [match for piece in pieces if (match := _SIZE.fullmatch(piece))]
+    sizes = sizes or [
+        m for piece in pieces if len(piece) < 30 and (m := _SIZE_IN_TEXT.search(piece))
+    ]
+    for match in sorted(sizes, key=lambda m: (not m[2], _prefix(m[2]) != "")):
+        with suppress(InvalidValue):
+            columns.size, columns.size_is_exact = parse_size(match[1] + _prefix(match[2]))
+            break
+    if columns.size is not None and not columns.size_is_exact and machine_size:
+        with suppress(InvalidValue):
+            size, is_exact = parse_size(machine_size)
+            if is_exact and abs(size - columns.size) <= size / 2:
+                columns.size, columns.size_is_exact = size, True
+    return columns
+
+
+def _prefix(unit: str | None) -> str:
+    letter = (unit or "B")[0].upper().translate(_PREFIXES)
+    return letter if letter in "KMGTP" else ""
+
+
+def date_order(times: Iterable[str]) -> DateOrder | None:
+    """One page writes all its dates one way, and a day past the 12th gives that way away."""
+    has_half = False
+    for text in times:
+        if match := re.match(r"([0-9]{1,2})[/-]([0-9]{1,2})[/-]", text):
+            if max(int(match[1]), int(match[2])) > 12:
+                return DateOrder.DAY_FIRST if int(match[1]) > 12 else DateOrder.MONTH_FIRST
+            has_half |= bool(re.search("[AP]M", text))
+    # With nothing else to go by, a twelve-hour clock means the American order, as on IIS.
+    return DateOrder.MONTH_FIRST if has_half else None
+
+
+def read_time(text: str, order: DateOrder | None) -> tuple[int | None, bool]:
+    """The time, and whether it is exact. One that cannot be read for sure is unknown."""
+    try:
+        moment = parse_time(text, order)
+    except InvalidValue:
+        return None, False
+    return moment.seconds, moment.has_zone and moment.span_seconds == 1

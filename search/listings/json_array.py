@@ -1,0 +1,81 @@
+"""The JSON listings of nginx and Caddy."""
+
+import codecs
+import re
+from contextlib import suppress
+from typing import Any
+
+import ijson
+
+from search.listings.entries import Entry, Page, directory_of
+from search.values import InvalidValue
+from search.values.sizes import parse_size
+from search.values.times import parse_time
+from search.values.urls import Url, resolve
+
+# nginx passes a name's bytes through even if they are not UTF-8, which no JSON parser takes.
+# They cross the parser as characters from the far end of a private-use plane.
+_SHIFT = 0x10FE00 - 0xDC00
+_HIDE = {code: code + _SHIFT for code in range(0xDC80, 0xDD00)}
+_SHOW = {hidden: code for code, hidden in _HIDE.items()}
+
+
+class JsonReader:
+    def __init__(self, url: Url) -> None:
+        self._directory = directory_of(url)
+        self._page = Page(is_listing=True)
+        self._items = ijson.sendable_list()
+        self._parser = ijson.items_coro(self._items, "item")
+        self._decoder = codecs.getincrementaldecoder("utf-8")("surrogateescape")
+        self._is_broken = False
+
+    def feed(self, chunk: bytes) -> None:
+        text = self._decoder.decode(chunk)
+        if text and not self._is_broken:
+            try:
+                self._parser.send((text if text.isascii() else text.translate(_HIDE)).encode())
+            except (ijson.JSONError, UnicodeError):
+                self._is_broken = True
+        for item in self._items:
+            try:
+                self._page.entries.append(self._entry(item))
+            except ValueError:
+                self._page.problem = "some of its items are not files of this directory"
+        self._items.clear()
+
+    def finish(self, *, is_whole: bool) -> Page:
+        try:
+            self._parser.close()
+        except ijson.JSONError:
+            self._is_broken = True
+        if self._is_broken:
+            self._page.problem = "its JSON is broken or cut short"
+        self._page.is_listing = bool(self._page.entries) or not self._page.problem
+        return self._page
+
+    def _entry(self, item: Any) -> Entry:
+        # Caddy 1 wrote IsDir and ModTime where Caddy 2 writes is_dir and mod_time.
+        values = (
+            {k.lower().replace("_", ""): v for k, v in item.items()}
+            if isinstance(item, dict)
+            else {}
+        )
+        name = values.get("name")
+        if not isinstance(name, str) or not values.keys() & {"isdir", "mtime"}:
+            raise ValueError
+        if isinstance(values.get("url"), str):
+            url = resolve(self._directory, values["url"])
+        else:
+            url = self._directory.child(name.translate(_SHOW).encode("utf-8", "surrogateescape"))
+        child = url.path.removeprefix(self._directory.path).removesuffix(b"/")
+        if not self._directory.contains(url) or not re.fullmatch(b"[^/]+", child):
+            raise ValueError
+        is_directory = values.get("isdir") is True or values.get("type") == "directory"
+        entry = Entry(url.as_directory() if is_directory else url, child, is_directory)
+        with suppress(InvalidValue):
+            moment = parse_time(str(values.get("mtime") or values.get("modtime")))
+            entry.modified, entry.modified_is_exact = moment.seconds, moment.has_zone
+        if not is_directory:
+            with suppress(InvalidValue):
+                entry.size, entry.size_is_exact = parse_size(str(values.get("size")))
+        return entry

@@ -1,0 +1,157 @@
+"""What a link on a listing leads to: an entry, another page of the listing, or nothing of ours."""
+
+import base64
+import re
+from contextlib import suppress
+from enum import Enum, auto
+from typing import NamedTuple
+from urllib.parse import parse_qsl, unquote_to_bytes
+
+from search.listings.entries import directory_of
+from search.listings.rows import Link
+from search.values.urls import Url, resolve
+
+_NAMED_FOR_DIRECTORIES = {"dir", "directory", "folder", "dirpath", "cd"}
+_DIRECTORY_KEYS = _NAMED_FOR_DIRECTORIES | {"path", "d", "p", "prefix"}
+_FILE_KEYS = {"file", "filename", "download", "dl", "get"}
+_PAGE_KEYS = {"page", "pg", "p", "pagenum", "paged", "offset", "start", "skip", "cursor", "after"}
+_SORTING = re.compile(r"sort|order|^(?:c|o|n|m|s|d|view|limit|layout|per_?page|lang)$")
+_REORDERS = re.compile("sort|order")
+_INDEX_PAGE = re.compile(rb"(?:index|default)\.\w+", re.IGNORECASE)
+EXTENSION = re.compile(rb"\.(?=[0-9]*[A-Za-z])[A-Za-z0-9]{1,8}$")
+
+
+class Way(Enum):
+    CHILD = auto()
+    """By its path, directly under the listing's directory."""
+    SCRIPT = auto()
+    """By a parameter of the page, such as ?dir=backup."""
+    ELSEWHERE = auto()
+    """By a path anywhere else, under a link that shows its name."""
+
+
+class Target(NamedTuple):
+    url: Url
+    name: bytes
+    way: Way
+    is_directory: bool | None
+    """None when the link alone does not tell."""
+    shows_name: bool
+
+
+def _parameters(query: str) -> dict[str, bytes]:
+    pairs = parse_qsl(query.replace(";", "&"), keep_blank_values=True, encoding="latin-1")
+    return {key.lower(): value.encode("latin-1") for key, value in pairs}
+
+
+def _segments(value: bytes) -> list[bytes]:
+    return [segment for segment in re.split(rb"[/\\]", value) if segment not in (b"", b".")]
+
+
+def shows(text: str, name: bytes) -> bool:
+    """Whether some text is a name, however a listing may cut or decorate it."""
+    if text.encode() == name:
+        return True
+    wanted = b" ".join(name.split())
+    for shown in (text.encode(), unquote_to_bytes(text)):
+        shown = b" ".join(shown.replace(b"\xc2\xa0", b" ").split())
+        if wanted in (shown, shown.strip(b"/@ "), shown.strip(b"[]/ ")):
+            return True
+        cut = re.fullmatch(rb"(.{4,}?)(?:\.\.>|\.\.\.|\xe2\x80\xa6)(.*?)/?", shown)
+        if cut and wanted.startswith(cut[1]) and wanted.endswith(cut[2]):
+            return True
+    return False
+
+
+class Links:
+    """The links of one page."""
+
+    def __init__(self, page: Url) -> None:
+        self.page = page
+        self.directory = directory_of(page)
+        self.base = page if page.directory == self.directory.path else self.directory
+        self.further_pages: dict[Url, None] = {}
+        self._asked = _parameters(page.query)
+
+    def target(self, link: Link) -> Target | None:
+        try:
+            url = resolve(self.base, link.href)
+        except ValueError:
+            return None
+        if url.query and self._is_this_script(url):
+            return self._by_parameter(url, link)
+        if url.path == self.page.path:
+            return None
+        path = url.path.removesuffix(b"/")
+        if _INDEX_PAGE.fullmatch(url.name) and not _shown(link, url.name):
+            # Generated sites link each directory by its index page.
+            folder = url.directory.removesuffix(b"/")
+            if not _shown(link, folder.rpartition(b"/")[2]):
+                return None
+            path = folder
+        above, _, name = path.rpartition(b"/")
+        shows_name, is_directory = _shown(link, name), (path != url.path) or None
+        if not name or self.directory.path.startswith(path + b"/"):
+            return None
+        if above + b"/" == self.directory.path and url[:3] == self.page[:3]:
+            if url.query and not (shows_name or self._only_sorts(url)):
+                return None
+            return Target(url._replace(query=""), name, Way.CHILD, is_directory, shows_name)
+        if shows_name and EXTENSION.search(url.name):
+            return Target(url, name, Way.ELSEWHERE, False, True)
+        return None
+
+    def _is_this_script(self, url: Url) -> bool:
+        return directory_of(url).path == self.directory.path or url.path == self.page.path
+
+    def _only_sorts(self, url: Url) -> bool:
+        return all(
+            _SORTING.search(key) or not value for key, value in _parameters(url.query).items()
+        )
+
+    def _by_parameter(self, url: Url, link: Link) -> Target | None:
+        changed = {
+            key: value
+            for key, value in _parameters(url.query).items()
+            if _segments(value) != _segments(self._asked.get(key, b""))
+        }
+        paging = {
+            key for key in changed.keys() & _PAGE_KEYS if key != "p" or changed[key].isdigit()
+        }
+        others = changed.keys() - paging
+        if paging and not any(key in _DIRECTORY_KEYS or _REORDERS.search(key) for key in others):
+            self.further_pages[url] = None
+            return None
+        # A file's own key comes first, as in ?dir=backup&file=db.sql.
+        for key in sorted(others, key=lambda key: (key not in _FILE_KEYS, key)):
+            if _SORTING.search(key) and key not in _DIRECTORY_KEYS:
+                continue
+            readings = zip(
+                _readings(changed[key]), _readings(self._asked.get(key, b"")), strict=False
+            )
+            for value, asked in readings:
+                here, there = _segments(asked), _segments(value)
+                if not there or b".." in there or there[: len(here)] != here:
+                    continue
+                shows_name = _shown(link, there[-1])
+                is_plain_step = key in _NAMED_FOR_DIRECTORIES and there[:-1] == here
+                if shows_name or (is_plain_step and value.endswith(b"/") and len(changed) == 1):
+                    return Target(url, there[-1], Way.SCRIPT, _is_directory(key, value), shows_name)
+        return None
+
+
+def _is_directory(key: str, value: bytes) -> bool | None:
+    if value.endswith(b"/") or key in _NAMED_FOR_DIRECTORIES:
+        return True
+    return False if key in _FILE_KEYS else not EXTENSION.search(value) or None
+
+
+def _shown(link: Link, name: bytes) -> bool:
+    return any(shows(text, name) for text in link.texts)
+
+
+def _readings(value: bytes) -> list[bytes]:
+    """Some scripts hide the path in base64."""
+    with suppress(ValueError):
+        return [value, base64.b64decode(value.replace(b" ", b"+"), validate=True)]
+    return [value]

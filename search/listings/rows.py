@@ -1,0 +1,163 @@
+"""HTML to rows of cells, as it arrives. No tree is built, so a page's size does not matter.
+
+A row is a table row, a list item or a line. Blocks within it, such as divs, divide it into parts,
+which stand in for rows on pages that are laid out with nothing else.
+"""
+
+import codecs
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+from lxml import etree
+
+_ROWS = {"tr", "li", "dt", "hr", "pre", "table", "ul", "ol", "h1", "h2", "h3", "body", "footer"}
+_PARTS = {"div", "p", "br", "td", "th", "dd", "section", "article", "form"}
+# These style text without separating it from its neighbours.
+_INLINE = {"b", "i", "u", "font", "tt", "wbr", "mark", "sup", "abbr"}
+_HEADINGS = {"title", "h1", "h2", "h3", "caption"}
+_UNSEEN = {"script", "style", "template", "svg", "select", "textarea", "button"}
+_FOLDER = re.compile(r"(?<![a-z])(?:dir|folder|directory)(?![a-z])", re.IGNORECASE)
+_MAX_PARTS = 500
+_MAX_CELLS = 60
+_MAX_TEXT = 1000
+
+
+def _percent_encode(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeDecodeError)
+    return "".join(f"%{byte:02X}" for byte in error.object[error.start : error.end]), error.end
+
+
+# A link may hold a name's bytes in any encoding. Escaped, they come back as exactly those bytes.
+codecs.register_error("filesearch.percent", _percent_encode)
+
+
+@dataclass(slots=True)
+class Link:
+    href: str
+    setting: int
+    """A digest of the elements around it. A listing's entries share theirs."""
+    is_navigation: bool
+    texts: list[str] = field(default_factory=list)
+
+
+@dataclass(slots=True)
+class Part:
+    cells: list[str | Link] = field(default_factory=list)
+    looks_like_folder: bool = False
+    machine_time: str | None = None
+    machine_size: str | None = None
+
+
+Row = list[Part]
+
+
+class RowReader:
+    """Also the receiver of lxml's events."""
+
+    def __init__(self, on_row: Callable[[Row], None]) -> None:
+        self.headings: list[str] = []
+        self.opening = ""
+        """The first of the text on the page."""
+        self.base: str | None = None
+        self._on_row = on_row
+        self._row: Row = [Part()]
+        self._open: list[str] = []
+        self._link: Link | None = None
+        self._text = ""
+        self._depths = dict.fromkeys(["heading", "pre", "unseen", "navigation", "boxed"], 0)
+        self._is_cut = False
+        self._parser = etree.HTMLParser(target=self, encoding="utf-8", huge_tree=True)
+        self._decoder = codecs.getincrementaldecoder("utf-8")("filesearch.percent")
+
+    def feed(self, chunk: bytes) -> None:
+        # Some pages go on after </html>, where the parser would stop listening.
+        text = re.sub("(?i)</(?:html|body)>", "", self._decoder.decode(chunk))
+        self._parser.feed(text.encode())
+
+    def finish(self, *, is_whole: bool) -> None:
+        self._is_cut = not is_whole
+        self._parser.feed(self._decoder.decode(b"", final=True).encode() + b" ")
+        self._parser.close()
+
+    def start(self, tag: str, attributes: Mapping[str, str]) -> None:
+        self._edge(tag, 1)
+        self._open.append(tag)
+        if tag == "a" and "href" in attributes and not self._depths["unseen"]:
+            setting = hash(tuple(name for name in self._open[-12:] if name not in _INLINE))
+            self._link = Link(attributes["href"], setting, bool(self._depths["navigation"]))
+            self._row[-1].cells.append(self._link)
+        elif tag == "base":
+            self.base = attributes.get("href")
+        if attributes:
+            part = self._row[-1]
+            icon = attributes.get("src", "").rpartition("/")[2]
+            hints = f"{attributes.get('class', '')} {attributes.get('alt', '')} {icon}"
+            part.looks_like_folder |= tag not in {"table", "ul"} and bool(_FOLDER.search(hints))
+            part.machine_time = attributes.get("datetime", part.machine_time)
+            size = attributes.get("data-size") or attributes.get("data-order")
+            part.machine_size = size or part.machine_size
+
+    def end(self, tag: str) -> None:
+        del self._open[-1:]
+        self._edge(tag, -1)
+
+    def _edge(self, tag: str, step: int) -> None:
+        if tag in _INLINE:
+            return
+        self._end_cell()
+        depths = self._depths
+        if tag == "a":
+            self._link = None
+        elif self._link:
+            pass
+        elif tag in _ROWS or (tag == "br" and not depths["boxed"]):
+            self._end_row()
+        elif tag in _PARTS and self._row[-1].cells:
+            if len(self._row) >= _MAX_PARTS and step > 0:
+                self._end_row()
+            else:
+                self._row.append(Part())
+        if tag in _HEADINGS:
+            depths["heading"] += step
+            self.headings += [""] * (step > 0 and len(self.headings) < 8)
+        elif tag in _UNSEEN:
+            depths["unseen"] += step
+        elif tag in {"nav", "header", "footer"}:
+            depths["navigation"] += step
+        elif tag in {"tr", "li"}:
+            depths["boxed"] += step
+        elif tag == "pre":
+            depths["pre"] += step
+
+    def data(self, text: str) -> None:
+        if self._depths["unseen"]:
+            return
+        if self._depths["heading"] and len(self.headings[-1]) < _MAX_TEXT:
+            self.headings[-1] += text[:_MAX_TEXT]
+        if self._depths["pre"] and not self._link:
+            *lines, text = text.split("\n")
+            for line in lines:
+                self._text += line[:_MAX_TEXT]
+                self._end_cell()
+                self._end_row()
+        if len(self._text) < _MAX_TEXT:
+            self._text += text[:_MAX_TEXT]
+
+    def _end_cell(self) -> None:
+        text, self._text = self._text.strip(), ""
+        if text:
+            if len(self.opening) < 300:
+                self.opening += f"{text}\n"
+            cells = self._link.texts if self._link else self._row[-1].cells
+            if len(cells) < _MAX_CELLS:
+                cells.append(text)
+
+    def _end_row(self) -> None:
+        row, self._row = self._row, [Part()]
+        if row[0].cells and not self._is_cut:
+            self._on_row(row)
+
+    def close(self) -> None:
+        self._end_cell()
+        self._end_row()

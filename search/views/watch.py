@@ -1,0 +1,65 @@
+from django.core.paginator import Paginator
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.utils import timezone
+from django.views.decorators.http import require_safe
+
+from search.models import Scan, Target
+from search.views.cards import Card
+from search.views.search import PAGE_SIZE
+from search.watch.coverage import State, covered_targets, recent_scans, state_counts
+from search.watch.differences import KINDS, differences_of
+from search.watch.scans import difference_counts
+
+_ROWS_PER_PAGE = 50
+
+
+def _number(request: HttpRequest, name: str) -> int:
+    text = request.GET.get(name) or "0"
+    if not (text.isascii() and text.isdigit() and len(text) < 19):
+        raise Http404
+    return int(text)
+
+
+@require_safe
+def coverage(request: HttpRequest) -> HttpResponse:
+    targets, chosen = covered_targets(), request.GET.get("state", "")
+    if chosen in set(State):
+        targets = targets.filter(state=chosen)  # type: ignore[misc]
+    counts = state_counts()
+    context = {
+        "page": Paginator(targets, _ROWS_PER_PAGE).get_page(request.GET.get("page")),
+        "states": [(state.value, state.label, count) for state, count in counts.items()],
+        "total": sum(counts.values()),
+        "chosen": chosen,
+        "now": timezone.now(),
+    }
+    return render(request, "watch/coverage.html", context)
+
+
+@require_safe
+def scans(request: HttpRequest) -> HttpResponse:
+    target_id = _number(request, "target")
+    target = get_object_or_404(Target, pk=target_id) if target_id else None
+    rows = recent_scans().filter(target=target) if target else recent_scans()
+    page = Paginator(rows.defer("problems"), _ROWS_PER_PAGE).get_page(request.GET.get("page"))
+    return render(request, "watch/scans.html", {"page": page, "target": target})
+
+
+@require_safe
+def scan(request: HttpRequest, scan_id: int) -> HttpResponse:
+    scan = get_object_or_404(Scan, pk=scan_id)
+    counts = scan.counts if "newly_added" in scan.counts else difference_counts(scan)
+    tabs = {kind: counts[f"newly_{kind}"] for kind in KINDS}
+    kind = request.GET.get("kind") or next(filter(tabs.get, tabs), "added")
+    if kind not in KINDS:
+        raise Http404
+    page = differences_of(scan, kind, _number(request, "after"), PAGE_SIZE)
+    context = {
+        "scan": scan,
+        "tabs": tabs,
+        "kind": kind,
+        "cards": [Card(record) for _, record in page.items],
+        "next_after": page.next_after,
+    }
+    return render(request, "watch/scan.html", context)

@@ -1,0 +1,105 @@
+"""Running a crawl, and keeping the record of it."""
+
+from collections.abc import Callable
+from dataclasses import fields
+
+from django.core.exceptions import ImproperlyConfigured
+from django.db.models import Count, QuerySet
+
+from search.crawl.crawler import crawl
+from search.crawl.options import Options
+from search.crawl.report import Report
+from search.models import Difference, Scan, Target
+from search.store.writer import Writer
+from search.values.text import printable
+from search.values.times import now
+from search.values.urls import Url
+
+MAX_PROBLEMS_KEPT = 500
+# A running scan gives a sign of life every second, unless it is waiting to write.
+_SILENT_SECONDS = 300
+
+
+class Abandon(Exception):
+    """Raised by a pulse. The scan ends as interrupted, and its target stays due."""
+
+
+def run_scan(
+    start: Url,
+    options: Options | Callable[[], Options],
+    *,
+    target: Target | None = None,
+    tell: Callable[[str], None] = lambda message: None,
+    progress: Callable[[Report], None] = lambda report: None,
+    pulse: Callable[[], None] = lambda: None,
+) -> tuple[Scan, Report]:
+    """Options may be given as a function, so that a failure to make them is on record too."""
+    scan = Scan.objects.create(url=str(start), target=target, started=now(), updated=now())
+
+    def note(message: str) -> None:
+        scan.problem_count += 1
+        if len(scan.problems) < MAX_PROBLEMS_KEPT:
+            scan.problems.append(printable(message))
+        tell(message)
+
+    writer = Writer(note, scan_id=scan.pk)
+    report = Report(writer.counts)
+
+    def save() -> None:
+        scan.counts |= numbers_of(report)
+        scan.summary, scan.updated = str(report), now()
+        columns = ["outcome", "could_not_look", "summary", "counts", "problems", "problem_count"]
+        scan.save(update_fields=[*columns, "updated"])
+
+    def beat() -> None:
+        pulse()
+        save()
+
+    outcome = Scan.Outcome.INTERRUPTED
+    try:
+        chosen = options() if callable(options) else options
+        crawl(start, chosen, writer, report, tell=note, progress=progress, pulse=beat)
+        outcome = _outcome(report)
+    except Abandon:
+        raise
+    except Exception as error:
+        outcome = Scan.Outcome.FAILED
+        is_explained = isinstance(error, ImproperlyConfigured)
+        report.stopped = str(error) if is_explained else "an error, which is in the log"
+        if is_explained:
+            note(report.stopped)
+        raise
+    finally:
+        scan.outcome = outcome
+        scan.could_not_look = report.could_not_look or outcome == Scan.Outcome.INTERRUPTED
+        scan.counts |= difference_counts(scan)
+        save()
+    return scan, report
+
+
+def numbers_of(report: Report) -> dict[str, int]:
+    return {
+        field.name: getattr(report, field.name) for field in fields(report) if field.type is int
+    }
+
+
+def _outcome(report: Report) -> Scan.Outcome:
+    if report.is_complete:
+        return Scan.Outcome.COMPLETE
+    if not report.could_not_look and not report.directories:
+        # The listing is closed, and whatever it once listed has been accounted for.
+        return Scan.Outcome.COMPLETE
+    return Scan.Outcome.FAILED if report.read_nothing else Scan.Outcome.INCOMPLETE
+
+
+def difference_counts(scan: Scan) -> dict[str, int]:
+    counts = dict(scan.differences.order_by().values_list("kind").annotate(Count("id")))
+    return {f"newly_{kind.name.lower()}": counts.get(kind, 0) for kind in Difference.Kind}
+
+
+def close_abandoned(scans: QuerySet[Scan], silent_seconds: int = _SILENT_SECONDS) -> None:
+    """A process that was killed could not say so."""
+    for scan in scans.filter(outcome=Scan.Outcome.RUNNING, updated__lte=now() - silent_seconds):
+        scan.outcome = Scan.Outcome.INTERRUPTED
+        scan.counts |= difference_counts(scan)
+        scan.save(update_fields=["outcome", "counts"])

@@ -1,0 +1,76 @@
+"""The worker, which scans the targets that are due. Any number can share one database."""
+
+import logging
+import os
+import secrets
+import socket
+import threading
+from collections.abc import Callable
+from datetime import timedelta
+
+from django.core.exceptions import ImproperlyConfigured
+from django.db import DatabaseError, close_old_connections
+from django.utils import timezone
+
+from search.models import Scan, Target
+from search.store.changes import catch_up
+from search.watch import targets
+from search.watch.scans import Abandon, close_abandoned, run_scan
+
+POLL_SECONDS = 2.0
+
+_log = logging.getLogger(__name__)
+
+
+class Worker:
+    def __init__(self, tell: Callable[[str], None]) -> None:
+        self.stopping = threading.Event()
+        self._tell = tell
+        self._name = f"{socket.gethostname()[:60]}:{os.getpid()}:{secrets.token_hex(4)}"
+
+    def run_forever(self) -> None:
+        while not self.stopping.is_set():
+            try:
+                self.run_due()
+            except DatabaseError as error:
+                self._tell(f"The database failed, and will be tried again: {error}")
+            close_old_connections()
+            self.stopping.wait(POLL_SECONDS)
+
+    def run_due(self) -> None:
+        """Until nothing is due, or this worker is told to stop."""
+        # A process that was killed may have left these behind.
+        catch_up()
+        close_abandoned(Scan.objects.all())
+        while not self.stopping.is_set() and (target := targets.claim_due(self._name)):
+            try:
+                self._scan(target)
+            finally:
+                targets.release_lease(target, self._name)
+
+    def _scan(self, target: Target) -> None:
+        def pulse() -> None:
+            if self.stopping.is_set() or not targets.renew_lease(target, self._name):
+                raise Abandon
+
+        # Whoever had the lease before has lost it.
+        close_abandoned(target.scans.all(), silent_seconds=0)
+        started, is_rehash = timezone.now(), targets.is_rehash_due(target)
+        try:
+            run_scan(target.start, lambda: targets.options_of(target), target=target, pulse=pulse)
+        except Abandon:
+            self._tell(f"{target.url}: interrupted")
+            return
+        except DatabaseError:
+            raise
+        except Exception as error:
+            # One target's trouble must neither stop the others nor be tried again at once.
+            if not isinstance(error, ImproperlyConfigured):
+                _log.exception("The scan of %s failed", target.url)
+        scan = target.scans.order_by("-id").first()
+        ours = Target.objects.filter(id=target.pk, key=target.key, lease_holder=self._name)
+        if scan and (hours := ours.values_list("interval_hours", flat=True).first()):
+            ours.update(last_scan=scan, scanned_at=started, due_at=started + timedelta(hours=hours))
+            if target.rehashed_at is None or (is_rehash and scan.outcome != Scan.Outcome.FAILED):
+                ours.update(rehashed_at=started)
+            self._tell(f"{target.url}: {scan.outcome}: {scan.summary}")
