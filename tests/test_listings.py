@@ -24,10 +24,8 @@ def read(content, url=PUB, piece=10**9):
 
 
 def shown(page):
-    return [
-        f"{entry.name.decode()}{'/' * entry.is_directory}{'' if entry.size is None else f' {entry.size}'}"
-        for entry in page.entries
-    ]
+    sizes = ("" if entry.size is None else f" {entry.size}" for entry in page.entries)
+    return [entry.name.decode() + "/" * entry.is_directory + next(sizes) for entry in page.entries]
 
 
 @pytest.mark.parametrize("piece", [10**9, 97])
@@ -173,23 +171,8 @@ def test_bucket_keys_are_literal_unless_it_says_that_they_are_encoded():
 
 
 fragments = st.sampled_from(
-    [
-        *(
-            b"<tr>",
-            b"<td>",
-            b"<pre>",
-            b"\n",
-            b"<a href='",
-            b"'>",
-            b"</a>",
-            b"../",
-            b"%2e",
-            b"?dir=",
-            b"a",
-        )
-    ]
-    + [b"<h1>", b"</h1>", b"1K", b"\xff", b"\0", b"[{", b'"name":"..",', b'"mtime":1}]', b"//["]
-    + [b"<ListBucketResult>", b"<Contents><Key>", b"</Key></Contents>", TITLE.encode()]
+    b"""<tr>|<td>|<pre>|\n|<a href='|'>|</a>|../|%2e|?dir=|a|<h1>|</h1>|1K|\xff|\0|//[|[{|"name":"..",\
+|"mtime":1}]|<ListBucketResult>|<Contents><Key>|</Key></Contents>|Index of""".split(b"|")
 )
 
 

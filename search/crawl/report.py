@@ -44,7 +44,9 @@ class Report:
 
     @property
     def read_nothing(self) -> bool:
-        return not (self.is_complete or self.directories or self.unlisted or self.gone)
+        return not (
+            self.is_complete or self.stopped or self.directories or self.unlisted or self.gone
+        )
 
     def progress(self) -> str:
         return (

@@ -49,11 +49,14 @@ def read_columns(
         if not cell.isascii():
             cell = _HALF_FIRST.sub(lambda m: f"{m[2]} {'AM' if m[1] else 'PM'}", cell)
             cell = cell.replace("\u202f", " ")
+        if permissions := _PERMISSIONS.match(cell):
+            # In a line from `ls`, the size before "Mar 15 14:07" could pass for the day.
+            cell = _YEARLESS.sub("\t", cell)
         if time := _TIME.search(cell):
             columns.time = columns.time or time[0].strip()
             cell = _TIME.sub("\t", cell)
         cell = _YEARLESS.sub("\t", cell)
-        if permissions := _PERMISSIONS.match(cell):
+        if permissions:
             columns.says_directory |= permissions[1] == "d"
             cell = re.sub(" +(?![KMGT]?i?B\\b)", "\t", cell, flags=re.IGNORECASE)
         pieces += filter(None, map(str.strip, re.split(r"[\t\n|]|[ \xa0]{2,}| - ", cell)))

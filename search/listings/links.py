@@ -97,7 +97,8 @@ class Links:
             if url.query and not (shows_name or self._only_sorts(url)):
                 return None
             return Target(url._replace(query=""), name, Way.CHILD, is_directory, shows_name)
-        if shows_name and EXTENSION.search(url.name):
+        is_below = self.directory.contains(url) and path == url.path
+        if shows_name and (is_below or EXTENSION.search(url.name)):
             return Target(url, name, Way.ELSEWHERE, False, True)
         return None
 

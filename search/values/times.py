@@ -22,6 +22,7 @@ _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}"
 _PART = rf"(?:[0-9]{{1,4}}(?:st|nd|rd|th)?|{_MONTH})"
 TIME_PATTERN = re.compile(
     rf"""(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]{{0,6}},?\s+)?
+    (?![0-9]+\s+[0-9]|[0-9]{{3,}}\s)  # Numbers with only spaces between them are no date.
     (?P<a>{_PART})(?P<separator>[-/.]\s?|\s+)(?P<b>{_PART})(?:[-/]|[.,]?\s+|\.)(?P<c>[0-9]{{1,4}})
     (?:(?:T|,?\s+(?:at\s+)?)
        (?P<hour>[0-9]{{1,2}}):(?P<minute>[0-9]{{2}})(?::(?P<second>[0-9]{{2}})(?:[.,][0-9]+)?)?
