@@ -81,7 +81,7 @@ def test_versions_that_fit_are_found_without_any_metadata(release):
 def test_build_for_another_platform_is_not_this_build(release):
     release("1.0", LIB | {"lib/_c.so": "mac"}, tag="cp311-cp311-macosx_11_0_arm64")
     serve(release("1.0", LIB | {"lib/_c.so": "linux"}, add=False, tag="cp311-cp311-linux_x86_64"))
-    assert names("altered:true") == []
+    assert (names("altered:true"), run("packages", "missing").out) == ([], "lib==1.0\n")
 
 
 def test_file_swapped_for_an_older_one_or_emptied_is_altered_and_stays_in_view(release):
@@ -218,3 +218,20 @@ def test_attribution_adds_no_query_for_each_card(release, client):
         return len(captured)
 
     assert queries("filename:m2") == queries("filename:m0.py")
+
+
+def test_namespace_file_that_a_sibling_project_also_writes_is_not_altered(release):
+    files = release("1", {"ns/__init__.py": "ours", "ns/a.py": "a"}, "ns-a")
+    serve(files | {"ns/__init__.py": "theirs"})
+    assert names("altered:true") == ["__init__.py"]
+    serve(dist_info("ns-b", "1"))
+    assert names("altered:true") == []
+
+
+def test_conda_entry_that_pip_has_made_stale_identifies_nothing(tmp_path):
+    shipped = {f"site-packages/{p}": c for p, c in (LIB | dist_info("lib", "1.0")).items()}
+    run("packages", "add", conda(tmp_path, "lib-1.0-0", shipped))
+    by_pip = dist_info("lib", "1.0", "cp311-abi3-linux") | {"lib-1.0.dist-info/INSTALLER": "pip\n"}
+    serve({"conda-meta/lib-1.0-0.json": "{}"}, "/env/")
+    serve(LIB | by_pip | {"lib/util.py": "the wheel's"})
+    assert (names("altered:true"), run("packages", "missing").out) == ([], "lib==1.0\n")

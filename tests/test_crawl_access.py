@@ -204,6 +204,8 @@ def test_upgrade_to_https_is_followed_and_the_reverse_is_not(server, secure):
     server.default = lambda request: redirect(secure.url + request.path, 301)
     assert run("crawl", f"{server.url}/pub/", "--insecure").status == 0
     assert [row["url"] for row in found()] == [f"{secure.url}/pub/a"]
+    server.default = page("", 403)
+    assert "1 unlisted but still there" in run("crawl", f"{server.url}/pub/", "--insecure").out
     server.requests.clear()
     secure.routes["/pub/"] = redirect(f"{server.url}/pub/")
     assert (run("crawl", f"{secure.url}/pub/", "--insecure").status, server.requests) == (1, [])

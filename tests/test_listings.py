@@ -171,8 +171,10 @@ def test_bucket_keys_are_literal_unless_it_says_that_they_are_encoded():
 
 
 fragments = st.sampled_from(
-    b"""<tr>|<td>|<pre>|\n|<a href='|'>|</a>|../|%2e|?dir=|a|<h1>|</h1>|1K|\xff|\0|//[|[{|"name":"..",\
-|"mtime":1}]|<ListBucketResult>|<Contents><Key>|</Key></Contents>|Index of""".split(b"|")
+    b"""<tr>|<td>|<pre>|\n|<a href='|'>|</a>|../|%2e|?dir=|a|<h1>|</h1>|1K|\xff|\0|//[|[{\
+|"name":"..",|"mtime":1}]|<ListBucketResult>|<Contents><Key>|</Key></Contents>|Index of""".split(
+        b"|"
+    )
 )
 
 

@@ -252,3 +252,57 @@ versions = st.from_regex(
 @given(versions, versions)
 def test_versions_sort_as_python_sorts_them(a, b):
     assert (version_key(a) < version_key(b)) == (Version(a) < Version(b))
+
+
+def test_lettered_versions_sort_by_their_letters():
+    ordered = ["1.0b1", "1.0c1", "1.0rc2", "2024b", "2024c", "2024d"]
+    assert sorted(set(ordered), key=version_key) == ordered
+
+
+@pytest.mark.parametrize(
+    "folder", ["forge", "forge/label/dev", "download/forge/lib/1.0", "forge/lib/1.0/download"]
+)
+def test_channel_is_read_from_each_shape_of_url(tmp_path, server, folder):
+    server.default = file(conda(tmp_path, "lib-1.0-0", FILES).read_bytes())
+    add(f"{server.url}/{folder}/linux-64/lib-1.0-0.conda")
+    assert str(Package.objects.get()) == "forge/lib"
+
+
+@pytest.mark.parametrize("ending", [".tar.bz2", ".conda"])
+def test_archive_that_is_damaged_past_its_manifest_is_skipped(tmp_path, ending):
+    path = conda(tmp_path, "lib-1-0", FILES | {"z": os.urandom(10**6).hex()}, ending)
+    data = path.read_bytes()
+    (tmp_path / "bad").write_bytes(data[:-9000] + bytes(10) + data[-8990:])
+    assert (add(tmp_path / "bad").status, add(path).status) == (1, 0)
+
+
+def test_one_file_is_one_row_however_it_arrives(tmp_path):
+    path, _ = wheel(tmp_path, "lib", "1", FILES)
+    copy = tmp_path / "lib-1-py3-none-any (1).whl"
+    copy.write_bytes(path.read_bytes())
+    add(path), add(path, "--channel", "team")
+    assert "2 unchanged" in add(path, copy).out
+    assert catalogue() == [("team/lib", path.name)]
+
+
+def test_metadata_that_contradicts_earlier_metadata_is_named(tmp_path):
+    for size in (1, 2):
+        entry = {"a-1-0.conda": {"name": "a", "version": "1", "size": size}}
+        (tmp_path / str(size)).write_text(json.dumps({"packages.conda": entry}))
+    assert "different hash or size" in add(tmp_path / "1", tmp_path / "2").err
+    assert PackageFile.objects.get().size == 1
+
+
+@pytest.mark.parametrize(
+    ("record", "status"),
+    [("a.py,sha512=AAAA,1", 0), ('"' + "a\n" * 10**6, 1)],
+    ids=["sha512", "stray quote"],
+)
+def test_unusual_record(tmp_path, record, status):
+    with zipfile.ZipFile(tmp_path / "odd", "w") as archive:
+        for name, text in (
+            dist_info("a", "1") | {"a-1.dist-info/RECORD": record, "a.py": "a"}
+        ).items():
+            archive.writestr(name, text)
+    assert add(tmp_path / "odd").status == status
+    assert [m.sha256_hex for m in Member.objects.all()] == [hashes("a")["sha256"]] * (not status)

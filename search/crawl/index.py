@@ -29,6 +29,7 @@ class Listed(NamedTuple):
 
     record: Record
     version: Version | None
+    listing_key: int | None
 
 
 class Index:
@@ -96,28 +97,31 @@ class Index:
             for name_id, query, size, modified in rows
         }
 
-    async def listed_before(self, root: Url, listing_key: int) -> AsyncIterator[list[Listed]]:
-        """Those under a root, a page at a time."""
+    async def listed_before(self, directory: bytes, keys: list[int]) -> AsyncIterator[list[Listed]]:
+        """Those under a directory of the host, on any scheme and port, a page at a time."""
         if self._host_id:
-            ids = await self.run(self._ids_listed_before, root, listing_key)
+            ids = await self.run(self._ids_listed_before, directory, keys)
             for start in range(0, len(ids), _PAGE_SIZE):
-                yield await self.run(_listed, root, ids[start : start + _PAGE_SIZE])
+                yield await self.run(_listed, directory, ids[start : start + _PAGE_SIZE])
 
-    def _ids_listed_before(self, root: Url, listing_key: int) -> list[int]:
+    def _ids_listed_before(self, directory: bytes, keys: list[int]) -> list[int]:
         rows = Observation.objects.filter(
-            Like(F("directory__folded"), (fold(decode(root.directory)), "")),
+            Like(F("directory__folded"), (fold(decode(directory)), "")),
             host=self._host_id,
-            is_https=root.scheme == "https",
-            port=root.port,
             status=Status.PRESENT,
-            listing_key=listing_key,
+            listing_key__in=keys,
+            last_seen__lte=self._started,
         )
-        return list(rows.exclude(last_seen__gt=self._started).values_list("id", flat=True))
+        return list(rows.values_list("id", flat=True))
 
 
-def _listed(root: Url, ids: list[int]) -> list[Listed]:
+def _listed(directory: bytes, ids: list[int]) -> list[Listed]:
     return [
-        Listed(row.as_record(), Version(row.size, row.modified) if row.is_measured else None)
+        Listed(
+            row.as_record(),
+            Version(row.size, row.modified) if row.is_measured else None,
+            row.listing_key,
+        )
         for row in Observation.objects.complete().filter(id__in=ids)
-        if root.contains(row.url)
+        if row.directory.raw.startswith(directory)
     ]

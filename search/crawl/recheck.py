@@ -9,28 +9,39 @@ from dataclasses import replace
 from functools import partial
 
 from search.crawl.files import IsDirectory, StandIn
-from search.crawl.http import FetchError, RedirectRefused, Refused
+from search.crawl.http import FetchError, RedirectRefused, Refused, is_upgrade
 from search.crawl.index import Listed
-from search.crawl.session import Session
+from search.crawl.session import Session, listing_key
 from search.crawl.walk import Coverage
 from search.listings.entries import Entry
 from search.values.record import HostFacts, Record, Status
+from search.values.urls import DEFAULT_PORTS
 
 
 async def recheck(session: Session, coverage: Coverage) -> None:
-    for root in session.scope.roots:
-        async for page in session.index.listed_before(root, session.listing_key):
-            for listed in page:
-                url = listed.record.url
-                above = _directories_above(session.scope.relative_path(url))
-                if not (
-                    hash(url) in coverage.files
-                    or session.is_excluded(url)
-                    or coverage.blind.intersection(above)
-                ):
-                    is_seen_to_work = bool(coverage.read.intersection(above[-2:]))
-                    session.pool.add(partial(_check, session, listed, is_seen_to_work))
-            await session.pool.drain()
+    keys = [listing_key(session.start._replace(scheme=scheme)) for scheme in DEFAULT_PORTS]
+    async for page in session.index.listed_before(session.scope.roots[0].directory, keys):
+        for listed in page:
+            url = listed.record.url
+            above = _directories_above(session.scope.relative_path(url))
+            if _is_ours(session, listed) and not (
+                hash(url) in coverage.files
+                or session.is_excluded(url)
+                or coverage.blind.intersection(above)
+            ):
+                is_seen_to_work = session.scope.contains(url) and bool(
+                    coverage.read & {*above[-2:]}
+                )
+                session.pool.add(partial(_check, session, listed, is_seen_to_work))
+        await session.pool.drain()
+
+
+def _is_ours(session: Session, listed: Listed) -> bool:
+    """A server that used to upgrade this crawl to https may have stopped, and kept the files."""
+    start, url = session.start, listed.record.url
+    was_upgraded = is_upgrade(start, url) and listed.listing_key == session.listing_key
+    has_usual_ports = (start.port == 80) == (url.port == 443)
+    return session.scope.contains(url) or (was_upgraded and has_usual_ports)
 
 
 def _directories_above(path: bytes) -> list[bytes]:

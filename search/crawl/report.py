@@ -56,6 +56,13 @@ class Report:
         )
 
     def __str__(self) -> str:
+        return "; ".join([f"{self.progress()}: {self.counts}", *self._remarks()])
+
+    def summary(self) -> str:
+        """For a scan's record, which counts what changed for itself."""
+        return "; ".join([self.progress(), *self._remarks()])
+
+    def _remarks(self) -> list[str]:
         missed = self.closed_directories + self.failed_directories
         remarks = [
             (self.gone, f"{self.gone:,} gone"),
@@ -67,4 +74,4 @@ class Report:
             (self.robots_skipped, f"{self.robots_skipped:,} skipped for robots.txt"),
             (self.stopped, f"stopped: {self.stopped}"),
         ]
-        return "; ".join([f"{self.progress()}: {self.counts}", *(r for n, r in remarks if n)])
+        return [remark for applies, remark in remarks if applies]

@@ -22,6 +22,15 @@ class Stop(Exception):
     """Ends a crawl early. The message says why."""
 
 
+def listing_key(start: Url) -> int:
+    """Marks the files that a crawl lists, so that a later one knows which it must account for.
+
+    A start such as ?dir=a cannot speak for the rest of its directory. And one on http may have
+    been upgraded, which leaves it files on https.
+    """
+    return lookup_key(f"{start.scheme}?{start.query}".encode())
+
+
 class Session:
     def __init__(
         self,
@@ -38,8 +47,7 @@ class Session:
         self.scope = Scope(start, client, obeys_robots=options.obeys_robots)
         self.files = FileReader(client, self.scope, self._count_bytes)
         self.pool = Pool(options.access.connections, lambda: progress(report))
-        # A start such as ?dir=a covers only part of its directory, and cannot speak for the rest.
-        self.listing_key = lookup_key(start.query.encode())
+        self.listing_key = listing_key(start)
 
     def _count_bytes(self, count: int) -> None:
         self.report.hashed_bytes += count

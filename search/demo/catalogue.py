@@ -24,7 +24,7 @@ def sample_builds() -> Iterator[Build]:
 
 
 def _installed(distribution: metadata.Distribution) -> Build:
-    members = read_record(distribution.read_text("RECORD") or "")
+    members = read_record(distribution.read_text("RECORD") or "", lambda path: None)
     members = [member for member in members if not member.is_rewritten and member.path[:2] != ".."]
     folder = next(m.path for m in members if m.path.endswith(".dist-info/METADATA")).split("/")[0]
     wheel = HeaderParser().parsestr(distribution.read_text("WHEEL") or "")

@@ -6,10 +6,10 @@ from search.crawl.report import Report
 from search.demo.samples import SHOP, UNPLACED
 from search.models import Difference, Observation, Scan, Target
 from search.models.watch import today
-from search.store.writer import Counts
 from search.values.record import Status
 from search.values.times import now
 from search.values.urls import parse_url
+from search.watch.differences import KINDS
 from search.watch.scans import difference_counts, numbers_of
 from search.watch.targets import key_of, save_target
 
@@ -34,11 +34,10 @@ def _exposing() -> None:
         Difference.Kind.GONE: rows.filter(status=Status.GONE),
         Difference.Kind.UNLISTED: present.filter(is_unlisted=True),
     }
-    added, changed, gone, unlisted = (each.count() for each in found.values())
+    gone, unlisted = found[Difference.Kind.GONE].count(), found[Difference.Kind.UNLISTED].count()
     files = present.count() - unlisted
-    counts = Counts(added, changed + gone + unlisted, files - added - changed)
     directories = present.values("directory").distinct().count()
-    report = Report(counts, directories, files, unlisted=unlisted, gone=gone)
+    report = Report(directories=directories, files=files, unlisted=unlisted, gone=gone)
     if scan := _target(SHOP.url, "Web team (sample)", report):
         Difference.objects.bulk_create(
             Difference(scan=scan, kind=kind, observation=row)
@@ -63,8 +62,8 @@ def _target(url: str, owner: str, report: Report | None, cause: str = "") -> Sca
             updated=now() - 3600,
             outcome=Scan.Outcome.FAILED if report.could_not_look else Scan.Outcome.COMPLETE,
             could_not_look=report.could_not_look,
-            summary=str(report),
-            counts=numbers_of(report),
+            summary=report.summary(),
+            counts=numbers_of(report) | {f"newly_{kind}": 0 for kind in KINDS},
             problems=[f"{url}: missed: {cause}"] * bool(cause),
             problem_count=bool(cause),
         )

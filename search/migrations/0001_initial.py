@@ -237,7 +237,7 @@ class Migration(migrations.Migration):
                 (
                     "listing_key",
                     models.BigIntegerField(
-                        help_text="Set once a crawl has listed it: a key of that crawl's query string.",
+                        help_text="Set once a crawl has listed it: a key of how that crawl started.",
                         null=True,
                     ),
                 ),
@@ -349,10 +349,6 @@ class Migration(migrations.Migration):
                 ("sha256", models.BinaryField(null=True)),
                 ("md5", models.BinaryField(null=True)),
                 ("url", models.TextField(blank=True, verbose_name="download URL")),
-                (
-                    "is_listed",
-                    models.BooleanField(help_text="A channel's own metadata describes it."),
-                ),
                 ("has_contents", models.BooleanField()),
                 (
                     "is_python",

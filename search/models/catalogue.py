@@ -43,7 +43,6 @@ class PackageFile(models.Model):
     md5 = models.BinaryField(null=True)
     url = models.TextField("download URL", blank=True)
 
-    is_listed = models.BooleanField(help_text="A channel's own metadata describes it.")
     has_contents = models.BooleanField()
     is_python = models.BooleanField(help_text="It installs into a site-packages folder.")
     dist_info = models.CharField(max_length=500, blank=True, help_text="Its metadata folder there.")

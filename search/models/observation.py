@@ -59,7 +59,7 @@ class Observation(models.Model):
     is_measured = models.BooleanField(help_text="It was hashed here while it had this `modified`.")
     is_unlisted = models.BooleanField("unlisted", help_text="It answers, but is no longer listed.")
     listing_key = models.BigIntegerField(
-        null=True, help_text="Set once a crawl has listed it: a key of that crawl's query string."
+        null=True, help_text="Set once a crawl has listed it: a key of how that crawl started."
     )
     is_sample = models.BooleanField("sample")
     query_string = models.TextField()

@@ -11,6 +11,7 @@ from search.values.text import clean_label, quoted
 from search.values.versions import parse_name, parse_version
 
 MAX_MANIFEST_BYTES = 128 * 2**20
+MAX_UNPACKED_BYTES = 16 * 2**30
 
 
 class Shipped(NamedTuple):

@@ -74,7 +74,7 @@ class _Batch:
         """Return which of the counts it adds to."""
         rows = self._rows.setdefault((build.package, build.name), [])
         row = _same_file(build, rows)
-        if row and _contradicts(build, row) and (row.has_contents or build.members is not None):
+        if row and _contradicts(build, row):
             raise InvalidValue(
                 f"the catalogue has another {quoted(build.name, 200)} in {row.package.channel}, "
                 "with a different hash or size; use another --channel, or delete that one first"
@@ -83,7 +83,7 @@ class _Batch:
         build.summary = build.summary or (row.package.summary if row else "")
         package, is_reworded = self._package(channel, build)
         if row is None:
-            row = PackageFile(name=build.name, is_listed=False, has_contents=False, is_python=False)
+            row = PackageFile(name=build.name, has_contents=False, is_python=False)
             rows.append(row)
             self._new.append(row)
         elif row.package_id != package.pk:
@@ -129,16 +129,13 @@ class _Batch:
 
 
 def _same_file(build: Build, rows: list[PackageFile]) -> PackageFile | None:
-    """Among rows of its name. An archive that names no channel joins the metadata about it."""
+    """Among rows of its name. The default channel is only where a file waits to be placed."""
     for row in rows:
         if row.package.channel == (build.channel or DEFAULT_CHANNEL):
             return row
     for row in rows:
-        if build.members is None:
-            is_other_half = row.package.channel == DEFAULT_CHANNEL and not row.is_listed
-        else:
-            is_other_half = build.channel is None and row.is_listed
-        if is_other_half and not _contradicts(build, row):
+        is_unplaced = build.channel is None or row.package.channel == DEFAULT_CHANNEL
+        if is_unplaced and not row.package.is_sample and not _contradicts(build, row):
             return row
     return None
 
@@ -159,7 +156,6 @@ def _absorb(row: PackageFile, build: Build) -> None:
             setattr(row, field, value)
     row.version_key = version_key(row.version)
     row.updated = build.uploaded or row.updated or build.built
-    row.is_listed |= is_metadata
 
 
 def _values(row: PackageFile) -> list[Any]:

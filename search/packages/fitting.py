@@ -128,10 +128,8 @@ class Site:
         )
         conda_has = {e for e in entries if name_key(e.rsplit("-", 2)[0]) == name_key(build.package)}
         folder = f"{root}{build.dist_info}/"
-        if build.type == "conda" and (conda_has or not own):
+        if build.type == "conda" and not own:
             return build.conda_entry in conda_has
-        if f"{folder}WHEEL" not in self.digests:
-            return False
 
         metadata = {
             path.removeprefix(folder): self.digests[path] == member.sha256
@@ -139,12 +137,26 @@ class Site:
             if path.startswith(folder) and self.digests.get(path)
         }
         installer = self.digests.get(f"{folder}INSTALLER")
+        if build.type == "conda" and conda_has:
+            # pip can install over a conda package, and leaves its entry in conda-meta.
+            by_another = installer is not None and installer not in REPACKAGERS
+            return build.conda_entry in conda_has and not (
+                by_another and False in metadata.values()
+            )
         # A wheel and its conda package can share both files, and yet differ in others.
         if build.type == "wheel":
             is_this_kind = installer not in REPACKAGERS if installer else not conda_has
         else:
             is_this_kind = installer is None or installer in REPACKAGERS
         return is_this_kind and bool(metadata.get("METADATA") and metadata.get("WHEEL"))
+
+    def shares_namespace(self, fit: Fit, path: str) -> bool:
+        """Whether it is an __init__.py that another project here writes too, as in backports."""
+        folder, _, name = path.removeprefix(fit.root).rpartition("/")
+        family = name_key(folder.replace("/", ".")) + "-"
+        kin = {r.name for r in self.releases.get(fit.root, ()) if r.name.startswith(family)}
+        own = name_key(fit.build.package)
+        return name == "__init__.py" and own.startswith(family) and bool(kin - {own})
 
     def _placed(
         self, root: str, build: Candidate, members: list[Expected]

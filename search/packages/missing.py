@@ -1,24 +1,45 @@
 """What the index shows to be installed, and the catalogue lacks."""
 
-from django.db.models import Exists, F, OuterRef, QuerySet
+from collections import defaultdict
+
+from django.db.models import F
 
 from search.database.lookups import IndexedLike
-from search.models import Directory, Host, Observation, PackageFile
+from search.models import Directory, Host, Member, Observation, PackageFile
 from search.packages.layout import release_of
 from search.values.record import Status
 from search.values.versions import Release
 
 
 def missing_releases(host: Host | None = None) -> list[Release]:
-    present: QuerySet[Observation] = Observation.objects.filter(status=Status.PRESENT)
+    """A release is lacking until the catalogue has a build with the WHEEL file that was seen."""
     folders = Directory.objects.filter(IndexedLike(F("folded"), ("", ".dist-info/")))
-    if host:
-        folders = folders.filter(id__in=present.filter(host=host).values("directory"))
-    else:
-        folders = folders.filter(Exists(present.filter(directory=OuterRef("id"))))
-    names = {path.split("/")[-2] for path in folders.values_list("text", flat=True).iterator()}
-    named = {release.identity: release for release in filter(None, map(release_of, sorted(names)))}
-    held = PackageFile.objects.filter(has_contents=True).values_list("dist_info", flat=True)
-    for release in filter(None, map(release_of, held.distinct() if named else [])):
-        named.pop(release.identity, None)
+    present = Observation.objects.filter(status=Status.PRESENT, directory__in=folders)
+    present = present.filter(host=host) if host else present
+    paths = present.values_list("directory__text", flat=True).distinct()
+    named = {
+        r.identity: r for path in paths.order_by("directory__text") if (r := _release_at(path))
+    }
+    if not named:
+        return []
+
+    wheels = defaultdict(set)
+    seen = present.filter(name__text="WHEEL", file__sha256__isnull=False)
+    for path, digest in seen.values_list("directory__text", "file__sha256").distinct():
+        if release := _release_at(path):
+            wheels[release.identity].add(digest)
+    held = Member.objects.filter(sha256__in=seen.values("file__sha256"), path__endswith="/WHEEL")
+    for path, digest in held.values_list("path", "sha256").distinct():
+        if release := _release_at(path):
+            wheels[release.identity].discard(digest)
+
+    read = PackageFile.objects.filter(has_contents=True).values_list("dist_info", flat=True)
+    for release in filter(None, map(release_of, read.distinct())):
+        if not wheels[release.identity]:
+            named.pop(release.identity, None)
     return [named[identity] for identity in sorted(named)]
+
+
+def _release_at(path: str) -> Release | None:
+    """Of a metadata folder, or a file in it."""
+    return release_of(path.split("/")[-2])

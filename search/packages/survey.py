@@ -56,7 +56,7 @@ def _survey(host_id: int) -> None:
             stock = _cast_votes(site, {row.sha256 for row in rows if row.sha256} - {EMPTY_SHA256})
             fits = list(site.fits(_named_by_conda(site), lru_cache(16)(_expected_members)))
             identified = [fit for best in fits for fit in best if fit.is_identified]
-            _excuse_shared_paths(identified)
+            _excuse_shared_paths(site, identified)
             origin = Url("https" if is_https else "http", host.name, port, b"/")
             Installation.objects.bulk_create(_installation(host, origin, best[0]) for best in fits)
             save_standings(_changed_standings(rows, stock, identified), touched)
@@ -125,11 +125,11 @@ def _installation(host: Host, origin: Url, fit: Fit) -> Installation:
     )
 
 
-def _excuse_shared_paths(identified: list[Fit]) -> None:
+def _excuse_shared_paths(site: Site, identified: list[Fit]) -> None:
     """Two packages may ship one path, and then either one's file is in order."""
     intact = {path for fit in identified for path in fit.intact}
     for fit in identified:
-        for path in fit.differing.keys() & intact:
+        for path in [p for p in fit.differing if p in intact or site.shares_namespace(fit, p)]:
             del fit.differing[path]
             fit.total -= 1
 

@@ -8,7 +8,8 @@ from search.values.hashes import EMPTY_SHA256
 from search.values.record import Expectation, Record
 from search.values.versions import Release, version_key
 
-_RELEASE = ("package_file__package__name", "package_file__version")
+# By key, since conda and Python may spell one name differently.
+_RELEASE = ("package_file__package__key", "package_file__version")
 
 
 def attributed_records(rows: Sequence[Observation]) -> list[Record]:

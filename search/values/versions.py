@@ -9,7 +9,7 @@ from search.values.text import quoted
 
 _NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.+-]{0,199}")
 _VERSION = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.+!-]{0,99}")
-_SPELLINGS = {"alpha": "a", "beta": "b", "c": "rc", "pre": "rc", "preview": "rc"}
+_SPELLINGS = {"alpha": "a", "beta": "b", "pre": "rc", "preview": "rc"}
 # In order: 1.0.dev1 < 1.0a1 < 1.0 < 1.0+cpu < 1.0.post1 < 1.0.1.
 _DEV, _WORD, _END, _POST, _NUMBER = (bytes([n]) for n in range(1, 6))
 
@@ -40,7 +40,8 @@ def version_key(version: str) -> bytes:
 
 def _encode(text: str) -> bytes:
     key = zeros = b""
-    for token in re.findall("[0-9]+|[a-z]+", text):
+    # 1.0c1 is a release candidate, but 2024c is the one after 2024b.
+    for token in re.findall("[0-9]+|[a-z]+", re.sub("(?<![a-z])c(?=[0-9])", "rc", text)):
         if token.isdigit():
             digits = token.lstrip("0").encode()
             zeros += _NUMBER + bytes([len(digits)]) + digits
@@ -55,7 +56,11 @@ def _encode(text: str) -> bytes:
 
 def version_range(versions: Sequence[str]) -> str:
     """Versions, given in order, as a card or a table has room for."""
-    return ", ".join(versions) if len(versions) < 3 else f"{versions[0]} – {versions[-1]}"
+    return (
+        ", ".join(versions)
+        if len(versions) < 3
+        else f"{versions[0]} – {versions[-1]} ({len(versions)} versions)"
+    )
 
 
 class Release(NamedTuple):

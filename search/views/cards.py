@@ -110,7 +110,7 @@ class Card:
         for name, releases in groupby(self.record.packages, lambda release: release.name):
             versions = [release.version for release in releases]
             query = f"package:{name}" + ("" if versions[1:] else f"=={versions[0]}")
-            hint = f"{len(versions)} versions ship this content" if versions[1:] else ""
+            hint = ", ".join(versions) if versions[2:] else ""
             links.append(self._link(f"{name} {version_range(versions)}", query, hint))
         return links
 

@@ -47,7 +47,7 @@ def run_scan(
 
     def save() -> None:
         scan.counts |= numbers_of(report)
-        scan.summary, scan.updated = str(report), now()
+        scan.summary, scan.updated = report.summary(), now()
         columns = ["outcome", "could_not_look", "summary", "counts", "problems", "problem_count"]
         scan.save(update_fields=[*columns, "updated"])
 

@@ -9,6 +9,7 @@ import orjson
 
 from search.packages.builds import (
     MAX_MANIFEST_BYTES,
+    MAX_UNPACKED_BYTES,
     Build,
     Shipped,
     count_of,
@@ -27,7 +28,6 @@ _INDEX, _PATHS, _ABOUT, _HAS_PREFIX = _WANTED = (
     "info/about.json",
     "info/has_prefix",
 )
-_MAX_UNPACKED_BYTES = 16 * 2**30
 
 
 def describe(record: dict[str, Any], filename: str, subdir: str) -> Build:
@@ -84,7 +84,7 @@ def _read_entries(
         path = storable(entry.name).removeprefix("./")
         if not path.startswith("info/") and {_INDEX, _PATHS} <= info.keys():
             break
-        if entry.offset_data + entry.size > _MAX_UNPACKED_BYTES:
+        if entry.offset_data + entry.size > MAX_UNPACKED_BYTES:
             raise InvalidValue("it unpacks to over the limit of 16 GB")
         stream = archive.extractfile(entry) if entry.isfile() else None
         if stream and path in _WANTED:

@@ -1,7 +1,9 @@
 """Telling what a file is by its content, and reading the builds that it describes."""
 
 import bz2
+import csv
 import io
+import lzma
 import tarfile
 import zipfile
 import zlib
@@ -13,16 +15,17 @@ from conda_package_streaming.package_streaming import stream_conda_info
 from search.ingest.context import Context
 from search.ingest.formats.json_stream import broken_json_explained
 from search.ingest.source import Source, zstd
-from search.packages.builds import Build, digest_of_stream
+from search.packages.builds import MAX_UNPACKED_BYTES, Build, digest_of_stream
 from search.packages.sources.conda import read_conda
 from search.packages.sources.metadata import channel_in, public_url, read_metadata
 from search.packages.sources.wheel import read_wheel
 from search.values import InvalidValue
+from search.values.text import quoted
 
 # zipfile raises the last two for an encrypted member and an unknown compression.
 _BROKEN = (
     *(zipfile.BadZipFile, tarfile.TarError, zlib.error, zstd.ZstdError, EOFError),
-    *(RuntimeError, NotImplementedError),
+    *(csv.Error, lzma.LZMAError, RuntimeError, NotImplementedError),
 )
 
 
@@ -37,6 +40,8 @@ def read_builds(
     """`is_whole` is false when reading all of the file, just to hash it, would download it."""
     try:
         build = _read_archive(file, filename)
+        if build and is_whole:
+            _check_whole(file, build)
     except _BROKEN as error:
         raise InvalidValue(f"the archive is broken: {error}") from error
     if build is None:
@@ -44,7 +49,7 @@ def read_builds(
         return
     build.size, build.url = file.seek(0, io.SEEK_END), public_url(url)
     if build.type == "conda":
-        build.channel = channel_in(build.url, build.platform)
+        build.channel = channel_in(build.url, build)
     if is_whole:
         build.sha256, build.md5 = _digest(file, "sha256"), _digest(file, "md5")
     yield build
@@ -67,6 +72,21 @@ def _read_archive(file: IO[bytes], filename: str) -> Build | None:
         own_name = parts[0].removeprefix("info-").removesuffix(".tar.zst") + ".conda"
         return read_conda(stream_conda_info(own_name, file), ".conda")
     return read_wheel(archive, filename)
+
+
+def _check_whole(file: IO[bytes], build: Build) -> None:
+    """A broken copy's own size and hashes would keep the sound one out of the catalogue."""
+    file.seek(0)
+    if build.name.endswith(".tar.bz2"):
+        with bz2.open(file) as unpacked:
+            is_too_large = unpacked.seek(MAX_UNPACKED_BYTES) == MAX_UNPACKED_BYTES
+    else:
+        archive = zipfile.ZipFile(file)
+        is_too_large = sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES
+        if not is_too_large and (damaged := archive.testzip()):
+            raise zipfile.BadZipFile(f"{quoted(damaged)} is damaged")
+    if is_too_large:
+        raise InvalidValue("it unpacks to over the limit of 16 GB")
 
 
 def _read_json(file: IO[bytes], place: str, context: Context, url: str) -> Iterator[Build]:

@@ -34,7 +34,7 @@ def read_metadata(reopen: Callable[[], IO[bytes]], url: str, reject: Reject) -> 
                 build = describe(_as_object(record), filename, subdir)
                 folder = base_url.removesuffix("/") + "/" if base_url else ""
                 build.url = public_url(urljoin(url, folder + quote(filename)))
-                build.channel = channel_in(build.url, build.platform)
+                build.channel = channel_in(build.url, build)
                 yield build
             except ValueError as error:
                 reject(quoted(filename), error)
@@ -96,8 +96,13 @@ def public_url(text: str) -> str:
     return ""
 
 
-def channel_in(url: str, subdir: str) -> str | None:
-    """A conda archive is published at …/CHANNEL[/label/LABEL]/SUBDIR/FILE."""
-    pattern = rf"//[^/]+(?:/[^/]+)*?/(\w[\w.-]{{0,99}})(?:/label/[^/]+)?/{re.escape(subdir)}/[^/]+$"
-    match = re.search(pattern, url, re.ASCII) if subdir and url else None
+def channel_in(url: str, build: Build) -> str | None:
+    """A conda archive is published at …/CHANNEL/SUBDIR/FILE, or by Anaconda under its release."""
+    folder, _, subdir = url.rpartition("/")[0].rpartition("/")
+    if not url or subdir != build.platform:
+        return None
+    folder = folder.removesuffix("/download").removesuffix(
+        quote(f"/{build.package}/{build.version}")
+    )
+    match = re.search(r"//[^/]+(?:/[^/]+)*?/(\w[\w.-]{0,99})(?:/label/[^/]+)?$", folder, re.ASCII)
     return match[1] if match else None

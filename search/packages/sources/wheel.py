@@ -5,11 +5,13 @@ import csv
 import io
 import re
 import zipfile
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime
 from email.parser import HeaderParser
+from functools import partial
 
-from search.packages.builds import MAX_MANIFEST_BYTES, Build, Shipped, count_of
+from search.packages.builds import MAX_MANIFEST_BYTES, Build, Shipped, count_of, digest_of_stream
 from search.packages.layout import is_rewritten
 from search.values import InvalidValue
 from search.values.text import storable
@@ -27,7 +29,7 @@ def read_wheel(archive: zipfile.ZipFile, filename: str) -> Build:
     metadata = HeaderParser().parsestr(_text(archive, f"{folder}/METADATA"))
     tags = HeaderParser().parsestr(_text(archive, f"{folder}/WHEEL")).get_all("Tag") or []
     tag = compress_tags(tags)
-    if not filename.endswith(".whl"):
+    if not re.fullmatch(r"(?:[\w.+!]+-){4,5}[\w.]+\.whl", filename):
         filename = f"{folder.removesuffix('.dist-info')}-{tag}.whl"
     return Build(
         package=name_key(str(metadata.get("Name", "")).strip()),
@@ -38,7 +40,7 @@ def read_wheel(archive: zipfile.ZipFile, filename: str) -> Build:
         build=tag.rpartition("-")[0],
         platform=platform_of(tag),
         built=_built(archive.getinfo(records[0])),
-        members=read_record(_text(archive, records[0])),
+        members=read_record(_text(archive, records[0]), partial(_hash_member, archive)),
         is_python=True,
         dist_info=folder,
     )
@@ -55,7 +57,7 @@ def platform_of(tag: str) -> str:
     return tag.rpartition("-")[2].partition(".")[0]
 
 
-def read_record(text: str) -> list[Shipped]:
+def read_record(text: str, hash_member: Callable[[str], bytes | None]) -> list[Shipped]:
     members = []
     rows = csv.reader(io.StringIO(text, newline=""))
     for row in filter(None, rows):
@@ -63,12 +65,20 @@ def read_record(text: str) -> list[Shipped]:
             raise InvalidValue(f"line {rows.line_num} of RECORD is not a path, a hash and a size")
         path = storable(row[0]).replace("\\", "/").removeprefix("./")
         algorithm, _, encoded = row[1].partition("=")
-        if algorithm and algorithm != "sha256":
-            raise InvalidValue(f"line {rows.line_num} of RECORD has a hash that is not SHA256")
         if not path.endswith("/"):
-            digest = _digest(encoded, rows.line_num) if algorithm else None
+            if algorithm == "sha256":
+                digest: bytes | None = _digest(encoded, rows.line_num)
+            else:
+                digest = hash_member(row[0]) if algorithm else None
             members.append(Shipped(path, digest, count_of(row[2]), is_rewritten(path)))
     return members
+
+
+def _hash_member(archive: zipfile.ZipFile, name: str) -> bytes | None:
+    """For a RECORD that uses a stronger hash than SHA256, as it may."""
+    with suppress(KeyError), archive.open(name) as member:
+        return digest_of_stream("sha256", member)
+    return None
 
 
 def _digest(encoded: str, line_number: int) -> bytes:
