@@ -310,3 +310,23 @@ def test_import_that_was_killed_ends_as_an_undisturbed_one_when_run_again(proces
     assert sorted((row["md5"], row["status"]) for row in found()) == sorted(
         (hashes(str(n))["md5"], "replaced" if n < 1000 else "present") for n in range(5000)
     )
+
+
+@pytest.mark.parametrize("tail", ["\t1234", ",1234", ",Alice,Bob"])
+def test_url_list_with_more_columns_asks_for_a_header(ingest, tail):
+    assert "needs a header" in ingest(f"{PUB}a.txt{tail}\n{PUB}b.c,v\n").err
+    assert names("") == ["b.c,v"]
+
+
+@pytest.mark.parametrize("stray", ["/www/secret: Permission denied\n", "12"])
+def test_stray_line_of_hashdeep_leaves_the_row_above_alone(ingest, stray):
+    head = "%%%% HASHDEEP-1.0\n%%%% size,md5,filename\n"
+    ran = ingest(f"{head}1,{A['md5']},a\n{stray}", "--base-url", PUB)
+    assert (ran.status, names("")) == (3, ["a"])
+
+
+def test_saved_listing_names_the_flag_for_its_ambiguous_dates(ingest):
+    page = '<title>Index of /pub/</title><pre><a href="a">a</a> 03/04/2025 14:07  1\n</pre>'
+    assert "--date-order" in ingest(page, "--base-url", PUB).err
+    ingest(page, "--base-url", PUB, "--date-order", "dmy")
+    assert by_path("modified") == {"a": ["2025-04-03T14:07:00Z"]}

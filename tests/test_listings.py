@@ -74,6 +74,7 @@ def test_sizes(column, size):
         ("05-Mar-2024 14:07", "2024-03-05T14:07:00Z"),
         (" 3/5/2024  2:07 PM", "2024-03-05T14:07:00Z"),
         ("2024-03-05  오후 2:07", "2024-03-05T14:07:00Z"),
+        ("Tue Mar 05 14:07 2024", None),
         ("05/03/2024 14:07", None),
         ("Mar  5 14:07", None),
         ("2 years ago", None),
@@ -84,6 +85,24 @@ def test_dates_are_read_in_any_zone_or_left_unknown(column, time, settings):
     [entry] = read(f'{TITLE}<pre>{column}     12 <a href="a">a</a><br></pre>').entries
     assert (entry.modified and format_iso(entry.modified), entry.size) == (time, 12)
     assert not entry.modified_is_exact
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        "<td>2020-01-01 00:00<td>2024-03-05 14:07",
+        "<td><td>2024-03-05<td>14:07",
+        "<td><td>Tue Mar 05 14:07:00 UTC 2024",
+    ],
+)
+def test_time_is_taken_whole_and_from_the_right_column(cells):
+    table = f'<table><tr><th>Name<th>Created<th>Modified<tr><td><a href="a">a</a>{cells}</table>'
+    assert format_iso(read(TITLE + table).entries[0].modified) == "2024-03-05T14:07:00Z"
+
+
+def test_next_link_that_also_names_the_sort_order_is_a_further_page():
+    links = '<a href="?page=2&sort=name">Next</a><a href="?page=1&sort=size">Size</a>'
+    assert [url.query for url in read(TITLE + links).further_pages] == ["page=2&sort=name"]
 
 
 def test_one_telling_date_settles_the_order_for_the_page():
@@ -100,6 +119,7 @@ def test_one_telling_date_settles_the_order_for_the_page():
             '<a href="//files.example.org:80/pub/a">a</a><a href="//other.example/pub/b">b</a>',
             ["a"],
         ),
+        ('<a href="a:b.txt">a:b.txt</a><a href="?dir=a;b">a;b</a>', ["a:b.txt", "a;b/"]),
         ('<base href="/"><a href="pub/a">a</a><a href="b">b</a>', ["a"]),
         ('<a href="sub/?C=N&O=A">sub/</a><a href="?C=N&O=D">Name</a><a href="x/y">y</a>', ["sub/"]),
         ('<a href="sub/index.html">sub</a><a href="../index.html">..</a>', ["sub/"]),

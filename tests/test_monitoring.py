@@ -143,9 +143,69 @@ def test_what_a_scan_chose_not_to_see_is_not_gone(scan, option):
 
 def test_error_page_with_status_200_means_gone_where_the_listing_works(scan):
     scan()
-    assert scan({"/pub/sub/": listing(), "/pub/sub/b.sql": page("<h1>Oops</h1>")})[1] == [
+    assert scan({"/pub/sub/": listing(), "/pub/sub/b.sql": page("<h1>Not found</h1>")})[1] == [
         "gone b.sql"
     ]
+
+
+@pytest.mark.parametrize(
+    ("reply", "state"),
+    [
+        (file(b"<p>hello", Content_Type="text/html"), "exposing"),
+        (page("<h1>A script's output</h1>"), "failing"),
+        (redirect("/store/db.sql"), "failing"),
+    ],
+    ids=["served as a page", "script", "redirect"],
+)
+def test_file_that_answers_as_it_always_did_is_not_gone(scan, reply, state):
+    scan({"/pub/": listing(("db.sql", "2024-03-05 14:07  8")), "/pub/db.sql": reply})
+    assert (scan({"/pub/": listing()})[0], names("")) == (state, ["db.sql"])
+
+
+@pytest.mark.parametrize(
+    ("answer", "state"),
+    [
+        (page(""), "closed"),
+        (page("<h1>Welcome</h1>"), "closed"),
+        (page("", 401), "closed"),
+        (page("<h1>Down for maintenance</h1>"), "failing"),
+        (page('<h1>Mine</h1><a href="a.sql">a.sql</a> <a href="b.sql">b.sql</a>'), "failing"),
+        (file(b'{"files": [{"base": "db.sql"}]}', Content_Type="application/json"), "failing"),
+        (Reply(b"", 403, {"CF-Mitigated": "challenge"}), "failing"),
+    ],
+)
+def test_only_an_answer_that_is_understood_means_closed(scan, answer, state):
+    assert scan({"/pub/": answer})[0] == state
+
+
+@pytest.mark.parametrize(
+    "meddle",
+    [
+        lambda url: run("crawl", f"{url}?C=M;O=D"),
+        lambda url: store({"url": f"{url}a.sql", **hashes("other")}),
+        lambda url: store({"url": f"{url}a.sql", "last_seen": "2999-01-01"}),
+    ],
+    ids=["sorted page", "other hash", "future"],
+)
+def test_other_sources_do_not_hide_a_file_from_the_check(scan, server, target, meddle):
+    scan({"/pub/": listing("a.sql"), "/pub/?C=M;O=D": listing("a.sql")})
+    meddle(target.url)
+    assert scan({"/pub/": page("", 403)})[0] == "exposing"
+
+
+def test_target_is_not_closed_over_files_that_it_passed_over_or_may_not_ask_for(scan, target):
+    Target.objects.update(exclusions="*.sql")
+    assert scan()[0] == "failing"
+    store(f"{target.url}.env")
+    assert scan({"/pub/": page("", 403)})[0] == "failing"
+    assert "1 file under it as present" in Scan.objects.latest("id").problems[-1]
+
+
+def test_passing_refusal_of_everything_is_not_final(scan, server):
+    scan()
+    working = server.routes | {"/pub/": page("", 403)}
+    assert scan(dict.fromkeys(working, page("", 403)))[0] == "closed"
+    assert scan(working) == ("exposing", ["added a.sql", "added b.sql"])
 
 
 def test_refusal_of_head_alone_is_not_believed(scan):
@@ -334,6 +394,10 @@ def test_many_targets_come_from_a_file_all_or_none(admin_client):
         ).content.decode()
 
     assert "Line 2, url" in upload(b"http://a.example/\nnonsense\n")
+    assert "needs a header" in upload(b"http://a.example/,Alice,Bob\n")
+    assert "day first or month first" in upload(
+        b"url,authorised_until\nhttp://a.example/,03/04/2027"
+    )
     assert not Target.objects.exists()
     assert "Added 2 targets" in upload(
         b"http://a.example/\r\n\r\n# note\r\nhttp://b.example/x,y\r\n"

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterator
+from datetime import date
 from typing import Any
 
 from django import forms
@@ -11,6 +12,7 @@ from django import forms
 from search.admin.fields import ParsedField
 from search.crawl.http import credentials_in, tls_context
 from search.ingest.context import Context, Unreadable
+from search.ingest.formats.url_list import NEEDS_HEADER, has_more_columns
 from search.ingest.source import Source
 from search.models import Target
 from search.values import InvalidValue
@@ -131,7 +133,7 @@ class ManyTargetsForm(forms.ModelForm[Target]):
         for number, line in source.lines():
             if not line.strip(" ,;\t\r\n") or line.startswith("#"):
                 continue
-            if not delimiter and "://" not in line and re.search(r"(?i)\burl\b", line):
+            if not delimiter and re.search(r'(?i)(?:^|[,;\t])[ "]*url[ "]*(?:[,;\t]|\s*$)', line):
                 delimiter = max(",;\t", key=line.count)
                 cells = next(csv.reader([line], delimiter=delimiter))
                 headings = [
@@ -141,13 +143,17 @@ class ManyTargetsForm(forms.ModelForm[Target]):
                     f"Ignored the column {quoted(h)}." for h in headings if h not in _OWN_TO_A_ROW
                 ]
                 continue
+            if not delimiter and has_more_columns(line):
+                raise Unreadable(f"in line {number}, {NEEDS_HEADER}")
             cells = next(csv.reader([line], delimiter=delimiter)) if delimiter else [line]
             pairs = zip(headings, map(str.strip, cells), strict=False)
             row: dict[str, Any] = {
                 "url": "",
                 **{k: v for k, v in pairs if v and k in _OWN_TO_A_ROW},
             }
-            yield number, row | _dated(row)
+            if "authorised_until" in row:
+                row["authorised_until"] = _date(row["authorised_until"], number)
+            yield number, row
 
 
 def _key(url: str) -> int | None:
@@ -157,11 +163,9 @@ def _key(url: str) -> int | None:
         return None
 
 
-def _dated(row: dict[str, Any]) -> dict[str, Any]:
+def _date(text: str, line_number: int) -> date:
     """Django would read 03/04/2027 the American way without a word."""
-    if "authorised_until" not in row:
-        return {}
     try:
-        return {"authorised_until": to_datetime(parse_time(row["authorised_until"]).seconds).date()}
-    except InvalidValue:
-        return {"authorised_until": "not a date"}
+        return to_datetime(parse_time(text).seconds).date()
+    except InvalidValue as error:
+        raise Unreadable(f"in line {line_number}, {error}; write it like 2027-04-03") from None

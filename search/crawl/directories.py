@@ -16,7 +16,7 @@ from search.values.urls import Url
 MAX_PAGE_SECONDS = 600
 
 # Some servers send a bare list of names, or nothing, to a client that does not ask for HTML.
-_ACCEPT = {"Accept": "text/html, application/json;q=0.9, */*;q=0.8"}
+_ACCEPT = {"Accept": "text/html, */*;q=0.8"}
 _LAPS_THAT_PROVE_A_LOOP = 2
 _MAX_BARREN_PAGES = 20
 
@@ -30,11 +30,19 @@ class Listing:
     ip: str | None = None
     page: Page = field(default_factory=Page)
     failure: FetchError | None = None
+    media_type: str | None = None
 
     @property
     def is_closed(self) -> bool:
         """The server answered, and its answer was that there is no listing to be had here."""
         return not self.page.is_listing and isinstance(self.failure, Refused | None)
+
+    @property
+    def doubt(self) -> str | None:
+        """Why an answer that is no listing to us may yet be one to a person."""
+        if self.failure or self.media_type in {"text/html", "application/xhtml+xml"}:
+            return self.page.problem
+        return f"its answer ({self.media_type or 'of no type'}) is not a listing that can be read"
 
     def digest(self) -> int:
         """The same for two directories that list the same things."""
@@ -54,6 +62,7 @@ class DirectoryReader:
             ):
                 response.require_ok()
                 listing.url, listing.ip = response.url, response.ip
+                listing.media_type = response.media_type
                 reader, size = ListingReader(response.url), 0
                 async for chunk in response.decoded_chunks():
                     reader.feed(chunk)

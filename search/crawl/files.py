@@ -34,6 +34,10 @@ class StandIn(FetchError):
     """An error page, a sign-in page or a script's output came in place of the file."""
 
 
+class SaysMissing(StandIn):
+    """An error page, though its status is 200."""
+
+
 class Version(NamedTuple):
     """What tells, without reading a file, that it is the one that was hashed before."""
 
@@ -60,18 +64,28 @@ class FileReader:
     def __init__(self, client: Client, scope: Scope, on_bytes: Callable[[int], None]) -> None:
         self._client, self._scope, self._on_bytes = client, scope, on_bytes
 
-    async def describe(self, entry: Entry, *, insists: bool = False) -> Record:
+    async def describe(self, entry: Entry) -> Record:
         """From the headers alone. Many servers mishandle HEAD, so its refusal is not believed."""
         async with self._client.open(entry.url, self._scope.may_follow, method="HEAD") as response:
-            if response.status == 200 and not (insists and response.media_type == "text/html"):
+            if response.status == 200:
                 return _from_headers(entry, response)
         async with self._client.open(entry.url, self._scope.may_follow) as response:
-            record = _from_headers(entry, response)
-            if insists and response.media_type == "text/html":
-                _refuse_stand_in(
-                    entry, response, response.size, await anext(response.chunks(), b"")
-                )
-            return record
+            return _from_headers(entry, response)
+
+    async def probe(self, entry: Entry, hashed_size: int | None) -> Record:
+        """Whether a file that no listing vouches for still answers. A web page is looked into."""
+        async with self._client.open(entry.url, self._scope.may_follow, method="HEAD") as response:
+            if response.status == 200 and response.media_type != "text/html":
+                return _from_headers(entry, response)
+        async with self._client.open(entry.url, self._scope.may_follow) as response:
+            if response.status == 200 and response.media_type == "text/html":
+                if response.size is not None and response.size == hashed_size:
+                    entry = replace(entry, size=hashed_size)
+                elif _NOT_FOUND.search(await anext(response.chunks(), b"")):
+                    raise SaysMissing("the server sent a page that says it is not found")
+                elif response.modified is None and response.url.name:
+                    raise StandIn("the server sent a web page in its place")
+            return _from_headers(entry, response)
 
     async def measure(self, entry: Entry) -> Record:
         """From the content. A file over the limit comes back without hashes."""

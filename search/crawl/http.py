@@ -36,6 +36,7 @@ SILENCE_SECONDS = 30
 _CHUNK_BYTES = 2**18
 _REDIRECTS = {301, 302, 303, 307, 308}
 _REFUSALS = {401, 403, 404, 410}
+_NOT_FOR_GOOD = ("Retry-After", "CF-Mitigated")
 _TRY_LATER = {429, 503}
 
 
@@ -129,7 +130,7 @@ class Response:
         if self.status == 401 and "Authorization" in self._raw.request_info.headers:
             # That says that our password is out of date, and nothing about the file.
             raise FetchError("the server answered 401, and so does not accept the password")
-        if self.status in _REFUSALS:
+        if self.status in _REFUSALS and not any(map(self.headers.get, _NOT_FOR_GOOD)):
             raise Refused(f"the server answered {self.status}")
         if self.status != 200:
             raise FetchError(f"the server answered {self.status}")

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple, Self, TypeVar
 
 from django.db import connections
-from django.db.models import F
+from django.db.models import F, Q, QuerySet
 
 from search.crawl.files import Version
 from search.database import engine
@@ -16,16 +16,17 @@ from search.models.names import lookup_key, url_name
 from search.store.writer import BATCH_SIZE, Writer
 from search.values.record import Record, Status
 from search.values.text import decode, fold
-from search.values.times import now
+from search.values.times import DAY_SECONDS, now
 from search.values.urls import Url
 
 T = TypeVar("T")
 
 _PAGE_SIZE = 2000
+_DOUBT_GONE_FOR_SECONDS = 30 * DAY_SECONDS
 
 
 class Listed(NamedTuple):
-    """A present file that an earlier crawl listed."""
+    """A file that an earlier crawl listed."""
 
     record: Record
     version: Version | None
@@ -38,7 +39,6 @@ class Index:
         self._waiting: list[Record] = []
         self._thread = ThreadPoolExecutor(1, "database")
         self._host_id: int | None = None
-        self._started = now()
 
     async def __aenter__(self) -> Self:
         return self
@@ -97,22 +97,25 @@ class Index:
             for name_id, query, size, modified in rows
         }
 
-    async def listed_before(self, directory: bytes, keys: list[int]) -> AsyncIterator[list[Listed]]:
+    async def listed_before(self, directory: bytes) -> AsyncIterator[list[Listed]]:
         """Those under a directory of the host, on any scheme and port, a page at a time."""
-        if self._host_id:
-            ids = await self.run(self._ids_listed_before, directory, keys)
-            for start in range(0, len(ids), _PAGE_SIZE):
-                yield await self.run(_listed, directory, ids[start : start + _PAGE_SIZE])
+        # A firewall that refuses everything for a day looks like a fix, so that is not final.
+        lately_gone = Q(status=Status.GONE, last_seen__gt=now() - _DOUBT_GONE_FOR_SECONDS)
+        rows = self._under(directory).filter(Q(status=Status.PRESENT) | lately_gone)
+        listed = rows.filter(listing_key__isnull=False).values_list("id", flat=True)
+        ids: list[int] = await self.run(list, listed) if self._host_id else []
+        for start in range(0, len(ids), _PAGE_SIZE):
+            yield await self.run(_listed, directory, ids[start : start + _PAGE_SIZE])
 
-    def _ids_listed_before(self, directory: bytes, keys: list[int]) -> list[int]:
-        rows = Observation.objects.filter(
-            Like(F("directory__folded"), (fold(decode(directory)), "")),
-            host=self._host_id,
-            status=Status.PRESENT,
-            listing_key__in=keys,
-            last_seen__lte=self._started,
-        )
-        return list(rows.values_list("id", flat=True))
+    async def count_present(self, roots: list[Url]) -> int:
+        await self.save()
+        origins = Q(*(Q(is_https=r.scheme == "https", port=r.port) for r in roots), _connector=Q.OR)
+        rows = self._under(roots[0].directory).filter(origins, status=Status.PRESENT)
+        return await self.run(rows.count) if self._host_id else 0
+
+    def _under(self, directory: bytes) -> QuerySet[Observation]:
+        prefix = Like(F("directory__folded"), (fold(decode(directory)), ""))
+        return Observation.objects.filter(prefix, host=self._host_id)
 
 
 def _listed(directory: bytes, ids: list[int]) -> list[Listed]:

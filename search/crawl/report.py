@@ -28,6 +28,9 @@ class Report:
     out_of_bounds: int = 0
     robots_skipped: int = 0
     too_deep: int = 0
+    excluded: int = 0
+    doubts: int = 0
+    """Closed directories whose answer may have been a listing that we cannot read."""
     stopped: str | None = None
     """Why it ended before its work did."""
 
@@ -35,7 +38,8 @@ class Report:
     def could_not_look(self) -> bool:
         """Whether, wherever it found nothing, that may be because it did not get to see."""
         unseen = self.failed_directories + self.unchecked_files + self.out_of_bounds
-        return bool(self.stopped or unseen or self.robots_skipped or self.too_deep)
+        passed_over = self.robots_skipped + self.too_deep + self.excluded
+        return bool(self.stopped or unseen or passed_over or self.doubts)
 
     @property
     def is_complete(self) -> bool:
@@ -69,9 +73,11 @@ class Report:
             (self.unlisted, f"{self.unlisted:,} unlisted but still there"),
             (missed, f"{counted(missed, 'directory', 'directories')} missed"),
             (self.unread_files, f"{counted(self.unread_files, 'file')} not read"),
-            (self.unchecked_files, f"{counted(self.unchecked_files, 'unlisted file')} not checked"),
+            (self.unchecked_files, f"{counted(self.unchecked_files, 'file')} not checked"),
             (self.out_of_bounds, f"{self.out_of_bounds:,} listed outside the start URL"),
             (self.robots_skipped, f"{self.robots_skipped:,} skipped for robots.txt"),
+            (self.excluded, f"{self.excluded:,} excluded"),
+            (self.too_deep, f"{self.too_deep:,} below the chosen depth"),
             (self.stopped, f"stopped: {self.stopped}"),
         ]
         return [remark for applies, remark in remarks if applies]

@@ -90,7 +90,12 @@ class Walk:
                 )
             else:
                 self._report.closed_directories += 1
-                cause = listing.failure or "the server shows a page there, not a listing"
+                self._report.doubts += bool(listing.doubt)
+                cause = (
+                    listing.failure
+                    or listing.doubt
+                    or "the server shows a page there, not a listing"
+                )
                 self._session.tell(f"{url}: missed: {cause}")
         except FetchError as error:
             self._fail(url, error)
@@ -128,6 +133,7 @@ class Walk:
         elif session.is_excluded(url) or (
             url.query and session.options.excludes(b"/".join([*trail.names, entry.name]))
         ):
+            self._report.excluded += 1
             self.coverage.blind.update([self._path(url)] if url.query else [])
         elif entry.is_directory:
             self._queue_directory(entry, trail._replace(names=(*trail.names, entry.name)))

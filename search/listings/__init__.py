@@ -7,6 +7,7 @@ from search.listings.bucket import BucketReader
 from search.listings.entries import Page
 from search.listings.html import HtmlReader
 from search.listings.json_array import JsonReader
+from search.values.times import DateOrder
 from search.values.urls import Url
 
 _HEAD_BYTES = 1024
@@ -21,8 +22,8 @@ class _Reader(Protocol):
 class ListingReader:
     """Feed it a page as it arrives. Its content tells which kind it is; servers mislabel them."""
 
-    def __init__(self, url: Url) -> None:
-        self._url = url
+    def __init__(self, url: Url, date_order: DateOrder | None = None) -> None:
+        self._url, self._date_order = url, date_order
         self._head = b""
         self._reader: _Reader | None = None
 
@@ -38,10 +39,10 @@ class ListingReader:
         head = self._head.removeprefix(b"\xef\xbb\xbf").lstrip()
         if re.match(rb"\[\s*[{\]]", head):
             self._reader = JsonReader(self._url)
-        elif re.match(rb"(?:<\?xml[^>]*>\s*)?<(?:\w+:)?ListBucketResult", head):
+        elif re.match(rb"(?:<[?!][^>]*>\s*)*<(?:\w+:)?ListBucketResult", head):
             self._reader = BucketReader(self._url)
         else:
-            self._reader = HtmlReader(self._url)
+            self._reader = HtmlReader(self._url, self._date_order)
         self._reader.feed(head)
         return self._reader
 

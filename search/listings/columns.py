@@ -17,11 +17,19 @@ _TIME = re.compile(rf"(?<![\w.])(?:{TIME_PATTERN.pattern})(?![0-9:])", TIME_PATT
 _YEARLESS = re.compile(
     r"\b(?:[A-Za-z]{3} +[0-9]{1,2}|[0-9]{1,2} [A-Za-z]{3}) +[0-9]{1,2}:[0-9]{2}\b"
 )
+_YEAR_LAST = re.compile(r"([A-Za-z]{3} +[0-9]{1,2}) ([0-9:]{8} (?:UTC|GMT)) ([0-9]{4})")
+_CLOCK = re.compile(r"[0-9]{1,2}:[0-9]{2}(?::[0-9]{2})?(?: [AP]M)?")
 _HALF_FIRST = re.compile("(?:(오전|上午|午前)|오후|下午|午後) ?([0-9:]+)")
 _NUMBER = r"[0-9]{1,3}(?:[ \xa0][0-9]{3})+(?:[.,][0-9]+)?|[0-9][0-9.,']*"
 _UNIT = r"[KMGTP](?:i?(?:bytes?|[Bo]))?|[КМГТ]Б|bytes?|octets?|байта?|B"
 _SIZE = re.compile(rf"[(\[]?(?:size:? ?)?({_NUMBER})[ \xa0]?({_UNIT})?[)\]]?", re.IGNORECASE)
 _SIZE_IN_TEXT = re.compile(rf"(?<![\w.,-])([0-9][0-9.,]*) ?({_UNIT})(?![\w-])", re.IGNORECASE)
+_UNIT_ALONE = re.compile(_UNIT, re.IGNORECASE)
+_SIZE_HEADING = re.compile(
+    r"(?:file ?)?(?:size|bytes|length|größe|taille|tamaño|размер|大小)"
+    rf"(?:[ ,(\[]+(?:in )?({_UNIT})[)\]]?)?\W*",
+    re.IGNORECASE,
+)
 _PERMISSIONS = re.compile(r"([-dl])(?:[-r][-w][-xsStT]){1,3}(?!\S)")
 _FOLDER_WORD = re.compile(r"[<\[(]?(?:dir|directory|folder|file folder)[>\])]?", re.IGNORECASE)
 _PREFIXES = str.maketrans("КМГТ", "KMGT")
@@ -52,6 +60,11 @@ def read_columns(
         if permissions := _PERMISSIONS.match(cell):
             # In a line from `ls`, the size before "Mar 15 14:07" could pass for the day.
             cell = _YEARLESS.sub("\t", cell)
+        if "UTC" in cell or "GMT" in cell:
+            cell = _YEAR_LAST.sub(r"\1 \3 \2", cell)
+        if columns.time and ":" not in columns.time and _CLOCK.fullmatch(cell):
+            columns.time += f" {cell}"
+            continue
         if time := _TIME.search(cell):
             columns.time = columns.time or time[0].strip()
             cell = _TIME.sub("\t", cell)
@@ -59,11 +72,13 @@ def read_columns(
         if permissions:
             columns.says_directory |= permissions[1] == "d"
             cell = re.sub(" +(?![KMGT]?i?B\\b)", "\t", cell, flags=re.IGNORECASE)
-        pieces += filter(None, map(str.strip, re.split(r"[\t\n|]|[ \xa0]{2,}| - ", cell)))
+        pieces += filter(
+            None, (p.strip(" \xa0\r,") for p in re.split(r"[\t\n|]|[ \xa0]{2,}| - |, ", cell))
+        )
     columns.says_directory |= after[:1] == ["/"] or any(map(_FOLDER_WORD.fullmatch, before + after))
 
     # Outwards from the name. A bare number may be a row number or a count, so a unit outranks it.
-    pieces = after + before[::-1]
+    pieces = _with_units(after) + _with_units(before)[::-1]
     sizes = [match for piece in pieces if (match := _SIZE.fullmatch(piece))]
     sizes = sizes or [
         m for piece in pieces if len(piece) < 30 and (m := _SIZE_IN_TEXT.search(piece))
@@ -78,6 +93,34 @@ def read_columns(
             if is_exact and abs(size - columns.size) <= size / 2:
                 columns.size, columns.size_is_exact = size, True
     return columns
+
+
+def _with_units(pieces: list[str]) -> list[str]:
+    """A unit may have an element of its own."""
+    joined: list[str] = []
+    for piece in pieces:
+        if joined and joined[-1][-1].isdigit() and _UNIT_ALONE.fullmatch(piece):
+            joined[-1] += piece
+        else:
+            joined.append(piece)
+    return joined
+
+
+def size_heading(text: str) -> str | None:
+    """If this heads the size column, the unit that it gives to the numbers below. Bytes are ""."""
+    match = _SIZE_HEADING.fullmatch(text)
+    return _prefix(match[1]) if match else None
+
+
+def is_modified_heading(text: str) -> bool:
+    return bool(re.search("modif|changed|updated", text, re.IGNORECASE)) and len(text) < 30
+
+
+def size_under_heading(text: str, unit: str) -> tuple[int, bool] | None:
+    if match := _SIZE.fullmatch(text):
+        with suppress(InvalidValue):
+            return parse_size(match[1] + (_prefix(match[2]) if match[2] else unit))
+    return None
 
 
 def _prefix(unit: str | None) -> str:

@@ -29,6 +29,7 @@ class Page:
     further_pages: list[Url] = field(default_factory=list)
     is_truncated: bool = False
     """It says for certain that more is to come."""
+    unread_dates: int = 0
     problem: str | None = None
     """Why the entries may not be all."""
 

@@ -14,9 +14,24 @@ from search.values.urls import Url, resolve
 _NAMED_FOR_DIRECTORIES = {"dir", "directory", "folder", "dirpath", "cd"}
 _DIRECTORY_KEYS = _NAMED_FOR_DIRECTORIES | {"path", "d", "p", "prefix"}
 _FILE_KEYS = {"file", "filename", "download", "dl", "get"}
-_PAGE_KEYS = {"page", "pg", "p", "pagenum", "paged", "offset", "start", "skip", "cursor", "after"}
+_PAGE_KEYS = {
+    "page",
+    "pg",
+    "p",
+    "pagenum",
+    "paged",
+    "offset",
+    "start",
+    "skip",
+    "cursor",
+    "after",
+    "marker",
+    "token",
+}
 _SORTING = re.compile(r"sort|order|^(?:c|o|n|m|s|d|view|limit|layout|per_?page|lang)$")
 _REORDERS = re.compile("sort|order")
+_PATH_PARAMETER = re.compile(r";(?:jsessionid=[^/?#]*|type=[aid]$)", re.IGNORECASE)
+_NEXT = re.compile(r"\W*(?:next|more|older)\b.*|[0-9]+|[>»›→]", re.IGNORECASE)
 _INDEX_PAGE = re.compile(rb"(?:index|default)\.\w+", re.IGNORECASE)
 EXTENSION = re.compile(rb"\.(?=[0-9]*[A-Za-z])[A-Za-z0-9]{1,8}$")
 
@@ -40,12 +55,27 @@ class Target(NamedTuple):
 
 
 def _parameters(query: str) -> dict[str, bytes]:
-    pairs = parse_qsl(query.replace(";", "&"), keep_blank_values=True, encoding="latin-1")
+    pairs = parse_qsl(re.sub(r";(?=\w+=)", "&", query), keep_blank_values=True, encoding="latin-1")
     return {key.lower(): value.encode("latin-1") for key, value in pairs}
 
 
 def _segments(value: bytes) -> list[bytes]:
     return [segment for segment in re.split(rb"[/\\]", value) if segment not in (b"", b".")]
+
+
+def _tidied(link: Link) -> str:
+    """Without a session's mark, and with the slashes that a browser would read."""
+    href = link.href
+    if (
+        ":" in href
+        and "/" not in href
+        and href in link.texts
+        and EXTENSION.search(href.encode())
+        and "@" not in href
+    ):
+        return f"./{href}"  # A name with a colon, which the server forgot to escape.
+    href = _PATH_PARAMETER.sub("", href) if ";" in href else href
+    return href.replace("\\", "/") if href.startswith(("\\", ".\\")) else href
 
 
 def shows(text: str, name: bytes) -> bool:
@@ -75,7 +105,7 @@ class Links:
 
     def target(self, link: Link) -> Target | None:
         try:
-            url = resolve(self.base, link.href)
+            url = resolve(self.base, _tidied(link))
         except ValueError:
             return None
         if url.query and self._is_this_script(url):
@@ -100,6 +130,17 @@ class Links:
         is_below = self.directory.contains(url) and path == url.path
         if shows_name and (is_below or EXTENSION.search(url.name)):
             return Target(url, name, Way.ELSEWHERE, False, True)
+        if shows_name and not url.name:
+            return Target(url, name, Way.ELSEWHERE, True, True)
+        return None
+
+    def opaque_target(self, link: Link) -> Target | None:
+        """For a row with a size and a time, whose link gives only a number: get.php?id=1."""
+        name = link.texts[0].encode() if link.texts else b""
+        with suppress(ValueError):
+            url = resolve(self.base, link.href)
+            if url.query and url != self.page and EXTENSION.search(name) and b"/" not in name:
+                return Target(url, name, Way.SCRIPT, False, True)
         return None
 
     def _is_this_script(self, url: Url) -> bool:
@@ -117,15 +158,21 @@ class Links:
             if _segments(value) != _segments(self._asked.get(key, b""))
         }
         paging = {
-            key for key in changed.keys() & _PAGE_KEYS if key != "p" or changed[key].isdigit()
+            key
+            for key in changed.keys() & _PAGE_KEYS
+            if key != "p" or (changed[key].isdigit() and self._asked.get(key, b"1").isdigit())
         }
         others = changed.keys() - paging
-        if paging and not any(key in _DIRECTORY_KEYS or _REORDERS.search(key) for key in others):
+        says_next = any(map(_NEXT.fullmatch, link.texts))
+        if paging and not any(
+            key in _DIRECTORY_KEYS or (_REORDERS.search(key) and not says_next) for key in others
+        ):
             self.further_pages[url] = None
             return None
         # A file's own key comes first, as in ?dir=backup&file=db.sql.
         for key in sorted(others, key=lambda key: (key not in _FILE_KEYS, key)):
-            if _SORTING.search(key) and key not in _DIRECTORY_KEYS:
+            names_a_file = bool(EXTENSION.search(changed[key]))
+            if _SORTING.search(key) and key not in _DIRECTORY_KEYS and not names_a_file:
                 continue
             readings = zip(
                 _readings(changed[key]), _readings(self._asked.get(key, b"")), strict=False
@@ -136,7 +183,11 @@ class Links:
                     continue
                 shows_name = _shown(link, there[-1])
                 is_plain_step = key in _NAMED_FOR_DIRECTORIES and there[:-1] == here
-                if shows_name or (is_plain_step and value.endswith(b"/") and len(changed) == 1):
+                if (
+                    (key in _FILE_KEYS and names_a_file)
+                    or shows_name
+                    or (is_plain_step and value.endswith(b"/") and len(changed) == 1)
+                ):
                     return Target(url, there[-1], Way.SCRIPT, _is_directory(key, value), shows_name)
         return None
 

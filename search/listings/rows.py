@@ -44,6 +44,8 @@ class Link:
 @dataclass(slots=True)
 class Part:
     cells: list[str | Link] = field(default_factory=list)
+    column: int | None = None
+    """Its place in a table's row."""
     looks_like_folder: bool = False
     machine_time: str | None = None
     machine_size: str | None = None
@@ -67,6 +69,7 @@ class RowReader:
         self._text = ""
         self._depths = dict.fromkeys(["heading", "pre", "unseen", "navigation", "boxed"], 0)
         self._is_cut = False
+        self._next_column = 0
         self._parser = etree.HTMLParser(target=self, encoding="utf-8", huge_tree=True)
         self._decoder = codecs.getincrementaldecoder("utf-8")("filesearch.percent")
 
@@ -87,6 +90,12 @@ class RowReader:
             setting = hash(tuple(name for name in self._open[-12:] if name not in _INLINE))
             self._link = Link(attributes["href"], setting, bool(self._depths["navigation"]))
             self._row[-1].cells.append(self._link)
+        elif tag == "tr":
+            self._next_column = 0
+        elif tag in {"td", "th"}:
+            span = attributes.get("colspan", "")
+            self._row[-1].column = self._next_column
+            self._next_column += int(span[:3]) if span.isdecimal() else 1
         elif tag == "base":
             self.base = attributes.get("href")
         if attributes:
@@ -109,7 +118,7 @@ class RowReader:
         depths = self._depths
         if tag == "a":
             self._link = None
-        elif self._link:
+        elif self._link or (tag, step) == ("dt", -1):
             pass
         elif tag in _ROWS or (tag == "br" and not depths["boxed"]):
             self._end_row()
@@ -117,7 +126,9 @@ class RowReader:
             if len(self._row) >= _MAX_PARTS and step > 0:
                 self._end_row()
             else:
-                self._row.append(Part())
+                # A line break or a block inside a cell is still in that column.
+                column = None if tag in {"td", "th"} else self._row[-1].column
+                self._row.append(Part(column=column))
         if tag in _HEADINGS:
             depths["heading"] += step
             self.headings += [""] * (step > 0 and len(self.headings) < 8)

@@ -75,6 +75,8 @@ class History:
             self.rows.append(new)
         elif current.differs_from(new):
             current.status = Status.REPLACED
+            # It is the URL that was listed, whatever it holds.
+            new.listing_key = new.listing_key or current.listing_key
             self.rows.append(new)
         else:
             current.status = new.status

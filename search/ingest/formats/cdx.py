@@ -21,7 +21,7 @@ _LETTERS = {"a": "url", "b": "timestamp", "m": "mime", "s": "status", "k": "dige
 _WORDS = {"original": "url", "mimetype": "mime", "statuscode": "status"}
 _WAYBACK = ["urlkey", "timestamp", "url", "mime", "status", "digest", "length"]
 _ROW = re.compile(r"\S+ [0-9]{14,17} (?:\{|\S+ \S+ \S+ \S+)")
-_JSON_ARRAY = re.compile(r'\s*\[\s*\[\s*"')
+_JSON_ARRAY = re.compile(r'\s*\[\s*\[[^\]]*"(?:timestamp|original)"')
 _JSON_LINE = re.compile(r'\{(?=.*"urlkey"\s*:)(?=.*"timestamp"\s*:)')
 
 _Capture = tuple[str, dict[str, Any]]

@@ -17,6 +17,10 @@ _PLAIN = re.compile(r"(?P<escaped>\\?)(?P<hex>[0-9a-fA-F]{32,128})(?: [ *]| |\t)
 _TAGGED = re.compile(
     r"(?P<escaped>\\?)(?P<tag>[\w-]+) ?\((?P<name>.+)\) ?= (?P<hex>[0-9a-fA-F]{32,128})\s*", re.S
 )
+# The start of a row that was cut short, or an error message.
+_NO_PART_OF_A_NAME = re.compile(
+    "^[0-9]+(?:,[0-9a-fA-F]*(?:,|$)|$)|^hashdeep: |: [A-Z][a-z]+[ /][a-z]"
+)
 _TAGS = {"sha256": "sha256", "sha2256": "sha256", "sha1": "sha1", "md5": "md5"}
 _ESCAPES = {"\\": "\\", "n": "\n", "r": "\r"}
 
@@ -38,7 +42,8 @@ def _match_sum(line: str) -> re.Match[str] | None:
 
 
 def is_sums(head: str) -> bool:
-    return any(map(_match_sum, first_lines(head, 10)))
+    lines = [line for line in first_lines(head, 500) if not line.startswith(("#", ";"))]
+    return any(map(_match_sum, lines[:10]))
 
 
 def read_sums(source: Source) -> Iterator[Record]:
@@ -55,7 +60,13 @@ def read_sums(source: Source) -> Iterator[Record]:
             kind = _TAGS.get(tag.lower().replace("-", "")) if tag else kind_of_hash(match["hex"])
             if match["escaped"]:
                 name = re.sub(r"\\([\\nr])", lambda escape: _ESCAPES[escape[1]], name)
-            if not kind:
+            elif text.endswith("\r\n"):
+                name = name.replace("\\", "/")  # Written on Windows.
+            if name == "-":
+                context.reject(
+                    source.place(number), "it is the hash of standard input, not of a file"
+                )
+            elif not kind:
                 what = quoted(tag) if tag else f"a hash of {len(match['hex'])} digits"
                 context.reject(source.place(number), f"{what} is not SHA256, SHA1 or MD5")
             elif record := _row(source, base_url, number, name, {kind: match["hex"]}):
@@ -96,7 +107,7 @@ def _hashdeep_rows(source: Source) -> Iterator[tuple[int, dict[str, str], str]]:
             if row:
                 yield row
             row = (number, dict(zip(columns, cells, strict=True)), top)
-        elif row and not re.match("[0-9]+,[0-9a-fA-F]*(?:,|$)|hashdeep: ", line):
+        elif row and not _NO_PART_OF_A_NAME.search(line):
             row[1]["filename"] += f"\n{line}"
             source.context.note(f"{source.place(number)}: read as the rest of the name above it")
         else:

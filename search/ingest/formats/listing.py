@@ -21,7 +21,7 @@ def recognises(head: str) -> bool:
 
 def read(source: Source) -> Iterator[Record]:
     context = source.context
-    reader = ListingReader(base_url_of(source, "a saved listing"))
+    reader = ListingReader(base_url_of(source, "a saved listing"), context.date_order)
     stream = source.as_utf8(keeps_bytes=True)
     while chunk := stream.read(2**16):
         reader.feed(chunk)
@@ -46,6 +46,8 @@ def read(source: Source) -> Iterator[Record]:
             is_dated=False,
             source=source.name,
         )
+    if page.unread_dates:
+        context.note(f"{source.name}: dates left unknown: {page.unread_dates:,}; see --date-order")
     if page.further_pages:
         context.note(f"{source.name}: the listing goes on in further pages, which are not here")
     if page.problem:

@@ -65,6 +65,8 @@ def _collect(source: Source, files: IO[bytes], times: dict[str, Any]) -> None:
             times[prefix] = value
         elif match := _DIRECTORY.fullmatch(prefix):
             is_file, key = match.groups()
+            if not directories and (key or is_file):
+                continue
             if key:
                 (file if is_file else directories[-1])[key] = value
             elif event == "start_map":

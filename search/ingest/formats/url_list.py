@@ -13,6 +13,13 @@ _URL = re.compile(r'\s*"?([A-Za-z][A-Za-z0-9+]*://[^/]*)(.*?)"?\s*', re.DOTALL)
 _WAS_DECODED = re.compile(r"^[^?]*(?: |%(?![0-9A-Fa-f]{2}))|#[^#]*\.[A-Za-z0-9]{1,5}$")
 
 
+NEEDS_HEADER = "more columns follow the URL, so the file needs a header that names them"
+
+
+def has_more_columns(line: str) -> bool:
+    return bool(re.search(r"\t|^[^?]*(?:/|\.\w{1,5})[,;](?:[0-9]+$|[^/]*[,;])", line.strip()))
+
+
 def recognises(head: str) -> bool:
     return any(map(_URL.fullmatch, first_lines(head, 10)))
 
@@ -27,7 +34,9 @@ def read(source: Source) -> Iterator[Record]:
             context.note(f"{source.place(number)}: above the first URL, so skipped")
             continue
         has_begun, url = True, encoded(line, source)
-        if match and url.endswith("/"):
+        if match and has_more_columns(line):
+            context.reject(source.place(number), NEEDS_HEADER)
+        elif match and url.endswith("/"):
             source.skip("directories")
         elif record := read_row({"url": url}, context, source.place(number)):
             yield record

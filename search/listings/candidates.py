@@ -1,0 +1,153 @@
+"""The rows of an HTML page to possible entries, each with the size and time of its row."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from search.listings import columns
+from search.listings.columns import Columns
+from search.listings.entries import Entry
+from search.listings.links import EXTENSION, Links, Target, Way, shows
+from search.listings.rows import Link, Part, Row
+
+_MAX_PARTS_OF_ONE_ENTRY = 20
+_PARTS_AFTER_A_NAME = 6
+
+
+@dataclass(slots=True)
+class Candidate:
+    entry: Entry
+    way: Way
+    setting: int
+    is_navigation: bool
+    shows_name: bool
+    time: str | None
+    """As written. How to read it depends on the page's other times."""
+
+    @property
+    def has_columns(self) -> bool:
+        return self.time is not None or self.entry.size is not None
+
+
+class _Found(NamedTuple):
+    part: int
+    link: Link
+    target: Target
+
+
+class Candidates:
+    def __init__(self, links: Links) -> None:
+        self.by_name: dict[tuple[Way, bytes], Candidate] = {}
+        self._links = links
+        self._size_column: tuple[int, str] | None = None
+        self._time_column: int | None = None
+
+    def read(self, row: Row) -> None:
+        found = [
+            _Found(index, link, target)
+            for index, part in enumerate(row)
+            for link in part.cells
+            if isinstance(link, Link) and (target := self._links.target(link))
+        ]
+        if not found:
+            self._read_header(row[:_MAX_PARTS_OF_ONE_ENTRY])
+            self._read_opaque(row[:_MAX_PARTS_OF_ONE_ENTRY])
+            return
+        _, link, main = max(found, key=lambda each: each.target.shows_name)
+        if len(row) < _MAX_PARTS_OF_ONE_ENTRY and all(_belongs_to(main, f.target) for f in found):
+            # Where a script has a page about the file and also a download, the latter is the file.
+            urls = [main.url, *(each.target.url for each in found)]
+            url = max(urls, key=lambda url: url.file_name == main.name)
+            self._add(main._replace(url=url), link, row)
+            return
+        # Several entries share the row, so each has its own part and the bare ones after it.
+        for place, (index, link, target) in enumerate(found):
+            near = found[max(0, place - 2) : place + 4]
+            is_alone = all(each.target.name == target.name for each in near if each.part == index)
+            end = next((each.part for each in near if each.part > index), len(row))
+            parts = row[index : min(end, index + _PARTS_AFTER_A_NAME)]
+            self._add(target, link, parts if is_alone else [Part([link])])
+
+    def _read_header(self, row: Row) -> None:
+        for part in (part for part in row if part.cells):
+            text = " ".join(c if isinstance(c, str) else " ".join(c.texts) for c in part.cells)
+            if part.column is None:
+                continue
+            if (unit := columns.size_heading(text.strip())) is not None:
+                self._size_column = part.column, unit
+            elif columns.is_modified_heading(text):
+                self._time_column = part.column
+
+    def _read_opaque(self, row: Row) -> None:
+        """A row with a size and a time is an entry, even if its link does not show of what."""
+        for link in (cell for part in row for cell in part.cells if isinstance(cell, Link)):
+            if target := self._links.opaque_target(link):
+                found = self._columns(_cells(row, link, target)[0], row)
+                if found.size is not None and found.time:
+                    self._add(target, link, row)
+                    return
+
+    def _columns(self, cells: list[str], parts: list[Part]) -> Columns:
+        time = next((part.machine_time for part in parts if part.machine_time), None)
+        size = next((part.machine_size for part in parts if part.machine_size), None)
+        found = columns.read_columns(cells, time, size)
+        if self._time_column is not None and not time:
+            stated = columns.read_columns(_cells_at(parts, self._time_column), None, None).time
+            if stated and stated not in (found.time or ""):
+                found.time = stated
+        if self._size_column and found.size_is_exact:
+            # Among bare numbers, only the header can tell the size from a count.
+            place, unit = self._size_column
+            own = _cells_at(parts, place)
+            if len(own) == 1 and (stated_size := columns.size_under_heading(own[0], unit)):
+                found.size, found.size_is_exact = stated_size
+        return found
+
+    def _add(self, target: Target, link: Link, parts: list[Part]) -> None:
+        cells, shows_name = _cells(parts, link, target)
+        found = self._columns(cells, parts)
+        entry = Entry(target.url, target.name, _is_directory(target, link, parts, found))
+        if not entry.is_directory:
+            entry.size, entry.size_is_exact = found.size, found.size_is_exact
+        new = Candidate(entry, target.way, link.setting, link.is_navigation, shows_name, found.time)
+        old = self.by_name.get(key := (target.way, target.name))
+        # An entry may also be linked from an icon or a banner. Its own row is the one to keep.
+        if old is None or (new.has_columns, new.shows_name) > (old.has_columns, old.shows_name):
+            self.by_name.pop(key, None)
+            self.by_name[key] = new
+
+
+def _belongs_to(main: Target, other: Target) -> bool:
+    """A row's other links may be the same entry's icon, or things to do with it: x.iso.md5."""
+    is_action = main.shows_name and not other.shows_name and other.name.startswith(main.name + b".")
+    return other.name == main.name or is_action
+
+
+def _cells(parts: list[Part], link: Link, target: Target) -> tuple[list[str], bool]:
+    """The texts of a row without the name, which may look like a size. And whether it is shown."""
+    cells, shows_name = [], target.shows_name
+    for cell in (cell for part in parts for cell in part.cells):
+        if cell is link:
+            cells.append(columns.NAME)
+        # A link that holds several things may hold the columns too.
+        texts = [cell] if isinstance(cell, str) else cell.texts if cell.texts[1:] else []
+        for text in texts:
+            if not shows_name and shows(text, target.name):
+                shows_name = True
+            elif isinstance(cell, str) or not shows(text, target.name):
+                cells.append(text)
+    return cells, shows_name
+
+
+def _cells_at(parts: list[Part], column: int) -> list[str]:
+    return [c for part in parts if part.column == column for c in part.cells if isinstance(c, str)]
+
+
+def _is_directory(target: Target, link: Link, parts: list[Part], found: Columns) -> bool:
+    if target.is_directory is not None:
+        return target.is_directory
+    if found.says_directory or any(text.endswith("/") for text in link.texts[:1]):
+        return True
+    # Icons and classes are often wrong, so they count only where nothing says otherwise.
+    has_extension = bool(EXTENSION.search(target.name))
+    is_like_a_file = has_extension and (target.way is not Way.SCRIPT or found.size is not None)
+    return not is_like_a_file and any(part.looks_like_folder for part in parts)
