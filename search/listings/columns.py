@@ -117,9 +117,10 @@ def is_modified_heading(text: str) -> bool:
 
 
 def size_under_heading(text: str, unit: str) -> tuple[int, bool] | None:
-    if match := _SIZE.fullmatch(text):
+    """For a bare number. One with a unit of its own needs no heading."""
+    if (match := _SIZE.fullmatch(text)) and not match[2]:
         with suppress(InvalidValue):
-            return parse_size(match[1] + (_prefix(match[2]) if match[2] else unit))
+            return parse_size(match[1] + unit)
     return None
 
 
