@@ -65,23 +65,22 @@ def main() -> None:
         print(f"{len(truth):,} files, {given.delay_ms:g} ms before each answer")
         with slow_server(Path(folder), given.delay_ms / 1000) as url:
 
-            def seconds(tool: Callable[[str], Run], runs: int) -> float:
-                results = [tool(url) for _ in range(runs)]
+            def seconds(tool: Callable[[str], Run]) -> float:
+                results = [tool(url) for _ in range(given.runs)]
                 if any(sorted(digests) != truth for _, digests in results):
                     raise SystemExit(f"{tool} gave other hashes than sha256sum does.")
                 return statistics.median(time for time, _ in results)
 
+            # wget has one connection only, so it is also compared with a crawl that has one.
             many = given.connections
-            for name, peer, connections, runs in (
-                ("rclone hashsum", partial(rclone, connections=many), many, given.runs),
-                ("wget -r, sha256sum", wget, 1, 1),
+            crawls = {n: seconds(partial(ours, connections=n)) for n in (many, 1)}
+            for name, theirs, counts in (
+                ("rclone hashsum", seconds(partial(rclone, connections=many)), [many]),
+                ("wget -r and sha256sum", seconds(wget), [many, 1]),
             ):
-                mine = seconds(partial(ours, connections=connections), runs)
-                theirs = seconds(peer, runs)
-                print(
-                    f"{name}, connections {connections}: {theirs:.1f} s; "
-                    f"crawl: {mine:.1f} s; ratio {mine / theirs:.2f}"
-                )
+                for count in counts:
+                    mine = f"crawl --connections {count}: {crawls[count]:.1f} s"
+                    print(f"{name}: {theirs:.1f} s; {mine}; ratio {crawls[count] / theirs:.2f}")
 
 
 if __name__ == "__main__":

@@ -30,7 +30,8 @@ USER_AGENT = f"FileSearchEngine/{__version__}"
 
 INSTALLED_APPS = [
     "search",
-    "django.contrib.admin",
+    # The admin is loaded with the URLs, so that commands need not wait for it.
+    "django.contrib.admin.apps.SimpleAdminConfig",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.humanize",

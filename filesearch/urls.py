@@ -8,6 +8,8 @@ from search.api import search as search_api
 from search.api import watch as watch_api
 from search.views import health, help, hosts, packages, search, watch
 
+admin.autodiscover()
+
 urlpatterns = [
     path("", search.search_page, name="search"),
     path("p/syntax", help.syntax, name="syntax"),

@@ -1,6 +1,5 @@
 """Reading one directory from a server, through all its pages."""
 
-import asyncio
 from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
 
@@ -56,10 +55,9 @@ class DirectoryReader:
     async def read(self, url: Url) -> Listing:
         listing, reader = Listing(url), None
         try:
-            async with (
-                asyncio.timeout(MAX_PAGE_SECONDS),
-                self._client.open(url, self._scope.may_follow, headers=_ACCEPT) as response,
-            ):
+            async with self._client.open(
+                url, self._scope.may_follow, headers=_ACCEPT, seconds=MAX_PAGE_SECONDS
+            ) as response:
                 response.require_ok()
                 listing.url, listing.ip = response.url, response.ip
                 listing.media_type = response.media_type
@@ -71,8 +69,6 @@ class DirectoryReader:
                         raise FetchError(f"the page is over the limit of {limit}")
         except FetchError as error:
             listing.failure = error
-        except TimeoutError:
-            listing.failure = FetchError(f"the page took over {MAX_PAGE_SECONDS} seconds")
         if reader:
             listing.page = reader.finish(is_whole=listing.failure is None)
             if listing.page.problem and listing.page.is_listing:

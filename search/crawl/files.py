@@ -18,6 +18,7 @@ from search.values.urls import Url
 
 MAX_FILE_SECONDS = 3600
 
+_HANDOVER_SECONDS = 0.001
 # Apache goes by any of the extensions, as in page.html.en.
 _PAGE_NAME = re.compile(rb"^[^.]*$|\.[sx]?html?(?:\.|$)", re.IGNORECASE)
 _NOT_FOUND = re.compile(rb"<(?:title|h1)[^>]*>[^<]*(?:not found|\b404\b)", re.IGNORECASE)
@@ -90,21 +91,19 @@ class FileReader:
     async def measure(self, entry: Entry) -> Record:
         """From the content. A file over the limit comes back without hashes."""
         fingerprinter = Fingerprinter()
-        try:
-            async with (
-                asyncio.timeout(MAX_FILE_SECONDS),
-                self._client.open(entry.url, self._scope.may_follow) as response,
-            ):
-                record = _from_headers(entry, response)
-                if (response.size or 0) > settings.MAX_HASH_BYTES:
+        async with self._client.open(
+            entry.url, self._scope.may_follow, seconds=MAX_FILE_SECONDS
+        ) as response:
+            record = _from_headers(entry, response)
+            if (response.size or 0) > settings.MAX_HASH_BYTES:
+                return record
+            async for chunk in response.chunks():
+                fingerprinter.update(chunk)
+                self._on_bytes(len(chunk))
+                if fingerprinter.size > settings.MAX_HASH_BYTES:
                     return record
-                async for chunk in response.chunks():
-                    fingerprinter.update(chunk)
-                    self._on_bytes(len(chunk))
-                    if fingerprinter.size > settings.MAX_HASH_BYTES:
-                        return record
-        except TimeoutError:
-            raise FetchError(f"it took over {MAX_FILE_SECONDS:,} seconds") from None
+        # Whoever waits for the connection gets to send first.
+        await asyncio.sleep(_HANDOVER_SECONDS)
         hashes, size, mime = fingerprinter.result(entry.name)
         _refuse_stand_in(entry, response, size, fingerprinter.head)
         # With no length and no chunks, only the listing can show that a body ended early.

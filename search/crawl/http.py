@@ -184,6 +184,7 @@ class Client:
     def __init__(self, access: Access) -> None:
         self._access = access
         self._guard = None if access.private_networks is None else Guard(access.private_networks)
+        self._connections = asyncio.Semaphore(access.connections)
         self._resume_at = self._next_turn = 0.0
 
     async def __aenter__(self) -> Self:
@@ -214,21 +215,28 @@ class Client:
         *,
         method: str = "GET",
         headers: Mapping[str, str] | None = None,
+        seconds: float | None = None,
     ) -> AsyncIterator[Response]:
-        """Request a URL, following the redirects that `may_follow(source, target)` allows."""
+        """Request a URL, following the redirects that `may_follow(source, target)` allows.
+
+        `seconds` limits it all, reading included, from when a connection is free.
+        """
         try:
-            for _ in range(MAX_REDIRECTS + 1):
-                async with await self._request(method, url, headers) as raw:
-                    if raw.status not in _REDIRECTS or "Location" not in raw.headers:
-                        yield Response(url, raw)
-                        return
-                    target = _redirect_target(url, raw.headers["Location"])
-                if not may_follow(url, target):
-                    raise RedirectRefused(
-                        f"it redirects to {target._replace(query='')}, which is out of bounds"
-                    )
-                url = target
+            async with self._connections, asyncio.timeout(seconds) as limit:
+                for _ in range(MAX_REDIRECTS + 1):
+                    async with await self._request(method, url, headers) as raw:
+                        if raw.status not in _REDIRECTS or "Location" not in raw.headers:
+                            yield Response(url, raw)
+                            return
+                        target = _redirect_target(url, raw.headers["Location"])
+                    if not may_follow(url, target):
+                        raise RedirectRefused(
+                            f"it redirects to {target._replace(query='')}, which is out of bounds"
+                        )
+                    url = target
         except (aiohttp.ClientError, TimeoutError) as error:
+            if limit.expired():
+                raise FetchError(f"it took over {seconds:,} seconds") from None
             if self._guard and getattr(error, "errno", None) == errno.EPERM:
                 raise FetchError(
                     f"{self._guard.refused} is not a public address; to allow it, "

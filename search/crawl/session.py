@@ -46,7 +46,8 @@ class Session:
         self.report, self.tell = report, tell
         self.scope = Scope(start, client, obeys_robots=options.obeys_robots)
         self.files = FileReader(client, self.scope, self._count_bytes)
-        self.pool = Pool(options.access.connections, lambda: progress(report))
+        # One to spare, so that a connection is put to use while its last answer is digested.
+        self.pool = Pool(options.access.connections + 1, lambda: progress(report))
         self.listing_key = listing_key(start)
 
     def _count_bytes(self, count: int) -> None:
