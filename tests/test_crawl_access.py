@@ -10,7 +10,8 @@ import time
 import pytest
 from django.core import serializers
 
-from search.crawl import crawler, directories, http
+from search.crawl import crawler, directories
+from search.crawl.access import Access
 from search.crawl.guard import Guard, is_public
 from search.crawl.options import Options
 from search.models import Host, Observation, Scan
@@ -228,7 +229,7 @@ def resolver(monkeypatch):
 
 def guarded_scan(url, *networks):
     allowed = [ipaddress.ip_network(network) for network in networks]
-    return run_scan(parse_url(url), Options(http.Access(private_networks=allowed)))[0]
+    return run_scan(parse_url(url), Options(Access(private_networks=allowed)))[0]
 
 
 @pytest.mark.parametrize("host", ["127.0.0.1", "inside.example", "[::ffff:127.0.0.1]"])

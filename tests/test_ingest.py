@@ -130,11 +130,12 @@ def test_stray_quote_in_csv_costs_only_its_own_row(ingest):
         CSV.replace("url,size", " URL , File Size").replace("last_seen", "Last Seen"),
         CSV.replace("1234", '"1,234" ').replace("2025-08-17T14:39:00Z", "8/17/2025 2:39 PM"),
         CSV + CSV,
+        CSV.replace("2025-08-17T14:39:00Z", "45886.6104166667").replace("ller", "ller\0"),
         "Name,Quarterly scan\n\n" + CSV,
         "host,directory,filename,size,organization,last_seen\n"
         "files.example.org,/,a,1234.0,Müller,2025-08-17 16:39+02:00",
     ],
-    ids=range(15),
+    ids=range(16),
 )
 def test_csv_as_people_save_it(ingest, content):
     assert ingest(content).status == 0

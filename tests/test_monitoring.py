@@ -93,6 +93,11 @@ def test_turning_the_listing_off_is_no_all_clear(scan, closed):
     assert names("") == []
 
 
+def test_directory_that_now_redirects_to_the_top_has_its_files_checked(scan):
+    scan()
+    assert scan({"/pub/sub/": redirect("/pub/")}) == ("exposing", ["unlisted b.sql"])
+
+
 def test_file_that_is_listed_again_is_no_longer_unlisted(scan, server):
     scan()
     scan({"/pub/sub/": listing()})

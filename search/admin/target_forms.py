@@ -10,7 +10,7 @@ from typing import Any
 from django import forms
 
 from search.admin.fields import ParsedField
-from search.crawl.http import credentials_in, tls_context
+from search.crawl.access import credentials_in, tls_context
 from search.ingest.context import Context, Unreadable
 from search.ingest.formats.url_list import NEEDS_HEADER, has_more_columns
 from search.ingest.source import Source

@@ -3,28 +3,25 @@
 import asyncio
 import errno
 import os
-import re
 import ssl
 import time
 import zlib
-from base64 import b64encode
-from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass, field
 from typing import Any, Self
-from urllib.parse import unquote_to_bytes
 
 import aiohttp
 from django.conf import settings
 from yarl import URL
 
-from search.crawl.guard import Guard, Network
+from search.crawl.access import Access
+from search.crawl.guard import Guard
 from search.values import InvalidValue
 from search.values.hosts import parse_address
 from search.values.media_types import parse_media_type
 from search.values.text import printable
 from search.values.times import now, parse_time
-from search.values.urls import Url, parse_url, resolve
+from search.values.urls import Url, resolve
 
 MAX_REDIRECTS = 5
 MAX_ATTEMPTS = 4
@@ -38,60 +35,6 @@ _REDIRECTS = {301, 302, 303, 307, 308}
 _REFUSALS = {401, 403, 404, 410}
 _NOT_FOR_GOOD = ("Retry-After", "CF-Mitigated")
 _TRY_LATER = {429, 503}
-
-
-@dataclass(frozen=True)
-class Credentials:
-    """For basic authentication. They are sent to the server that they are for, and no other."""
-
-    server: Url
-    header: str = field(repr=False)
-
-    @classmethod
-    def of(cls, server: Url, user: bytes, password: bytes) -> Self:
-        return cls(server, f"Basic {b64encode(user + b':' + password).decode()}")
-
-    def are_for(self, url: Url) -> bool:
-        return url[:3] == self.server[:3] or is_upgrade(self.server, url)
-
-
-def credentials_in(text: str) -> Credentials | None:
-    """Those of a URL written as https://user:password@host/."""
-    match = re.match(r"\s*\w+://([^:/?#]*):?([^/?#]*)@", text)
-    if not match:
-        return None
-    user, password = (unquote_to_bytes(os.fsencode(part)) for part in match.groups())
-    return Credentials.of(parse_url(text), user, password)
-
-
-def is_upgrade(source: Url, target: Url) -> bool:
-    return (source.scheme, target.scheme) == ("http", "https") and source.host == target.host
-
-
-@dataclass(frozen=True)
-class Access:
-    """How to reach a server."""
-
-    connections: int = 1
-    requests_per_second: float | None = None
-    credentials: Credentials | None = None
-    tls: ssl.SSLContext | bool = True
-    """False verifies no certificate."""
-    private_networks: Sequence[Network] | None = None
-    """The only ones that may be reached, beside public addresses. None allows any."""
-
-
-def tls_context(ca_pem: str) -> ssl.SSLContext:
-    """Trusts that CA as well as the system's."""
-    context = ssl.create_default_context()
-    try:
-        if ca_pem:
-            context.load_verify_locations(cadata=ca_pem.encode("ascii", "ignore").decode())
-    except (ssl.SSLError, ValueError):
-        raise InvalidValue("it is not a certificate in PEM form") from None
-    if "PRIVATE KEY" in ca_pem:
-        raise InvalidValue("it holds a private key; give the certificate alone")
-    return context
 
 
 class FetchError(Exception):

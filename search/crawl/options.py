@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 
-from search.crawl.http import Access
+from search.crawl.access import Access
 from search.values.text import decode
 
 

@@ -8,8 +8,9 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
+from search.crawl.access import is_upgrade
 from search.crawl.files import IsDirectory, SaysMissing
-from search.crawl.http import FetchError, Refused, is_upgrade
+from search.crawl.http import FetchError, Refused
 from search.crawl.index import Listed
 from search.crawl.session import Session
 from search.crawl.walk import Coverage

@@ -5,7 +5,8 @@ import asyncio
 from django.conf import settings
 from protego import Protego
 
-from search.crawl.http import Client, FetchError, RedirectRefused, is_upgrade
+from search.crawl.access import is_upgrade
+from search.crawl.http import Client, FetchError, RedirectRefused
 from search.listings.entries import directory_of
 from search.values.urls import Url
 

@@ -75,7 +75,9 @@ class Walk:
                 return
             listing = await self._directories.read(url)
             if listing.url != url:
-                if listing.url in self._visited or not await self._session.is_allowed(listing.url):
+                if listing.url in self._visited:
+                    return
+                if not await self._session.is_allowed(listing.url):
                     self.coverage.blind.add(self._path(url))
                     return
                 self._visited.add(listing.url)

@@ -14,7 +14,7 @@ from search.values.media_types import parse_media_type
 from search.values.record import RECORD_KEYS, HostFacts, Record, Status, parse_status
 from search.values.sizes import parse_size
 from search.values.text import clean_label, quoted, storable
-from search.values.times import AmbiguousDate, parse_time
+from search.values.times import DAY_SECONDS, AmbiguousDate, parse_time
 from search.values.urls import Url, parse_url
 
 T = TypeVar("T")
@@ -36,6 +36,9 @@ _KEYS |= {name: key for key, names in _OTHER_NAMES.items() for name in names}
 _BLANKS = {"", "-", "\\N", "null", "NULL", "None", "nan", "NaN", "N/A", "n/a", "#N/A"}
 # What geo databases write for a continent, a proxy, a satellite or an unknown place.
 _NO_COUNTRY = {"EU", "AP", "A1", "A2", "O1", "T1", "XX", "ZZ", "--", "UNKNOWN"}
+# A date that has lost its cell format is a count of days. These span 1954 to 2091.
+_SPREADSHEET_DAYS = re.compile(r"[2-6][0-9]{4}(?:[.,][0-9]+)?")
+_DAYS_BEFORE_1970 = 25569
 _TRUTHS = {
     **dict.fromkeys(["true", "t", "yes", "y", "1", "1.0"], True),
     **dict.fromkeys(["false", "f", "no", "n", "0", "0.0"], False),
@@ -74,6 +77,8 @@ def to_record(row: Mapping[str, Any], context: Context, place: str = "") -> Reco
             raise InvalidValue(f"{key}: {error}") from None
 
     def seconds(text: str) -> int:
+        if _SPREADSHEET_DAYS.fullmatch(text):
+            return round((float(text.replace(",", ".")) - _DAYS_BEFORE_1970) * DAY_SECONDS)
         return parse_time(text, context.date_order).seconds
 
     url = read("url", parse_url) or _url_from_parts(row, context)

@@ -27,7 +27,7 @@ def storable(text: str) -> str:
 
 def clean_label(text: str) -> str:
     """A one-line label, such as a network owner's name, as it is stored."""
-    return normal(" ".join(storable(text).split()))
+    return normal(" ".join(storable(text.strip("\0")).split()))
 
 
 def decode(raw: bytes) -> str:

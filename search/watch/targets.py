@@ -9,7 +9,7 @@ from django.db.models import Q, QuerySet
 from django.db.models.functions import Now
 from django.utils import timezone
 
-from search.crawl.http import Access, Credentials, tls_context
+from search.crawl.access import Access, Credentials, tls_context
 from search.crawl.options import Options
 from search.listings.entries import directory_of
 from search.models import Target

@@ -5,6 +5,7 @@ import os
 import secrets
 import socket
 import threading
+import time
 from collections.abc import Callable
 from datetime import timedelta
 
@@ -18,6 +19,7 @@ from search.watch import targets
 from search.watch.scans import Abandon, close_abandoned, run_scan
 
 POLL_SECONDS = 2.0
+_TIDY_EVERY_SECONDS = 300
 
 _log = logging.getLogger(__name__)
 
@@ -26,6 +28,7 @@ class Worker:
     def __init__(self, tell: Callable[[str], None]) -> None:
         self.stopping = threading.Event()
         self._tell = tell
+        self._tidy_at = 0.0
         self._name = f"{socket.gethostname()[:60]}:{os.getpid()}:{secrets.token_hex(4)}"
 
     def run_forever(self) -> None:
@@ -39,9 +42,12 @@ class Worker:
 
     def run_due(self) -> None:
         """Until nothing is due, or this worker is told to stop."""
-        # A process that was killed may have left these behind.
-        catch_up()
-        close_abandoned(Scan.objects.all())
+        # A process that was killed may have left these behind. One that is alive sees to its own,
+        # and would only be held up by having it done again after each of its batches.
+        if time.monotonic() >= self._tidy_at:
+            catch_up()
+            close_abandoned(Scan.objects.all())
+            self._tidy_at = time.monotonic() + _TIDY_EVERY_SECONDS
         while not self.stopping.is_set() and (target := targets.claim_due(self._name)):
             try:
                 self._scan(target)

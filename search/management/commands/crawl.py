@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from search import geo
-from search.crawl.http import Access, Credentials, credentials_in, tls_context
+from search.crawl.access import Access, Credentials, credentials_in, tls_context
 from search.crawl.options import Options
 from search.crawl.report import Report
 from search.management import base

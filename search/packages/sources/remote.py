@@ -8,7 +8,8 @@ from collections.abc import Iterator
 from contextlib import AsyncExitStack, contextmanager
 from typing import IO, Any
 
-from search.crawl.http import Access, Client, Credentials, FetchError
+from search.crawl.access import Access, Credentials
+from search.crawl.http import Client, FetchError
 from search.values.urls import Url
 
 _FIRST_BLOCK_BYTES = 2**16
