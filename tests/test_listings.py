@@ -120,6 +120,7 @@ def test_one_telling_date_settles_the_order_for_the_page():
             ["a"],
         ),
         ('<a href="a:b.txt">a:b.txt</a><a href="?dir=a;b">a;b</a>', ["a:b.txt", "a;b/"]),
+        ('<a href="/pub/no#1?.txt">no#1?.txt</a><a href="a#top">a</a>', ["no#1?.txt", "a"]),
         ('<base href="/"><a href="pub/a">a</a><a href="b">b</a>', ["a"]),
         ('<a href="sub/?C=N&O=A">sub/</a><a href="?C=N&O=D">Name</a><a href="x/y">y</a>', ["sub/"]),
         ('<a href="sub/index.html">sub</a><a href="../index.html">..</a>', ["sub/"]),

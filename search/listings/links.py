@@ -5,7 +5,7 @@ import re
 from contextlib import suppress
 from enum import Enum, auto
 from typing import NamedTuple
-from urllib.parse import parse_qsl, unquote_to_bytes
+from urllib.parse import parse_qsl, quote, unquote_to_bytes
 
 from search.listings.entries import directory_of
 from search.listings.rows import Link
@@ -32,6 +32,7 @@ _SORTING = re.compile(r"sort|order|^(?:c|o|n|m|s|d|view|limit|layout|per_?page|l
 _REORDERS = re.compile("sort|order")
 _PATH_PARAMETER = re.compile(r";(?:jsessionid=[^/?#]*|type=[aid]$)", re.IGNORECASE)
 _NEXT = re.compile(r"\W*(?:next|more|older)\b.*|[0-9]+|[>»›→]", re.IGNORECASE)
+_NAME_WITH_URL_SYNTAX = re.compile(r"(?!mailto:)[^/:#?]+[:#?][^/=]*\.[A-Za-z0-9]{1,8}")
 _INDEX_PAGE = re.compile(rb"(?:index|default)\.\w+", re.IGNORECASE)
 EXTENSION = re.compile(rb"\.(?=[0-9]*[A-Za-z])[A-Za-z0-9]{1,8}$")
 
@@ -64,16 +65,11 @@ def _segments(value: bytes) -> list[bytes]:
 
 
 def _tidied(link: Link) -> str:
-    """Without a session's mark, and with the slashes that a browser would read."""
-    href = link.href
-    if (
-        ":" in href
-        and "/" not in href
-        and href in link.texts
-        and EXTENSION.search(href.encode())
-        and "@" not in href
-    ):
-        return f"./{href}"  # A name with a colon, which the server forgot to escape.
+    """What the server meant, where it wrote a link carelessly."""
+    href, text = link.href, link.texts[0] if link.texts else ""
+    if _NAME_WITH_URL_SYNTAX.fullmatch(text) and f"/{href}".endswith(f"/{text}"):
+        # The name was not escaped at all.
+        return href.removesuffix(text) + quote(text)
     href = _PATH_PARAMETER.sub("", href) if ";" in href else href
     return href.replace("\\", "/") if href.startswith(("\\", ".\\")) else href
 
