@@ -140,7 +140,9 @@ def test_exclusions_are_never_requested(server, tree, patterns, left):
     ("option", "status", "count"),
     [("--max-files=2", 3, 2), ("--max-files=3", 0, 3), ("--max-bytes=7", 3, 1)],
 )
-def test_budgets_keep_what_was_found(tree, option, status, count):
+def test_budgets_keep_what_was_found(tree, option, status, count, monkeypatch):
+    # Long enough for the next file to arrive while the last is still on its way to the index.
+    monkeypatch.setattr("search.crawl.files._HANDOVER_SECONDS", 0.1)
     ran = run("crawl", tree, option, "--connections=1")
     assert (ran.status, len(found()), "budget" in ran.out) == (status, count, bool(status))
 

@@ -91,19 +91,22 @@ class FileReader:
     async def measure(self, entry: Entry) -> Record:
         """From the content. A file over the limit comes back without hashes."""
         fingerprinter = Fingerprinter()
-        async with self._client.open(
-            entry.url, self._scope.may_follow, seconds=MAX_FILE_SECONDS
-        ) as response:
-            record = _from_headers(entry, response)
-            if (response.size or 0) > settings.MAX_HASH_BYTES:
-                return record
-            async for chunk in response.chunks():
-                fingerprinter.update(chunk)
-                self._on_bytes(len(chunk))
-                if fingerprinter.size > settings.MAX_HASH_BYTES:
+        try:
+            async with self._client.open(
+                entry.url, self._scope.may_follow, seconds=MAX_FILE_SECONDS
+            ) as response:
+                record = _from_headers(entry, response)
+                if (response.size or 0) > settings.MAX_HASH_BYTES:
                     return record
-        # Whoever waits for the connection gets to send first.
-        await asyncio.sleep(_HANDOVER_SECONDS)
+                async for chunk in response.chunks():
+                    fingerprinter.update(chunk)
+                    self._on_bytes(len(chunk))
+                    if fingerprinter.size > settings.MAX_HASH_BYTES:
+                        return record
+        finally:
+            # Whoever waits for the connection gets to send first. A read that spends the budget
+            # waits too, so that it cannot stop the crawl ahead of one that was already whole.
+            await asyncio.sleep(_HANDOVER_SECONDS)
         hashes, size, mime = fingerprinter.result(entry.name)
         _refuse_stand_in(entry, response, size, fingerprinter.head)
         # With no length and no chunks, only the listing can show that a body ended early.
