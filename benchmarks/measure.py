@@ -4,13 +4,21 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
 MANAGE = [sys.executable, str(Path(__file__).resolve().parents[1] / "manage.py")]
+# A child's peak memory starts at its parent's, so the parent is a small process of its own.
+_LAUNCHER = """
+import os, sys, time
+began = time.monotonic()
+_, status, usage = os.wait4(os.posix_spawnp(sys.argv[2], sys.argv[2:], os.environ), 0)
+with open(sys.argv[1], "w") as figures:
+    print(time.monotonic() - began, usage.ru_maxrss, file=figures)
+sys.exit(os.waitstatus_to_exitcode(status))
+"""
 
 
 class Measured(NamedTuple):
@@ -21,19 +29,15 @@ class Measured(NamedTuple):
 
 def measure(command: Sequence[str], **environment: str) -> Measured:
     """Run a command to its end. It must succeed."""
-    with tempfile.TemporaryFile("w+", errors="replace") as output:
-        began = time.monotonic()
-        inherited = {name: value for name, value in os.environ.items() if name != "DATABASE_URL"}
-        process = subprocess.Popen(
-            command, stdout=output, stderr=subprocess.DEVNULL, env=inherited | environment
+    inherited = {name: value for name, value in os.environ.items() if name != "DATABASE_URL"}
+    with tempfile.NamedTemporaryFile("r") as figures:
+        output = subprocess.check_output(
+            [sys.executable, "-S", "-c", _LAUNCHER, figures.name, *command],
+            stderr=subprocess.DEVNULL,
+            env=inherited | environment,
         )
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.monotonic() - began
-        process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode:
-            raise subprocess.CalledProcessError(process.returncode, command)
-        output.seek(0)
-        return Measured(seconds, usage.ru_maxrss / 1024, output.read())
+        seconds, kilobytes = map(float, figures.read().split())
+    return Measured(seconds, kilobytes / 1024, output.decode(errors="replace"))
 
 
 @contextmanager

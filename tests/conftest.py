@@ -8,7 +8,8 @@ import pytest
 from django.conf import settings
 from django.db import connection
 
-from tests.support.postgresql import postgresql_server
+from benchmarks.servers import postgresql_server
+from tests.support.programs import need
 from tests.support.servers import ScriptedServer
 
 hypothesis.settings.register_profile(
@@ -24,7 +25,7 @@ hypothesis.settings.load_profile("seeded")
 @pytest.fixture(scope="session")
 def django_db_modify_db_settings():
     if connection.vendor == "postgresql":
-        with postgresql_server("fsync=off") as port:
+        with postgresql_server(need("initdb"), "fsync=off") as port:
             settings.DATABASES["default"]["PORT"] = port
             yield
     else:

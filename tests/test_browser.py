@@ -4,11 +4,12 @@ import pytest
 from django.contrib.auth.hashers import make_password
 from playwright.sync_api import expect
 
+from benchmarks.servers import free_port, running
 from search.models import PackageFile, Scan
 from tests.support.browser import NARROW, WIDE, chromium, faults
 from tests.support.index import hashes, run, store
-from tests.support.programs import ROOT, free_port, wait_until
-from tests.support.servers import file, listing, real_server, running
+from tests.support.programs import ROOT, wait_until
+from tests.support.servers import file, listing, real_server
 
 pytestmark = pytest.mark.once
 

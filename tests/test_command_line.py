@@ -12,9 +12,10 @@ import urllib.request
 import pytest
 from django.db import connection
 
+from benchmarks.servers import free_port, running
 from tests.support.index import names, store
-from tests.support.programs import ROOT, free_port, need
-from tests.support.servers import file, listing, running
+from tests.support.programs import ROOT, need
+from tests.support.servers import file, listing
 
 MANAGE = [sys.executable, ROOT / "manage.py"]
 

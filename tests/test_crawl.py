@@ -6,9 +6,9 @@ from email.utils import formatdate
 
 import pytest
 
+from benchmarks.servers import free_port
 from search.crawl import http
 from tests.support.index import found, hashes, names, run
-from tests.support.programs import free_port
 from tests.support.servers import Reply, ScriptedServer, file, listing, page, redirect
 
 pytestmark = pytest.mark.django_db(transaction=True)

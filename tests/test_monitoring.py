@@ -12,13 +12,14 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connections
 from django.utils import timezone
 
+from benchmarks.servers import free_port
 from search.crawl import crawler, http
 from search.models import Scan, Target
 from search.models.watch import today
 from search.watch.targets import claim_due, request_scans, save_target
 from tests.support.index import found, hashes, names, run, store
 from tests.support.pages import filenames, get, text
-from tests.support.programs import ROOT, free_port, wait_until
+from tests.support.programs import ROOT, wait_until
 from tests.support.servers import Reply, file, listing, page, redirect
 
 pytestmark = pytest.mark.django_db(transaction=True)

@@ -104,12 +104,13 @@ def work_done(action):
 
 
 @pytest.mark.parametrize("sort", ["-first_seen", "size"])
-def test_deep_page_inside_one_big_tie_costs_what_the_second_does(sort):
+def test_deep_page_inside_one_big_tie_costs_what_the_second_does(sort, monkeypatch):
+    monkeypatch.setattr(run, "MAX_COUNT", 100)
     store(*({"url": f"/{n}", "last_seen": day(1)} for n in range(6000)))
     shallow = search(EVERYTHING, sort=sort).next_cursor
     deep = search(EVERYTHING, sort=sort, skip=3000).next_cursor
     costs = [
-        work_done(lambda c=cursor: search(EVERYTHING, sort=sort, cursor=c, with_count=False))
+        work_done(lambda c=cursor: search(EVERYTHING, sort=sort, cursor=c))
         for cursor in (shallow, deep)
     ]
     assert 0 < costs[1] <= 1.5 * costs[0]

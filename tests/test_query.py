@@ -235,7 +235,7 @@ def test_query_finds(matching, query, labels):
 
 
 def test_common_terms_give_the_same_rows_through_subqueries(matching, monkeypatch):
-    monkeypatch.setattr("search.query.sql._FEW_IDS", 0)
+    monkeypatch.setattr("search.query.clauses._FEW_IDS", 0)
     assert [q for q, labels in CASES if matching(q) != set(labels.split())] == []
 
 

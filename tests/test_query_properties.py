@@ -11,9 +11,10 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from search.query import sql
 from search.query.errors import QueryError
+from search.query.paging import SORTS
 from search.query.reader import read_query
+from search.query.run import search
 from tests.support.index import day, found, hashes, store
 
 pytestmark = pytest.mark.django_db
@@ -207,19 +208,39 @@ leakix_queries = st.recursive(
 ).map(lambda query: (f"+{query[0]}", query[1]))
 
 
-@pytest.mark.parametrize("few_ids", [2000, 3])
-def test_random_queries_find_what_a_plain_reading_finds(few_ids, monkeypatch):
-    store(*corpus())
-    rows = found()
-    monkeypatch.setattr(sql, "_FEW_IDS", few_ids)
-    sizes = set()
+# With these, 150 rows take every path that millions do.
+SHRUNK = {
+    "run.MAX_COUNT": 12,
+    "plan.MAX_COUNT": 12,
+    "plan._SMALL_ENOUGH_ROWS": 3,
+    "plan._MANY_ROWS": 5,
+    "sample.SAMPLE_SIZE": 25,
+    "strategies._SHORT_WALK_ROWS": 8,
+    "strategies._LONG_WALK_SHARE": 3,
+}
 
-    @settings(max_examples=400)
-    @given(standard_queries | leakix_queries)
-    def check(query):
+
+@pytest.mark.parametrize(
+    "limits", [{}, SHRUNK, SHRUNK | {"clauses._FEW_IDS": 2}], ids=["few", "many", "many keys"]
+)
+def test_random_queries_find_what_a_plain_reading_finds(limits, monkeypatch):
+    store(*corpus())
+    rows = {sort: found(sort=sort) for sort in SORTS}
+    for name, value in limits.items():
+        monkeypatch.setattr(f"search.query.{name}", value)
+    monkeypatch.setattr("search.query.run._STREAM_PAGE_SIZE", 30)
+    cap, sizes = limits.get("run.MAX_COUNT", 10_000), set()
+
+    @settings(max_examples=300)
+    @given(standard_queries | leakix_queries, st.sampled_from(list(SORTS)))
+    def check(query, sort):
         text, test = query
-        expected = [r for r in rows if test(r) and ("status:" in text or r["status"] == "present")]
-        assert found(text) == expected
+        is_any = "status:" in text
+        expected = [r for r in rows[sort] if test(r) and (is_any or r["status"] == "present")]
+        assert found(text, sort) == expected
+        page = search(read_query(text), sort=sort, limit=2)
+        assert [record.as_dict() for record in page.records] == expected[:2]
+        assert (page.count, page.count_is_exact) == (min(len(expected), cap), len(expected) <= cap)
         sizes.add(len(expected))
 
     check()

@@ -13,6 +13,7 @@ from django.core.exceptions import PermissionDenied
 from django.core.paginator import Paginator
 from django.db import models
 from django.db.models import QuerySet
+from django.db.models.expressions import RawSQL
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.template.response import TemplateResponse
 
@@ -20,8 +21,8 @@ from search.models import Observation
 from search.query.conditions import Condition
 from search.query.errors import QueryError
 from search.query.fields import FIELDS
-from search.query.run import MAX_COUNT, time_budget
-from search.query.sql import to_q
+from search.query.plan import MAX_COUNT, Plan
+from search.query.run import time_budget
 from search.query.syntax import Value
 from search.store.changes import catch_up, writing
 from search.values import InvalidValue
@@ -84,8 +85,9 @@ class TypedFilter(admin.SimpleListFilter):
 
 
 def matching(observations: QuerySet[Any], condition: Condition) -> QuerySet[Any]:
-    with time_budget():
-        return observations.filter(to_q(condition))
+    with time_budget(is_planned=True):
+        ids = Plan(condition).all_ids()
+    return observations.filter(id__in=RawSQL(ids.text, ids.parameters))
 
 
 class LargeTableAdmin(admin.ModelAdmin[M]):

@@ -16,6 +16,7 @@ from search.admin.fields import (
     initial_hashes,
 )
 from search.models import Observation
+from search.query.loading import load_records
 from search.query.reader import read_query
 from search.store.curation import delete_observations, rehearse, save_observation
 from search.values import InvalidValue
@@ -50,7 +51,7 @@ class ObservationForm(forms.ModelForm[Observation]):
         super().__init__(*args, **kwargs)
         initial: dict[str, Any] = dict(self.initial)
         if self.instance.pk:
-            record = self.instance.as_record()
+            record = load_records([self.instance.pk])[self.instance.pk]
             initial |= {
                 "url": str(record.url),
                 "mime": record.mime,
@@ -145,7 +146,8 @@ class ObservationAdmin(LargeTableAdmin[Observation]):
         return [*self.list_display, "file", "media_type"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Observation]:
-        return Observation.objects.complete().order_by("-id")
+        related = ("host", "directory", "name", "file", "media_type")
+        return Observation.objects.select_related(*related).order_by("-id")
 
     def get_search_results(
         self, request: HttpRequest, queryset: QuerySet[Observation], search_term: str

@@ -25,7 +25,6 @@ def search_files(request: Request) -> Response:
             read_query(request.query_params.get("q", ""), leakix_style=True),
             skip=PAGE_SIZE * whole_number(request, "page", 0, 0, LAST_PAGE),
             limit=PAGE_SIZE,
-            with_count=False,
         )
     except QueryError as error:
         return Response({"status": "error", "data": [], "error": str(error)}, status=400)

@@ -13,6 +13,7 @@ from search.database import engine
 from search.database.lookups import Like
 from search.models import Directory, Host, Name, Observation
 from search.models.names import lookup_key, url_name
+from search.query.loading import load_records
 from search.store.writer import BATCH_SIZE, Writer
 from search.values.record import Record, Status
 from search.values.text import decode, fold
@@ -119,12 +120,12 @@ class Index:
 
 
 def _listed(directory: bytes, ids: list[int]) -> list[Listed]:
+    records = load_records(ids)
+    rows = Observation.objects.filter(id__in=records).values_list(
+        "id", "is_measured", "listing_key"
+    )
     return [
-        Listed(
-            row.as_record(),
-            Version(row.size, row.modified) if row.is_measured else None,
-            row.listing_key,
-        )
-        for row in Observation.objects.complete().filter(id__in=ids)
-        if row.directory.raw.startswith(directory)
+        Listed(record, Version(record.size, record.modified) if is_measured else None, key)
+        for row_id, is_measured, key in rows
+        if (record := records[row_id]).url.directory.startswith(directory)
     ]

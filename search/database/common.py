@@ -4,6 +4,7 @@ The writer's few statements are plain SQL because building model instances costs
 more than storing them. Table and column names are the code's own; values are always parameters.
 """
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -20,13 +21,21 @@ def column_list(columns: Sequence[str], prefix: str = "") -> str:
     return ", ".join(f'{prefix}"{column}"' for column in columns)
 
 
-def keyed_join(table: str, columns: Sequence[str], key_columns: Sequence[str]) -> str:
-    """Select from `table` by the rows of a relation called `wanted`."""
-    condition = " AND ".join(f't."{column}" = wanted."{column}"' for column in key_columns)
-    # SQLite takes CROSS JOIN as an order to start from the keys.
-    return (
-        f'SELECT {column_list(columns, "t.")} FROM wanted CROSS JOIN "{table}" t WHERE {condition}'
-    )
+def like_pattern(parts: Sequence[str]) -> str:
+    return "%".join(re.sub(r"[%_\\]", r"\\\g<0>", part) for part in parts)
+
+
+def ending(order: str, limit: int | None) -> str:
+    return (f" ORDER BY {order}" if order else "") + ("" if limit is None else f" LIMIT {limit:d}")
+
+
+def parse_ids(count: int, text: str | None, cap: int) -> list[int] | None:
+    return None if count > cap else list(map(int, text.split(","))) if text else []
+
+
+def same_keys(key_columns: Sequence[str]) -> str:
+    """Joins a table called `t` to a relation called `wanted`."""
+    return " AND ".join(f't."{column}" = wanted."{column}"' for column in key_columns)
 
 
 def update(table: str, columns: Sequence[str], rows: Sequence[Row]) -> None:

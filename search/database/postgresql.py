@@ -6,18 +6,40 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+import orjson
 from django.db import OperationalError, connection, transaction
+from psycopg import Cursor
 
-from search.database.common import OutOfTime, Row, column_list, keyed_join
+from search.database.common import OutOfTime, Row, column_list, ending, parse_ids, same_keys
+from search.database.statements import Sql, sql
 
 _WRITE_LOCK = int.from_bytes(b"filesrch")
 _ARRAY_TYPES = {int: "bigint[]", bytes: "bytea[]", str: "text[]"}
 _QUERY_CANCELED = "57014"
+_DEADLINE_SLACK_SECONDS = 0.05
+# Compiling a query to machine code cannot be interrupted, and never pays here.
+_SETTINGS = {"jit": "off"}
+_PLANNED_SETTINGS = {
+    "enable_sort": "off",
+    "enable_incremental_sort": "off",
+    # Starting a second process takes longer than most searches.
+    "max_parallel_workers_per_gather": "0",
+    # Joins are written in the order to take, so that none need be weighed.
+    "join_collapse_limit": "1",
+    "enable_mergejoin": "off",
+    "random_page_cost": "1.1",
+    # A list of keys that does not fit is searched from its start for every row.
+    "work_mem": "256MB",
+}
 
 
 def lock_for_writing() -> None:
     with connection.cursor() as cursor:
         cursor.execute("SELECT pg_advisory_xact_lock(%s)", [_WRITE_LOCK])
+
+
+def spare_memory() -> None:
+    """The server holds the data."""
 
 
 def insert(table: str, columns: Sequence[str], rows: Sequence[Row]) -> Sequence[int]:
@@ -40,28 +62,46 @@ def select(
 ) -> list[Row]:
     if not keys:
         return []
-    arrays = ", ".join(f"%s::{_ARRAY_TYPES[type(value)]}" for value in keys[0])
-    wanted = f"WITH wanted ({column_list(key_columns)}) AS (SELECT * FROM unnest({arrays}))"
-    with connection.cursor() as cursor:
-        cursor.execute(
-            f"{wanted} {keyed_join(table, columns, key_columns)}",
-            [list(values) for values in zip(*keys, strict=True)],
+    arrays = ", ".join(f"%b::{_ARRAY_TYPES[type(value)]}" for value in keys[0])
+    rows = f'SELECT {column_list(columns, "t.")} FROM "{table}" t WHERE'
+    # Both forms keep the planner from reading the whole table for a long list of keys.
+    if len(key_columns) == 1:
+        statement = f"{rows} {column_list(key_columns)} = ANY(ARRAY(SELECT unnest({arrays})))"
+    else:
+        statement = (
+            f"SELECT found.* FROM unnest({arrays}) wanted ({column_list(key_columns)}), "
+            f"LATERAL ({rows} {same_keys(key_columns)} OFFSET 0) found"
         )
-        found: list[Row] = cursor.fetchall()
-    return found
+    connection.ensure_connection()
+    # Django's own cursor would spell out each key as text.
+    with Cursor(connection.connection) as cursor, connection.wrap_database_errors:
+        cursor.execute(statement, [list(values) for values in zip(*keys, strict=True)], binary=True)
+        return cursor.fetchall()
 
 
 @contextmanager
-def deadline(monotonic_seconds: float) -> Iterator[None]:
+def importing() -> Iterator[Callable[[], None]]:
+    """Writers queue for the lock in order, and the server tends its own log."""
+    yield lambda: None
+
+
+@contextmanager
+def deadline(monotonic_seconds: float, *, is_planned: bool = False) -> Iterator[None]:
+    settings, set_at = _SETTINGS | (_PLANNED_SETTINGS if is_planned else {}), -math.inf
+
     def with_time_left(execute: Callable[..., Any], *arguments: Any) -> Any:
-        milliseconds = math.ceil((monotonic_seconds - time.monotonic()) * 1000)
-        if milliseconds <= 0:
+        nonlocal settings, set_at
+        now = time.monotonic()
+        if now >= monotonic_seconds:
             raise OutOfTime
-        # Compiling a query to machine code cannot be interrupted, and never pays here.
-        with connection.wrap_database_errors:
-            connection.connection.execute(
-                f"SET LOCAL statement_timeout = {min(milliseconds, 2**31 - 1)}; SET LOCAL jit = off"
-            )
+        if now - set_at > _DEADLINE_SLACK_SECONDS:
+            milliseconds = min(math.ceil((monotonic_seconds - now) * 1000), 2**31 - 1)
+            settings["statement_timeout"] = str(milliseconds)
+            with connection.wrap_database_errors:
+                connection.connection.execute(
+                    "".join(f"SET LOCAL {name} = '{value}';" for name, value in settings.items())
+                )
+            settings, set_at = {}, now
         return execute(*arguments)
 
     try:
@@ -77,7 +117,61 @@ def deadline(monotonic_seconds: float) -> Iterator[None]:
 
 
 def refresh_statistics() -> None:
+    # A vacuum lets searches answer from an index alone, and files the trigrams that are pending.
+    command = "ANALYZE" if connection.in_atomic_block else "VACUUM (ANALYZE, SKIP_LOCKED)"
     with connection.cursor() as cursor:
         cursor.execute(
-            "ANALYZE search_observation, search_host, search_file, search_name, search_directory"
+            f"{command} search_observation, search_host, search_file, search_name, search_directory"
         )
+
+
+def among(column: Sql, ids: list[int]) -> Sql:
+    return (
+        sql("{} = {}", column, *ids) if len(ids) == 1 else sql("{} IN ({})", column, id_rows(ids))
+    )
+
+
+def found_by(column: Sql, ids: list[int]) -> Sql:
+    # The planner would weigh each id of a list that it could see.
+    return sql("{} = ANY((SELECT {}::bigint[])::bigint[])", column, _array(ids))
+
+
+def id_rows(ids: list[int]) -> Sql:
+    return sql("SELECT unnest({}::bigint[]) AS id", _array(ids))
+
+
+def _array(ids: list[int]) -> str:
+    return f"{{{orjson.dumps(ids).decode()[1:-1]}}}"
+
+
+def read_ids(rows: Sql, cap: int) -> list[int] | None:
+    listed = "CASE WHEN count(*) <= {} THEN array_to_string(array_agg(id), ',') END"
+    [row] = sql(f"SELECT count(*), {listed} FROM ({{}} LIMIT {{}}) r", cap, rows, cap + 1).fetch()
+    return parse_ids(row[0], row[1], cap)
+
+
+def full_match(column: Sql, expression: str) -> Sql:
+    return sql("{} ~ {}", column, f"^(?:{expression})$")
+
+
+def matching_ids(table: str, test: Sql, patterns: list[list[tuple[str, ...]]]) -> Sql:
+    """PostgreSQL uses its trigram index without being told."""
+    return sql(f"SELECT t.id FROM {table} t WHERE {{}}", test)
+
+
+def through_index(
+    columns: Sql,
+    index: tuple[str, list[str]] | None,
+    keys: Sql | None,
+    where: Sql,
+    order: str,
+    limit: int | None,
+) -> Sql:
+    """With sorting turned off, asking for an index's own order is how to ask for the index."""
+    rows = sql("SELECT {} FROM search_observation o WHERE {}", columns, where)
+    inner = ending(order or ", ".join(f"o.{name}" for name in (index[1] if index else ())), limit)
+    if not (keys and index):
+        # Like an order, an offset keeps a query around this one from having a say in its plan.
+        return sql(f"{{}}{inner or ' OFFSET 0'}", rows)
+    each = sql(f"{{}} AND o.{index[1][0]} = k.id{inner}", rows)
+    return sql(f"SELECT o.* FROM ({{}}) k, LATERAL ({{}}) o{ending(order, limit)}", keys, each)

@@ -14,7 +14,7 @@ from search.values.media_types import parse_media_type
 from search.values.record import RECORD_KEYS, HostFacts, Record, Status, parse_status
 from search.values.sizes import parse_size
 from search.values.text import clean_label, quoted, storable
-from search.values.times import DAY_SECONDS, AmbiguousDate, parse_time
+from search.values.times import DAY_SECONDS, AmbiguousDate, DateOrder, parse_time
 from search.values.urls import Url, parse_url
 
 T = TypeVar("T")
@@ -65,56 +65,109 @@ def read_row(row: Mapping[str, Any], context: Context, place: str) -> Record | N
 
 
 def to_record(row: Mapping[str, Any], context: Context, place: str = "") -> Record:
-    def read(key: str, parse: Callable[[str], T]) -> T | None:
-        if row.get(key) is None:
-            return None
-        text = _single(row, key).strip()
-        try:
-            return None if text in _BLANKS else parse(text)
-        except AmbiguousDate as error:
-            raise InvalidValue(f"{key}: {error}; give --date-order dmy or mdy") from None
-        except InvalidValue as error:
-            raise InvalidValue(f"{key}: {error}") from None
-
-    def seconds(text: str) -> int:
-        if _SPREADSHEET_DAYS.fullmatch(text):
-            return round((float(text.replace(",", ".")) - _DAYS_BEFORE_1970) * DAY_SECONDS)
-        return parse_time(text, context.date_order).seconds
-
-    url = read("url", parse_url) or _url_from_parts(row, context)
+    get, order = row.get, context.date_order
+    url = _read("url", get("url"), parse_url) or _url_from_parts(row, context)
     if not url.name and not url.query:
         raise InvalidValue(f"url: {quoted(url)} is a directory, not a file; `crawl` can read it")
-    first_seen, last_seen = read("first_seen", seconds), read("last_seen", seconds)
-    times = [time for time in (first_seen, last_seen) if time is not None]
-    if times and times[0] > times[-1]:
-        raise InvalidValue("first_seen is later than last_seen")
-    size, size_has_no_unit = read("size", parse_size) or (None, True)
+    try:
+        first_seen, last_seen = _span(get("first_seen"), get("last_seen"), order)
+        facts = _facts(
+            get("ip"), get("country_code"), get("country"), get("asn"), get("organization")
+        )
+        mime, size_is_exact, modified_is_exact, status, is_unlisted = _labels(
+            get("mime"),
+            get("size_is_exact"),
+            get("modified_is_exact"),
+            get("status"),
+            get("unlisted"),
+        )
+        modified = _time("modified", get("modified"), order)
+    except TypeError:
+        # A list or an object cannot be looked up in a cache.
+        for key in sorted(RECORD_KEYS.keys() - {"packages"}):
+            _single(key, get(key))
+        raise
+    size, size_has_no_unit = _read("size", get("size"), parse_size) or (None, True)
     return Record(
         url=url,
-        facts=HostFacts(
-            read("ip", _address),
-            read("country_code", _country) or read("country", _country),
-            read("asn", parse_asn) or None,
-            read("organization", clean_label),
+        facts=facts,
+        hashes=Hashes(
+            _read("sha256", get("sha256"), _sha256),
+            _read("sha1", get("sha1"), _sha1),
+            _read("md5", get("md5"), _md5),
         ),
-        hashes=Hashes(read("sha256", _sha256), read("sha1", _sha1), read("md5", _md5)),
-        mime=read("mime", parse_media_type),
+        mime=mime,
         size=size,
-        size_is_exact=read("size_is_exact", _truth) is not False and size_has_no_unit,
-        modified=read("modified", seconds),
-        modified_is_exact=read("modified_is_exact", _truth) is not False,
-        first_seen=times[0] if times else context.started,
-        last_seen=times[-1] if times else context.started,
-        status=read("status", parse_status) or Status.PRESENT,
-        is_unlisted=read("unlisted", _truth),
-        is_dated=bool(times),
+        size_is_exact=size_is_exact and size_has_no_unit,
+        modified=modified,
+        modified_is_exact=modified_is_exact,
+        first_seen=context.started if first_seen is None else first_seen,
+        last_seen=context.started if last_seen is None else last_seen,
+        status=status,
+        is_unlisted=is_unlisted,
+        is_dated=first_seen is not None,
         source=place,
     )
 
 
-def _single(row: Mapping[str, Any], key: str) -> str:
-    value = row.get(key)
-    if isinstance(value, dict | list):
+def _read(key: str, value: Any, parse: Callable[[str], T]) -> T | None:
+    text = (value if type(value) is str else _single(key, value)).strip()
+    try:
+        return None if text in _BLANKS else parse(text)
+    except AmbiguousDate as error:
+        raise InvalidValue(f"{key}: {error}; give --date-order dmy or mdy") from None
+    except InvalidValue as error:
+        raise InvalidValue(f"{key}: {error}") from None
+
+
+# Rows that follow one another mostly agree in these values, so each group is read once.
+_remembered = lru_cache(maxsize=64, typed=True)
+
+
+@_remembered
+def _facts(ip: Any, code: Any, country: Any, asn: Any, organization: Any) -> HostFacts:
+    return HostFacts(
+        _read("ip", ip, _address),
+        _read("country_code", code, _country) or _read("country", country, _country),
+        _read("asn", asn, parse_asn) or None,
+        _read("organization", organization, clean_label),
+    )
+
+
+@_remembered
+def _labels(
+    mime: Any, size_is_exact: Any, modified_is_exact: Any, status: Any, unlisted: Any
+) -> tuple[str | None, bool, bool, Status, bool | None]:
+    return (
+        _read("mime", mime, parse_media_type),
+        _read("size_is_exact", size_is_exact, _truth) is not False,
+        _read("modified_is_exact", modified_is_exact, _truth) is not False,
+        _read("status", status, parse_status) or Status.PRESENT,
+        _read("unlisted", unlisted, _truth),
+    )
+
+
+@_remembered
+def _span(first: Any, last: Any, order: DateOrder | None) -> tuple[int | None, int | None]:
+    ends = _time("first_seen", first, order), _time("last_seen", last, order)
+    times = [time for time in ends if time is not None]
+    if times and times[0] > times[-1]:
+        raise InvalidValue("first_seen is later than last_seen")
+    return (times[0], times[-1]) if times else ends
+
+
+@_remembered
+def _time(key: str, value: Any, order: DateOrder | None) -> int | None:
+    def seconds(text: str) -> int:
+        if _SPREADSHEET_DAYS.fullmatch(text):
+            return round((float(text.replace(",", ".")) - _DAYS_BEFORE_1970) * DAY_SECONDS)
+        return parse_time(text, order).seconds
+
+    return _read(key, value, seconds)
+
+
+def _single(key: str, value: Any) -> str:
+    if isinstance(value, (dict, list)):
         raise InvalidValue(f"{key} must be a single value")
     return "" if value is None else str(value)
 
@@ -124,7 +177,9 @@ def _country(text: str) -> str | None:
 
 
 def _url_from_parts(row: Mapping[str, Any], context: Context) -> Url:
-    host, directory, name = (_single(row, key) for key in ("host", "directory", "filename"))
+    host, directory, name = (
+        _single(key, row.get(key)) for key in ("host", "directory", "filename")
+    )
     host = host.strip()
     if not name or not (host or context.base_url):
         raise InvalidValue("it needs a url, or a filename with a host or --base-url")

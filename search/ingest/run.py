@@ -11,6 +11,7 @@ from search.ingest.context import Context, NeedsOption, Unreadable
 from search.ingest.folder import read_folder
 from search.ingest.formats import read_records
 from search.ingest.source import Source
+from search.store.importing import write_all
 from search.store.writer import Counts, Writer
 from search.values.record import Record
 from search.values.text import printable
@@ -39,15 +40,18 @@ def ingest(
     sources = (
         (name, _from_path(path, name, context)) for path, name in zip(paths, names, strict=True)
     )
-    return _write(sources, context, dry_run, progress)
+    return _write(sources, context, dry_run, progress, all(map(_is_regular_file, paths)))
+
+
+def _is_regular_file(path: str) -> bool:
+    return path != "-" and os.path.isfile(path)
 
 
 def ingest_stream(
     name: str, stream: io.BufferedIOBase, context: Context, *, dry_run: bool
 ) -> Outcome:
-    return _write(
-        [(name, _from_stream(name, stream, context))], context, dry_run, lambda rows: None
-    )
+    sources = [(name, _from_stream(name, stream, context))]
+    return _write(sources, context, dry_run, lambda rows: None, reads_ahead=False)
 
 
 def _write(
@@ -55,21 +59,26 @@ def _write(
     context: Context,
     dry_run: bool,
     progress: Callable[[int], None],
+    reads_ahead: bool,
 ) -> Outcome:
+    failures: list[Exception] = []
+
+    def read_all() -> Iterator[Record]:
+        rows = 0
+        for name, records in sources:
+            try:
+                for record in records:
+                    yield record
+                    rows += 1
+                    progress(rows)
+            except (OSError, Unreadable) as error:
+                failures.append(error.with_traceback(None))
+                context.tell(f"{name}: cannot be read: {getattr(error, 'strerror', None) or error}")
+
     writer = Writer(context.tell, dry_run=dry_run)
-    rows = unreadable = 0
-    needs_option = False
-    for name, records in sources:
-        try:
-            for record in records:
-                writer.add(record)
-                rows += 1
-                progress(rows)
-        except (OSError, Unreadable) as error:
-            unreadable += 1
-            needs_option |= isinstance(error, NeedsOption)
-            context.tell(f"{name}: cannot be read: {getattr(error, 'strerror', None) or error}")
-    return Outcome(writer.finish(), context.rejected, unreadable, needs_option)
+    write_all(writer, read_all(), reads_ahead=reads_ahead)
+    needs_option = any(isinstance(error, NeedsOption) for error in failures)
+    return Outcome(writer.finish(), context.rejected, len(failures), needs_option)
 
 
 def _from_path(path: str, name: str, context: Context) -> Iterator[Record]:

@@ -29,12 +29,7 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="Directory",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
+                ("id", models.AutoField(primary_key=True, serialize=False)),
                 ("key", models.BigIntegerField(db_index=True)),
                 (
                     "text",
@@ -71,12 +66,7 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="Host",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
+                ("id", models.AutoField(primary_key=True, serialize=False)),
                 ("name", models.CharField(max_length=253, unique=True)),
                 ("ip", models.CharField(max_length=45, null=True, verbose_name="address")),
                 (
@@ -100,6 +90,10 @@ class Migration(migrations.Migration):
                 ),
                 ("text", models.TextField(help_text="The name with its punycode decoded.")),
                 ("folded", models.TextField()),
+                (
+                    "reversed_name",
+                    models.BinaryField(db_index=True, help_text="Subdomains sort together by it."),
+                ),
                 ("ip_key", models.BinaryField(db_index=True, null=True)),
                 ("organization_folded", models.TextField(null=True)),
             ],
@@ -107,12 +101,7 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="MediaType",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
+                ("id", models.AutoField(primary_key=True, serialize=False)),
                 ("name", models.CharField(max_length=255, unique=True)),
             ],
         ),
@@ -134,12 +123,7 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="Name",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
+                ("id", models.AutoField(primary_key=True, serialize=False)),
                 ("key", models.BigIntegerField(db_index=True)),
                 (
                     "text",
@@ -243,11 +227,20 @@ class Migration(migrations.Migration):
                 ),
                 ("is_sample", models.BooleanField(verbose_name="sample")),
                 ("query_string", models.TextField()),
+                (
+                    "extension",
+                    models.TextField(
+                        help_text="A copy from the name, to search and count.", null=True
+                    ),
+                ),
                 ("standing", models.SmallIntegerField(db_default=0)),
                 (
                     "directory",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.DO_NOTHING, to="search.directory"
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        to="search.directory",
                     ),
                 ),
                 (
@@ -263,12 +256,17 @@ class Migration(migrations.Migration):
                 (
                     "file",
                     models.ForeignKey(
-                        null=True, on_delete=django.db.models.deletion.DO_NOTHING, to="search.file"
+                        db_constraint=False,
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        to="search.file",
                     ),
                 ),
                 (
                     "host",
                     models.ForeignKey(
+                        db_constraint=False,
                         db_index=False,
                         on_delete=django.db.models.deletion.DO_NOTHING,
                         to="search.host",
@@ -277,6 +275,7 @@ class Migration(migrations.Migration):
                 (
                     "media_type",
                     models.ForeignKey(
+                        db_constraint=False,
                         db_index=False,
                         null=True,
                         on_delete=django.db.models.deletion.DO_NOTHING,
@@ -286,7 +285,10 @@ class Migration(migrations.Migration):
                 (
                     "name",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.DO_NOTHING, to="search.name"
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        to="search.name",
                     ),
                 ),
             ],
@@ -678,7 +680,25 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="observation",
-            index=models.Index(fields=["host", "directory", "name"], name="observation_url"),
+            index=models.Index(
+                fields=["directory", "host", "name", "status"], name="observation_directory"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="observation",
+            index=models.Index(fields=["name", "status", "id"], name="observation_name"),
+        ),
+        migrations.AddIndex(
+            model_name="observation",
+            index=models.Index(
+                fields=["size", "id", "status", "extension"], name="observation_size"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="observation",
+            index=models.Index(
+                fields=["host", "status", "first_seen", "id"], name="observation_host"
+            ),
         ),
         migrations.AddIndex(
             model_name="observation",
@@ -694,7 +714,41 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="observation",
-            index=models.Index(fields=["size", "id"], name="observation_size"),
+            index=models.Index(fields=["file"], name="observation_file"),
+        ),
+        migrations.AddIndex(
+            model_name="observation",
+            index=models.Index(fields=["media_type", "status"], name="observation_media_type"),
+        ),
+        migrations.AddIndex(
+            model_name="observation",
+            index=models.Index(fields=["extension", "status"], name="observation_extension"),
+        ),
+        migrations.AddIndex(
+            model_name="observation",
+            index=models.Index(
+                condition=models.Q(models.Q(("status", 0), _negated=True)),
+                fields=["status"],
+                name="observation_status",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="observation",
+            index=models.Index(
+                condition=models.Q(
+                    models.Q(("port", 80), _negated=True), models.Q(("port", 443), _negated=True)
+                ),
+                fields=["port", "status"],
+                name="observation_port",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="observation",
+            index=models.Index(
+                condition=models.Q(models.Q(("standing", 0), _negated=True)),
+                fields=["standing", "status"],
+                name="observation_standing",
+            ),
         ),
         migrations.AddIndex(
             model_name="observation",
@@ -718,6 +772,14 @@ class Migration(migrations.Migration):
                 condition=models.Q(("own_md5__isnull", False)),
                 fields=["own_md5"],
                 name="observation_own_md5",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="observation",
+            index=models.Index(
+                condition=models.Q(("is_unlisted", True)),
+                fields=["is_unlisted"],
+                name="observation_is_unlisted",
             ),
         ),
         migrations.AddIndex(

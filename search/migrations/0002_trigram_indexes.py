@@ -11,16 +11,16 @@ TABLES = ("search_name", "search_directory")
 CREATE = {
     "sqlite": [
         # Matches are checked against the table, so the index need not store positions.
+        # A slash at each end gives trigrams to a short start or ending, such as ".c".
         """CREATE VIRTUAL TABLE {table}_trigrams USING fts5(
-            folded, content={table}, content_rowid=id,
-            tokenize='trigram case_sensitive 1', detail=none, columnsize=0
+            folded, content='', tokenize='trigram case_sensitive 1', detail=none, columnsize=0
         )""",
         """CREATE TRIGGER {table}_inserted AFTER INSERT ON {table} BEGIN
-            INSERT INTO {table}_trigrams (rowid, folded) VALUES (new.id, new.folded);
+            INSERT INTO {table}_trigrams (rowid, folded) VALUES (new.id, '/' || new.folded || '/');
         END""",
         """CREATE TRIGGER {table}_deleted AFTER DELETE ON {table} BEGIN
             INSERT INTO {table}_trigrams ({table}_trigrams, rowid, folded)
-            VALUES ('delete', old.id, old.folded);
+            VALUES ('delete', old.id, '/' || old.folded || '/');
         END""",
     ],
     "postgresql": [

@@ -11,6 +11,7 @@ class Host(models.Model):
     `reported` and the geo databases.
     """
 
+    id = models.AutoField(primary_key=True)
     name = models.CharField(max_length=253, unique=True)
     ip = models.CharField("address", max_length=45, null=True)
     country_code = models.CharField("country", max_length=2, null=True, db_index=True)
@@ -25,6 +26,7 @@ class Host(models.Model):
     # Copies to search.
     text = models.TextField(help_text="The name with its punycode decoded.")
     folded = models.TextField()
+    reversed_name = models.BinaryField(db_index=True, help_text="Subdomains sort together by it.")
     ip_key = models.BinaryField(null=True, db_index=True)
     organization_folded = models.TextField(null=True)
 

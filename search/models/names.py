@@ -6,6 +6,8 @@ from django.db import models
 
 from search.values.urls import Url
 
+_MAX_EXTENSION_LENGTH = 12
+
 
 def lookup_key(raw: bytes) -> int:
     """Paths can outgrow an index entry, so a digest is indexed. Equal keys prove nothing."""
@@ -18,6 +20,12 @@ def stored_name(url: Url) -> bytes:
     return url.name if shown == url.name else url.name + b"/" + shown
 
 
+def extension_of(folded_name: str) -> str | None:
+    """What follows the last dot, unless that is too long to be one."""
+    _, dot, extension = folded_name.rpartition(".")
+    return extension if dot and 0 < len(extension) <= _MAX_EXTENSION_LENGTH else None
+
+
 def url_name(text: str, original: bytes | memoryview | None) -> bytes:
     return text.encode() if original is None else bytes(original).partition(b"/")[0]
 
@@ -25,6 +33,7 @@ def url_name(text: str, original: bytes | memoryview | None) -> bytes:
 class PathPart(models.Model):
     """Rows never change. A migration puts a trigram index on `folded`."""
 
+    id = models.AutoField(primary_key=True)
     key = models.BigIntegerField(db_index=True)
     text = models.TextField(help_text="Decoded and in normal form, to search with exact case.")
     folded = models.TextField(help_text="To search in any letter case.")
@@ -58,6 +67,7 @@ class Directory(PathPart):
 class MediaType(models.Model):
     """One distinct media type, under its usual name."""
 
+    id = models.AutoField(primary_key=True)
     name = models.CharField(max_length=255, unique=True)
 
     def __str__(self) -> str:

@@ -1,4 +1,5 @@
 from enum import IntEnum
+from typing import Any
 
 from django.db import models
 
@@ -7,8 +8,22 @@ from search.models.file import File
 from search.models.host import Host
 from search.models.names import Directory, MediaType, Name
 from search.values.hashes import Hashes
-from search.values.record import Record, Status
+from search.values.record import Status
 from search.values.urls import Url
+
+# The store deletes in batches and records the change. As the only writer it also keeps the keys
+# whole, which PostgreSQL would check at a cost near that of the insert itself.
+_KEPT_BY_THE_STORE: dict[str, Any] = {
+    "on_delete": models.DO_NOTHING,
+    "db_constraint": False,
+    "db_index": False,
+}
+USUAL_VALUES: dict[str, tuple[int, ...]] = {
+    "status": (Status.PRESENT.value,),
+    "port": (80, 443),
+    "standing": (0,),
+}
+"""What nearly every row has in these columns. Only the other rows are in their indexes."""
 
 
 class Standing(IntEnum):
@@ -21,26 +36,17 @@ class Standing(IntEnum):
     ALTERED = 3
 
 
-class ObservationQuerySet(models.QuerySet["Observation"]):
-    def complete(self) -> "ObservationQuerySet":
-        """With all that `Observation.as_record` reads, in the same query."""
-        return self.select_related("host", "directory", "name", "file", "media_type").defer(
-            "host__curated", "host__reported"
-        )
-
-
 class Observation(models.Model):
     """One content seen at one URL from `first_seen` to `last_seen`.
 
     A URL has at most one row that is not `replaced`. Times are seconds since 1970.
     """
 
-    # DO_NOTHING leaves deletes to the store, which does them in batches and records the change.
-    host = models.ForeignKey(Host, models.DO_NOTHING, db_index=False)
-    directory = models.ForeignKey(Directory, models.DO_NOTHING)
-    name = models.ForeignKey(Name, models.DO_NOTHING)
-    file = models.ForeignKey(File, models.DO_NOTHING, null=True)
-    media_type = models.ForeignKey(MediaType, models.DO_NOTHING, null=True, db_index=False)
+    host = models.ForeignKey(Host, **_KEPT_BY_THE_STORE)
+    directory = models.ForeignKey(Directory, **_KEPT_BY_THE_STORE)
+    name = models.ForeignKey(Name, **_KEPT_BY_THE_STORE)
+    file = models.ForeignKey(File, null=True, **_KEPT_BY_THE_STORE)
+    media_type = models.ForeignKey(MediaType, null=True, **_KEPT_BY_THE_STORE)
 
     # Hashes that another source gave for this URL, with nothing to show that they are the file's.
     own_sha1 = models.BinaryField(null=True)
@@ -63,6 +69,7 @@ class Observation(models.Model):
     )
     is_sample = models.BooleanField("sample")
     query_string = models.TextField()
+    extension = models.TextField(null=True, help_text="A copy from the name, to search and count.")
 
     # Kept by `search.packages.survey`.
     standing = models.SmallIntegerField(db_default=Standing.UNKNOWN.value)
@@ -70,15 +77,32 @@ class Observation(models.Model):
         Member, models.DO_NOTHING, null=True, db_index=False, help_text="What an altered file was."
     )
 
-    objects = ObservationQuerySet.as_manager()
-
     class Meta:
         indexes = [
-            models.Index(fields=["host", "directory", "name"], name="observation_url"),
-            models.Index(fields=["first_seen", "id"], name="observation_first_seen"),
-            models.Index(fields=["last_seen", "id"], name="observation_last_seen"),
-            models.Index(fields=["modified", "id"], name="observation_modified"),
-            models.Index(fields=["size", "id"], name="observation_size"),
+            # Each is named for its first column. The others spare a search the row itself.
+            *(
+                models.Index(fields=fields, name=f"observation_{fields[0]}")
+                for fields in (
+                    ["directory", "host", "name", "status"],
+                    ["name", "status", "id"],
+                    ["size", "id", "status", "extension"],
+                    ["host", "status", "first_seen", "id"],
+                    ["first_seen", "id"],
+                    ["last_seen", "id"],
+                    ["modified", "id"],
+                    ["file"],
+                    ["media_type", "status"],
+                    ["extension", "status"],
+                )
+            ),
+            *(
+                models.Index(
+                    fields=list(dict.fromkeys([field, "status"])),
+                    name=f"observation_{field}",
+                    condition=models.Q(*(~models.Q(**{field: value}) for value in values)),
+                )
+                for field, values in USUAL_VALUES.items()
+            ),
             *(
                 models.Index(
                     fields=[field],
@@ -86,6 +110,11 @@ class Observation(models.Model):
                     condition=models.Q(**{f"{field}__isnull": False}),
                 )
                 for field in ("expected", "own_sha1", "own_md5")
+            ),
+            models.Index(
+                fields=["is_unlisted"],
+                name="observation_is_unlisted",
+                condition=models.Q(is_unlisted=True),
             ),
             models.Index(
                 fields=["host"], name="observation_sample", condition=models.Q(is_sample=True)
@@ -106,20 +135,3 @@ class Observation(models.Model):
     def hashes(self) -> Hashes:
         own = Hashes(None, *(bytes(d) if d else None for d in (self.own_sha1, self.own_md5)))
         return self.file.hashes.filled_from(own) if self.file else own
-
-    def as_record(self) -> Record:
-        return Record(
-            url=self.url,
-            facts=self.host.facts,
-            hashes=self.hashes,
-            mime=self.media_type.name if self.media_type else None,
-            size=self.size,
-            size_is_exact=self.size_is_exact,
-            modified=self.modified,
-            modified_is_exact=self.modified_is_exact,
-            first_seen=self.first_seen,
-            last_seen=self.last_seen,
-            status=Status(self.status),
-            is_sample=self.is_sample,
-            is_unlisted=self.is_unlisted,
-        )

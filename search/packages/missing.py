@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from django.db.models import F
 
-from search.database.lookups import IndexedLike
+from search.database.lookups import Like
 from search.models import Directory, Host, Member, Observation, PackageFile
 from search.packages.layout import release_of
 from search.values.record import Status
@@ -13,7 +13,7 @@ from search.values.versions import Release
 
 def missing_releases(host: Host | None = None) -> list[Release]:
     """A release is lacking until the catalogue has a build with the WHEEL file that was seen."""
-    folders = Directory.objects.filter(IndexedLike(F("folded"), ("", ".dist-info/")))
+    folders = Directory.objects.filter(Like(F("folded"), ("", ".dist-info/")))
     present = Observation.objects.filter(status=Status.PRESENT, directory__in=folders)
     present = present.filter(host=host) if host else present
     paths = present.values_list("directory__text", flat=True).distinct()

@@ -1,5 +1,6 @@
 """The one way out.
 
-Text becomes a syntax tree (`parser`), is checked against the fields (`fields`, `reader`) to give
-conditions that no engine owns (`conditions`), and only then becomes SQL (`sql`). `run` pages it.
+Text becomes a syntax tree (`parser`), and is checked against the fields (`fields`, `reader`) to
+give conditions that no engine owns (`conditions`). Those become SQL (`grouping`, `clauses`), which
+`plan` and `strategies` arrange. `run` is the door.
 """

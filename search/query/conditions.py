@@ -11,6 +11,8 @@ from enum import StrEnum, auto
 class Attribute(StrEnum):
     NAME = auto()
     NAME_BYTES = auto()
+    EXTENSION = auto()
+    """As `search.models.names.extension_of` gives it."""
     DIRECTORY = auto()
     DIRECTORY_BYTES = auto()
     QUERY_STRING = auto()
@@ -27,6 +29,10 @@ class Attribute(StrEnum):
     SHA256 = auto()
     SHA1 = auto()
     MD5 = auto()
+    OWN_SHA1 = auto()
+    OWN_MD5 = auto()
+    FILE_ID = auto()
+    MEDIA_TYPE_ID = auto()
     MIME = auto()
     SIZE = auto()
     MODIFIED = auto()
@@ -66,11 +72,11 @@ class Pattern:
 
 @dataclass(frozen=True)
 class Regex:
-    """The whole value matches. Every match also holds each of `folded_literals`, once folded."""
+    """The whole value matches. Once folded, every match also fits the pattern `folded_parts`."""
 
     attribute: Attribute
     expression: str
-    folded_literals: tuple[str, ...] = ()
+    folded_parts: tuple[str, ...] = ("", "")
 
 
 @dataclass(frozen=True)

@@ -2,11 +2,12 @@
 
 import re
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from django.db.models import Q
-
+from search.database.statements import Sql, sql
 from search.models import Observation
 from search.query.errors import QueryError
+from search.values.record import Record
 from search.values.text import quoted
 
 DEFAULT_SORT = "-first_seen"
@@ -32,8 +33,8 @@ class Cursor:
     is_backward: bool = False
 
     @classmethod
-    def at(cls, row: Observation, sort: str, *, is_backward: bool = False) -> "Cursor":
-        return cls(sort, getattr(row, sort.lstrip("-")), row.pk, is_backward)
+    def at(cls, row: Record, sort: str, *, is_backward: bool = False) -> "Cursor":
+        return cls(sort, getattr(row, sort.lstrip("-")), row.id, is_backward)
 
     def __str__(self) -> str:
         value = "" if self.value is None else self.value
@@ -53,30 +54,50 @@ def parse_cursor(text: str, sort: str) -> Cursor | None:
     if not text:
         return None
     match = re.fullmatch(r"(after|before)\.([-a-z_]+)\.(-?[0-9]{1,19})?\.([0-9]{1,18})", text)
-    if not match or match[2] != sort:
+    if not match or match[2] != sort or abs(int(match[3] or 0)) >= 2**63:
         raise QueryError(
             "The cursor does not belong to this sort order", advice="Start from the first page."
         )
     return Cursor(sort, int(match[3]) if match[3] else None, int(match[4]), match[1] == "before")
 
 
-def stretches(sort: str, cursor: Cursor | None) -> list[tuple[Q, list[str]]]:
-    """The rows beyond the cursor, nearest first, as filters and orderings to read in turn.
+class Order(NamedTuple):
+    """The rows beyond a cursor, nearest first, as SQL about an observation called `o`."""
+
+    column: str
+    stretches: list[Sql]
+    """Ranges of the column's index, to read in turn.
 
     One condition with ORs in it would give the same rows. But one import can give a million rows
     the same time, and only separate ranges let an index seek into the middle of such a tie.
     """
+    in_index: str
+    """The ordering within a stretch."""
+    in_full: str
+
+    @property
+    def columns(self) -> Sql:
+        return Sql(f"o.id, o.{self.column}")
+
+
+def order_from(sort: str, cursor: Cursor | None) -> Order:
     column = sort.lstrip("-")
     is_backward = cursor is not None and cursor.is_backward
-    sign, beyond = ("-", "lt") if sort.startswith("-") != is_backward else ("", "gt")
-    by_value = [f"{sign}{column}", f"{sign}id"]
-    known = [(Q(**{f"{column}__isnull": False}), by_value)]
-    can_be_unknown = Observation._meta.get_field(column).null
-    unknown = [(Q(**{column: None}), by_value)] if can_be_unknown else []
+    way, beyond = ("DESC", "<") if sort.startswith("-") != is_backward else ("ASC", ">")
+    known = [Sql(f"o.{column} IS NOT NULL")]
+    unknown = [Sql(f"o.{column} IS NULL")] if Observation._meta.get_field(column).null else []
     if cursor is None:
-        return known + unknown
-    tied = [(Q(**{column: cursor.value, f"id__{beyond}": cursor.row_id}), by_value)]
-    if cursor.value is None:
-        return tied + known if is_backward else tied
-    further = [(Q(**{f"{column}__{beyond}": cursor.value}), by_value)]
-    return tied + further if is_backward else tied + further + unknown
+        stretches = known + unknown
+    elif cursor.value is None:
+        tied = [sql(f"o.{column} IS NULL AND o.id {beyond} {{}}", cursor.row_id)]
+        stretches = tied + known if is_backward else tied
+    else:
+        stretches = [
+            sql(f"o.{column} = {{}} AND o.id {beyond} {{}}", cursor.value, cursor.row_id),
+            sql(f"o.{column} {beyond} {{}}", cursor.value),
+            *([] if is_backward else unknown),
+        ]
+    nulls = f"NULLS {'FIRST' if is_backward else 'LAST'}"
+    return Order(
+        column, stretches, f"o.{column} {way}, o.id {way}", f"o.{column} {way} {nulls}, o.id {way}"
+    )

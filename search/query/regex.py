@@ -31,7 +31,7 @@ def check_regex(attribute: Attribute, text: str) -> Regex:
         raise InvalidValue("the regular expression has an unmatched closing bracket")
     whole = _joined(options)
     _check_length(whole.length - len(text))
-    return Regex(attribute, whole.expression, _literals(options[0]) if len(options) == 1 else ())
+    return Regex(attribute, whole.expression, ("", "") if options[1:] else _outline(options[0]))
 
 
 def _check_length(length: int) -> int:
@@ -55,12 +55,11 @@ def _joined(options: list[list[_Piece]]) -> _Piece:
     return _Piece(expression, max(1, sum(piece.length for pieces in options for piece in pieces)))
 
 
-def _literals(pieces: list[_Piece]) -> tuple[str, ...]:
-    """The runs of plain ASCII that any match must hold, for a trigram index to look up."""
+def _outline(pieces: list[_Piece]) -> tuple[str, ...]:
+    """A pattern of the plain ASCII that any match must hold, for a trigram index to look up."""
     marked = "".join(p.literal if p.literal and p.literal.isascii() else "\0" for p in pieces)
     # Whatever follows a letter may be a mark that combines with it when folded.
-    runs = re.sub("[A-Za-z]\0", "\0", marked).lower().split("\0")
-    return tuple(run for run in runs if len(run) >= 3)
+    return tuple(re.split("\0+", re.sub("[A-Za-z]\0", "\0", marked).lower()))
 
 
 class _Reader:

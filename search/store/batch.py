@@ -1,13 +1,13 @@
 """One batch of records inside a write transaction: read what they touch, merge, write back."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from search.database import engine
 from search.database.common import Row, update
 from search.models import Directory, Name, Observation
-from search.models.names import stored_name
+from search.models.names import extension_of, stored_name
 from search.store.changes import Touched
 from search.store.contents import Contents
 from search.store.history import History
@@ -15,6 +15,7 @@ from search.store.hosts import store_hosts
 from search.store.names import media_type_ids, path_part_ids
 from search.store.sighting import STATE_COLUMNS, Sighting
 from search.values.record import Record
+from search.values.text import decode, fold
 
 _TABLE = Observation._meta.db_table
 _VALUE_COLUMNS = ("file_id", *STATE_COLUMNS, "last_seen", "is_measured", "listing_key")
@@ -34,22 +35,27 @@ class Place(NamedTuple):
 class Batch:
     def __init__(self, records: Sequence[Record], touched: Touched) -> None:
         self._touched = touched
-        hosts = store_hosts(records, touched)
+        hosts, new_hosts = store_hosts(records, touched)
         directories = path_part_ids(Directory, (record.url.directory for record in records))
-        names = path_part_ids(Name, (stored_name(record.url) for record in records))
+        stored_names = [stored_name(record.url) for record in records]
+        names = path_part_ids(Name, stored_names)
+        self.extensions = {
+            row_id: extension_of(fold(decode(name.rpartition(b"/")[2])))
+            for name, row_id in names.items()
+        }
         self._media_types = media_type_ids(record.mime for record in records)
 
         self.records: defaultdict[Place, list[Record]] = defaultdict(list)
-        for record in records:
+        for record, name in zip(records, stored_names, strict=True):
             scheme, host, port, directory, _, query = record.url
-            ids = hosts[host].pk, directories[directory], names[stored_name(record.url)]
+            ids = hosts[host], directories[directory], names[name]
             self.records[Place(*ids, scheme == "https", port, query)].append(record)
 
         stored = engine().select(
             _TABLE,
             ["id", *Place._fields, *_VALUE_COLUMNS],
             Place._fields[:3],
-            sorted({place[:3] for place in self.records}),
+            list({place[:3]: None for place in self.records if place[0] not in new_hosts}),
         )
         rows = [(row[0], Place(*row[1:7]), row[7:]) for row in sorted(stored)]
         rows = [row for row in rows if row[1] in self.records]
@@ -88,7 +94,7 @@ class Batch:
             knows_listing=record.is_unlisted is not None,
         )
 
-    def save(self) -> None:
+    def save(self, on_inserting: Callable[[], None] = lambda: None) -> None:
         self._contents.save(self._touched)
         new: dict[Sighting, Row] = {}
         # Grouped by which columns changed, since assigning a column rewrites its index entry.
@@ -98,7 +104,7 @@ class Batch:
                 file_id = row.content and row.content.survivor().id
                 values = (file_id, *row.state(), row.last_seen, row.is_measured, row.listing_key)
                 if row.id is None:
-                    new[row] = (*place, *values)
+                    new[row] = (*place, self.extensions[place.name_id], *values)
                     self._touched.holdings.add(place.host_id)
                 elif values != self._stored_values[row.id]:
                     pairs = zip(_VALUE_COLUMNS, values, self._stored_values[row.id], strict=True)
@@ -109,7 +115,9 @@ class Batch:
                         self._touched.holdings.add(place.host_id)
         for columns, rows in updates.items():
             update(_TABLE, columns, rows)
-        new_ids = engine().insert(_TABLE, [*Place._fields, *_VALUE_COLUMNS], list(new.values()))
+        on_inserting()
+        columns = (*Place._fields, "extension", *_VALUE_COLUMNS)
+        new_ids = engine().insert(_TABLE, columns, list(new.values()))
         for row, row_id in zip(new, new_ids, strict=True):
             row.id = row_id
         self._touched.observations.update(new_ids)

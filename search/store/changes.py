@@ -37,7 +37,7 @@ FOLLOWERS: dict[str, Follower] = {}
 
 
 @contextmanager
-def writing() -> Iterator[Touched]:
+def writing(*, is_rehearsal: bool = False) -> Iterator[Touched]:
     """A transaction that no other writer overlaps, so it may read, decide and then write."""
     touched = Touched()
     with transaction.atomic():
@@ -46,6 +46,8 @@ def writing() -> Iterator[Touched]:
         for name, follower in FOLLOWERS.items():
             if ids := getattr(touched, follower.part):
                 Change.objects.create(follower=name, ids=sorted(ids))
+        if is_rehearsal:
+            transaction.set_rollback(True)
 
 
 def catch_up() -> None:

@@ -53,15 +53,20 @@ class Contents:
         keys = [(value,) for value in sorted(values)]
         for file_id, *digests in engine().select(_TABLE, _COLUMNS, [column], keys):
             if file_id not in self.by_id:
-                self.by_id[file_id] = content = Content(Hashes(), file_id, Hashes(*digests))
-                self.set_hashes(content, Hashes(*digests))
+                hashes = Hashes(*digests)
+                self.by_id[file_id] = content = Content(hashes, file_id, hashes)
+                self._hold(content)
 
     def set_hashes(self, content: Content, hashes: Hashes) -> None:
         for digest in filter(None, content.hashes):
             self._holders[digest].remove(content)
         content.hashes = hashes
-        for digest in filter(None, hashes):
-            self._holders[digest].append(content)
+        self._hold(content)
+
+    def _hold(self, content: Content) -> None:
+        for digest in content.hashes:
+            if digest:
+                self._holders[digest].append(content)
 
     def resolve(self, hashes: Hashes, *, is_certain: bool = False) -> Content:
         """The content with these hashes, after merging those that the hashes show to be one.
@@ -72,11 +77,18 @@ class Contents:
         holders = self._holders.get(hashes.sha256) if hashes.sha256 else None
         if holders:
             known = holders[0]
+            if hashes == known.hashes and all(hashes):
+                return known
             if is_certain and known.hashes.contradicts(hashes):
                 self.set_hashes(known, hashes)
             hashes = known.hashes.filled_from(hashes)
             if hashes == known.hashes and all(hashes):
                 return known
+
+        if self._holders.keys().isdisjoint(hashes):
+            self._new.append(content := Content(hashes))
+            self._hold(content)
+            return content
 
         same = self._same_content(hashes)
         if not same:

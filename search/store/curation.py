@@ -91,7 +91,7 @@ def save_observation(record: Record, observation_id: int | None = None) -> int:
             setattr(row, column, value)
         for column in _EDITED_COLUMNS:
             setattr(row, column, getattr(new, column))
-        row.is_measured = False
+        row.is_measured, row.extension = False, batch.extensions[place.name_id]
         row.save()
         touched.observations.add(row.pk)
         if old_file_id:

@@ -25,9 +25,14 @@ class Holding:
         found = self._database.execute("SELECT 1 FROM held WHERE url = ? LIMIT 1", [str(url)])
         return found.fetchone() is not None
 
-    def release(self) -> Iterator[list[Record]]:
-        """The records of one URL at a time, in the order in which they came."""
+    def release(self, batch_size: int) -> Iterator[list[Record]]:
+        """In batches that keep each URL's records together, and in the order in which they came."""
+        batch: list[Record] = []
         rows = self._database.execute("SELECT url, record FROM held ORDER BY url, rowid")
         for _, group in groupby(rows, lambda row: row[0]):
-            yield [pickle.loads(record) for _, record in group]
+            if len(batch) >= batch_size:
+                yield batch
+                batch = []
+            batch += (pickle.loads(record) for _, record in group)
+        yield batch
         self._database.close()

@@ -1,6 +1,8 @@
 """Storing hosts, and deciding whose word counts for their address, country and network."""
 
 from collections.abc import Sequence
+from itertools import groupby
+from operator import attrgetter
 from typing import Any
 
 from django.db.models import QuerySet
@@ -15,21 +17,23 @@ from search.values.text import fold
 _BATCH_SIZE = 500
 
 
-def store_hosts(records: Sequence[Record], touched: Touched) -> dict[str, Host]:
-    """Find or add the host of each record, and take note of what the records say about it."""
+def store_hosts(records: Sequence[Record], touched: Touched) -> tuple[dict[str, int], set[int]]:
+    """Find or add the host of each record, and take note of what the records say about it.
+
+    Return the id for each name, and the ids that are new.
+    """
     names = list(dict.fromkeys(record.url.host for record in records))
     hosts: dict[str, Host] = Host.objects.in_bulk(names, field_name="name")
     new = [_new_host(name) for name in names if name not in hosts]
     hosts |= {host.name: host for host in new}
 
     before = {name: dict(host.reported) for name, host in hosts.items() if host.pk}
-    for record in records:
-        reported = hosts[record.url.host].reported
-        for fact, value in zip(HostFacts._fields, record.facts, strict=True):
-            if value is not None and (
-                fact not in reported or record.last_seen >= reported[fact][1]
-            ):
-                reported[fact] = [value, record.last_seen]
+    # A host's records come in runs that say the same of it.
+    for (name, facts), run in groupby(records, attrgetter("url.host", "facts")):
+        reported, seen = hosts[name].reported, max(record.last_seen for record in run)
+        for fact, value in zip(HostFacts._fields, facts, strict=True):
+            if value is not None and (fact not in reported or seen >= reported[fact][1]):
+                reported[fact] = [value, seen]
 
     for name, reported in before.items():
         host = hosts[name]
@@ -43,11 +47,12 @@ def store_hosts(records: Sequence[Record], touched: Touched) -> dict[str, Host]:
     for host in new:
         settle(host)
     touched.hosts.update(host.pk for host in Host.objects.bulk_create(new))
-    return hosts
+    return {name: host.pk for name, host in hosts.items()}, {host.pk for host in new}
 
 
 def _new_host(name: str) -> Host:
-    return Host(name=name, text=decoded_host(name), folded=fold(decoded_host(name)))
+    text = decoded_host(name)
+    return Host(name=name, text=text, folded=fold(text), reversed_name=name.encode()[::-1])
 
 
 def _values(reported: dict[str, Any]) -> dict[str, Any]:

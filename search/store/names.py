@@ -12,7 +12,7 @@ def path_part_ids(model: type[Name | Directory], values: Iterable[bytes]) -> dic
     table = model._meta.db_table
     keys = {raw: lookup_key(raw) for raw in dict.fromkeys(values)}
     stored = engine().select(
-        table, ["id", "text", "original"], ["key"], [(key,) for key in set(keys.values())]
+        table, ["id", "text", "original"], ["key"], [(key,) for key in sorted(set(keys.values()))]
     )
     ids = {
         text.encode() if original is None else original: row_id for row_id, text, original in stored

@@ -1,10 +1,9 @@
 """The writer, which takes records from every source."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
-
-from django.db import transaction
 
 from search.database import engine
 from search.store import differences
@@ -47,37 +46,35 @@ class Writer:
         self.counts = Counts()
         self._warn = warn
         self._dry_run, self._scan_id = dry_run, scan_id
-        self._waiting: list[Record] = []
         self._held: Holding | None = None
 
-    def add(self, record: Record) -> None:
-        self._waiting.append(record)
-        if len(self._waiting) >= BATCH_SIZE:
-            self.flush()
-
     def write(self, records: Iterable[Record]) -> None:
-        """Add records, and store them before returning."""
-        for record in records:
-            self.add(record)
-        self.flush()
+        """Store records before returning."""
+        source = iter(records)
+        while batch := list(islice(source, BATCH_SIZE)):
+            self.store(batch)
 
-    def flush(self, *, may_hold: bool = True) -> None:
-        records, self._waiting = self._waiting, []
-        if not records:
-            return
-        with transaction.atomic():
-            with writing() as touched:
-                self._merge(Batch(records, touched), may_hold)
-            transaction.set_rollback(self._dry_run)
+    def store(
+        self,
+        records: Sequence[Record],
+        *,
+        may_hold: bool = True,
+        on_inserting: Callable[[], None] = lambda: None,
+    ) -> None:
+        """Store one batch in one transaction. After `on_inserting`, the database works alone."""
+        with writing(is_rehearsal=self._dry_run) as touched:
+            batch = Batch(records, touched)
+            histories = batch.histories.values() if self._scan_id else ()
+            crawled = [(differences.before(history), history) for history in histories]
+            self._merge(batch, may_hold)
+            batch.save(on_inserting)
+            if self._scan_id:
+                differences.save_differences(self._scan_id, crawled)
 
     def finish(self) -> Counts:
-        self.flush(may_hold=self._held is not None)
         held, self._held = self._held, None
-        for records in held.release() if held else ():
-            self._waiting += records
-            if len(self._waiting) >= BATCH_SIZE:
-                self.flush(may_hold=False)
-        self.flush(may_hold=False)
+        for records in held.release(BATCH_SIZE) if held else ():
+            self.store(records, may_hold=False)
         if not self._dry_run:
             if self.counts.new >= _NEW_ROWS_WORTH_NEW_STATISTICS:
                 engine().refresh_statistics()
@@ -85,12 +82,12 @@ class Writer:
         return self.counts
 
     def _merge(self, batch: Batch, may_hold: bool) -> None:
-        before = {place: _snapshot(history) for place, history in batch.histories.items()}
-        crawled = [(differences.before(h), h) for h in batch.histories.values() if self._scan_id]
+        before = {place: _snapshot(h) for place, h in batch.histories.items() if h.rows}
         # All hashes are resolved first, so that what a later record shows counts for an earlier.
-        resolved = {place: list(map(batch.sighting, rs)) for place, rs in batch.records.items()}
-        for place, records in batch.records.items():
-            history, sightings = batch.histories[place], resolved[place]
+        resolved = [list(map(batch.sighting, records)) for records in batch.records.values()]
+        for (place, records), history, sightings in zip(
+            batch.records.items(), batch.histories.values(), resolved, strict=True
+        ):
             if (
                 may_hold
                 and history.rows
@@ -108,19 +105,20 @@ class Writer:
                         f"{record.source}: the index has another SHA1 or MD5 for this SHA256, "
                         "and keeps it"
                     )
+            if len(records) == 1 and not history.rows:
+                history.rows += sightings
+                self.counts.new += 1
+                continue
             history.add_all(sightings)
 
             # Several records for one URL count as one change for each row that they affected.
-            old, new = before[place], _snapshot(history)
+            old, new = before.get(place, []), _snapshot(history)
             added = len(new) - len(old)
             is_altered = new[: len(old)] != old
             effective = min(len(records), max(added, is_altered))
             self.counts.new += not old
             self.counts.changed += effective - (not old)
             self.counts.unchanged += len(records) - effective
-        batch.save()
-        if self._scan_id:
-            differences.save_differences(self._scan_id, crawled)
 
 
 def _snapshot(history: History) -> list[Any]:

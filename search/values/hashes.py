@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from binascii import unhexlify
 from typing import NamedTuple
 
 from search.values import InvalidValue
@@ -36,8 +37,11 @@ def kind_of_hash(text: str) -> str | None:
 
 
 def parse_hash(kind: str, text: str) -> bytes:
-    if kind_of_hash(text) != kind:
-        raise InvalidValue(
-            f"{quoted(text)} is not a whole {kind.upper()} of {HEX_LENGTHS[kind]} hex digits"
-        )
-    return bytes.fromhex(text)
+    try:
+        if len(text) == HEX_LENGTHS[kind]:
+            return unhexlify(text)
+    except ValueError:
+        pass
+    raise InvalidValue(
+        f"{quoted(text)} is not a whole {kind.upper()} of {HEX_LENGTHS[kind]} hex digits"
+    )

@@ -91,6 +91,8 @@ class Record:
     is_unlisted: bool | None = None
     packages: tuple[Release, ...] = ()
     expected: Expectation | None = None
+    id: int = 0
+    """Of the observation, in a record that was read from the index."""
 
     is_measured: bool = False
     """We read the content ourselves, so the hashes are certain and the media type detected."""

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from search.models import Difference, Observation, Scan
-from search.query.attribution import attributed_records
+from search.models import Difference, Scan
+from search.query.loading import load_records
 from search.values.record import Record
 
 KINDS = {kind.name.lower(): kind for kind in Difference.Kind}
@@ -17,9 +17,9 @@ class DifferencePage(NamedTuple):
 def differences_of(scan: Scan, kind: str, after: int, limit: int) -> DifferencePage:
     rows = scan.differences.filter(kind=KINDS[kind]) if kind else scan.differences.all()
     found = list(rows.filter(id__gt=after).order_by("id")[: limit + 1])
-    observations = Observation.objects.complete().in_bulk([row.observation_id for row in found])
+    observations = load_records([row.observation_id for row in found])
     page = [row for row in found[:limit] if row.observation_id in observations]
-    records = attributed_records([observations[row.observation_id] for row in page])
+    records = [observations[row.observation_id] for row in page]
     kinds = [Difference.Kind(row.kind).name.lower() for row in page]
     next_after = found[limit - 1].pk if len(found) > limit else None
     return DifferencePage(list(zip(kinds, records, strict=True)), next_after)

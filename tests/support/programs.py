@@ -1,25 +1,16 @@
 """Finding the outside programs that some tests need."""
 
-import glob
 import os
-import shutil
-import socket
 import sys
 import time
 from pathlib import Path
 
 import pytest
 
+from benchmarks.servers import find
+
 ROOT = Path(__file__).resolve().parents[2]
 SAMPLES = ROOT.parent / "shared" / "samples"
-_OTHER_NAMES = {"chromium": ["chromium-browser", "google-chrome"]}
-
-
-def find(name):
-    postgresql = sorted(glob.glob("/usr/lib/postgresql/*/bin"), reverse=True)
-    path = os.pathsep.join([os.environ.get("PATH", ""), "/usr/sbin", *postgresql])
-    found = (shutil.which(n, path=path) for n in [name, *_OTHER_NAMES.get(name, [])])
-    return next(filter(None, found), None)
 
 
 def need(name):
@@ -35,28 +26,12 @@ def sample(name):
     return SAMPLES / name
 
 
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
-
-
 def wait_until(condition):
     for _ in range(1200):
         if condition():
             return
         time.sleep(0.05)
     raise TimeoutError("it never happened")
-
-
-def wait_for_port(port, process):
-    for _ in range(600):
-        assert process.poll() is None, f"{process.args[0]} ended before it listened"
-        try:
-            socket.create_connection(("127.0.0.1", port)).close()
-            return
-        except OSError:
-            time.sleep(0.05)
-    raise TimeoutError(f"{process.args[0]} never listened on {port}")
 
 
 if __name__ == "__main__" and not find(sys.argv[1]):

@@ -4,12 +4,12 @@ import os
 import subprocess
 import sys
 import threading
-from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from tests.support.programs import free_port, need, wait_for_port
+from benchmarks.servers import free_port, running
+from tests.support.programs import need
 
 MODIFIED = "Thu, 07 Aug 2025 14:39:13 GMT"
 
@@ -148,17 +148,6 @@ REAL_SERVERS = {
     "apache-list": lambda *given: _apache(*given, "-FancyIndexing"),
     "python": _python,
 }
-
-
-@contextmanager
-def running(command, port, **options):
-    process = subprocess.Popen(command, start_new_session=True, **options)
-    try:
-        wait_for_port(port, process)
-        yield f"http://127.0.0.1:{port}"
-    finally:
-        process.terminate()
-        process.wait()
 
 
 def real_server(name, root, work):

@@ -10,6 +10,8 @@ from search.ingest.rows import note_ignored, read_row, record_key
 from search.ingest.source import Source, first_lines
 from search.values.record import RECORD_KEYS, Record
 
+_KEYS = frozenset(RECORD_KEYS)
+
 
 def recognises(head: str) -> bool:
     # A damaged first line, as `tail -c` leaves one, should not hide the good ones after it.
@@ -35,10 +37,10 @@ def read(source: Source) -> Iterator[Record]:
 
 
 def with_record_keys(row: dict[str, Any], source: Source) -> dict[str, Any]:
-    if row.keys() <= RECORD_KEYS.keys():
+    if _KEYS.issuperset(row):
         return row
     renamed = dict(row)
-    for heading in sorted(row.keys() - RECORD_KEYS.keys()):
+    for heading in sorted(row.keys() - _KEYS):
         key = record_key(heading)
         if key and renamed.get(key) is None:
             renamed[key] = row[heading]

@@ -1,3 +1,5 @@
+import gc
+import sys
 from argparse import ArgumentParser
 from typing import Any
 
@@ -44,6 +46,10 @@ class Command(base.Command):
 
     def handle(self, **given: Any) -> None:
         geo.sources()
+        # A batch is a million small objects with no cycles, which are not worth looking through.
+        gc.set_threshold(1_000_000)
+        # Between statements the writer should not wait long for the thread that reads ahead.
+        sys.setswitchinterval(0.0005)
         context = Context(
             self.tell,
             base_url=given["base_url"] and given["base_url"].as_directory(),

@@ -95,8 +95,8 @@ def _read_url(subject: str, value: Value) -> Term:
     # People leave off a directory's slash, so what looks like a file may be either.
     directory = url.as_directory().directory
     prefix = normal(decode(directory))
-    literals = (prefix.lower(),) if prefix.isascii() else ()
-    under = Regex(Attribute.DIRECTORY, escape(prefix) + ".*", literals)
+    hint = (prefix.lower() if prefix.isascii() else "", "")
+    under = Regex(Attribute.DIRECTORY, escape(prefix) + ".*", hint)
     if url.name or (url.query and not _is_sort_order(url.query)):
         places = [itself] if url.query else [itself, under]
         return Term(

@@ -94,8 +94,8 @@ def _read_extension(subject: str, value: Value) -> Term:
     if ending == ".":
         raise InvalidValue("an extension needs more than its dot")
     if value.operator == "=":
-        literals = (ending.lower(),) if ending.isascii() else ()
-        exact = Regex(Attribute.NAME, ".*" + escape(normal(ending)), literals)
+        hint = ("", ending.lower() if ending.isascii() else "")
+        exact = Regex(Attribute.NAME, ".*" + escape(normal(ending)), hint)
         return Term("the file name", "ends in", f"exactly {cite(ending)}", exact)
     parts = fold(ending).split("*") if value.is_pattern else [fold(ending)]
     return Term("the file name", "ends in", cite(ending), Pattern(Attribute.NAME, ("", *parts)))

@@ -1,0 +1,131 @@
+"""Plain OpenSearch, set up as someone who built a file search on it would."""
+
+import itertools
+import time
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, NamedTuple
+from urllib.parse import unquote, urlsplit
+
+import orjson
+from opensearchpy import OpenSearch
+
+from benchmarks.corpus import Row
+from search.values.text import fold
+
+PAGE_SIZE = 20
+MAX_COUNT = 10_000
+
+_INDEX = "files"
+_ROWS_PER_REQUEST = 5000
+_CLIENTS = 2
+_DERIVED = ("host", "scheme", "port", "filename", "name_folded", "directory_folded", "extension")
+_FIELDS = {
+    "keyword": ("host", "scheme", "filename", "extension", "country_code", "mime", "status"),
+    # Trigram-indexed, as the product's are.
+    "wildcard": ("name_folded", "directory_folded"),
+    "long": ("id", "size", "asn", "port"),
+    "date": ("modified", "first_seen", "last_seen"),
+    "ip": ("ip",),
+}
+_MAPPING = {
+    "dynamic": False,
+    "_source": {"excludes": _DERIVED},
+    "properties": {
+        **{name: {"type": kind} for kind, names in _FIELDS.items() for name in names},
+        **{kind: {"type": "keyword", "doc_values": False} for kind in ("sha256", "sha1", "md5")},
+        "organization": {"type": "keyword", "normalizer": "lowercase"},
+    },
+}
+
+
+class Answer(NamedTuple):
+    milliseconds: float
+    urls: list[str]
+    matches: int
+    """Past `MAX_COUNT`, one more than that. -1 when the search ran out of time."""
+    cursor: str = ""
+
+
+def document(row: Row, row_id: int) -> Row:
+    """The row with what is derived from its URL. The product gives ids in the same order."""
+    url = urlsplit(row["url"])
+    directory, _, name = unquote(url.path).rpartition("/")
+    return {
+        **row,
+        "id": row_id,
+        "host": url.hostname,
+        "scheme": url.scheme,
+        "port": url.port or (443 if url.scheme == "https" else 80),
+        "filename": name,
+        "name_folded": fold(name),
+        "directory_folded": fold(f"{directory}/"),
+        "extension": fold(name).rpartition(".")[2] if "." in name else None,
+    }
+
+
+def bulk_requests(documents: Iterable[Row]) -> list[bytes]:
+    lines = (b'{"index":{}}\n%b\n' % orjson.dumps(document) for document in documents)
+    return list(iter(lambda: b"".join(itertools.islice(lines, _ROWS_PER_REQUEST)), b""))
+
+
+class Peer:
+    def __init__(self, url: str) -> None:
+        self._client = OpenSearch(url, timeout=600)
+
+    def create_index(self) -> None:
+        self._client.cluster.health(params={"wait_for_status": "green"})
+        settings = {"number_of_shards": 1, "number_of_replicas": 0, "refresh_interval": "-1"}
+        self._client.indices.create(index=_INDEX, body={"settings": settings, "mappings": _MAPPING})
+
+    def version(self) -> str:
+        return str(self._client.info()["version"]["number"])
+
+    def load(self, requests: list[bytes]) -> float:
+        """Seconds until ready-made requests are searchable. Merges after that are not counted."""
+        began = time.monotonic()
+        with ThreadPoolExecutor(_CLIENTS) as clients:
+            list(clients.map(self._send, requests))
+        self._client.indices.refresh(index=_INDEX)
+        seconds = time.monotonic() - began
+        self._client.indices.flush(index=_INDEX)
+        while self._statistics()["merges"]["current"]:
+            time.sleep(1)
+        self._client.indices.refresh(index=_INDEX)
+        self._client.indices.flush(index=_INDEX)
+        return seconds
+
+    def _send(self, request: bytes) -> None:
+        answer = self._client.bulk(index=_INDEX, body=request, params={"filter_path": "errors"})
+        if answer["errors"]:
+            raise RuntimeError("the peer refused some rows")
+
+    def _statistics(self) -> Any:
+        return self._client.indices.stats(index=_INDEX)["_all"]["primaries"]
+
+    def disk_bytes(self) -> int:
+        return int(self._statistics()["store"]["size_in_bytes"])
+
+    def forget_results(self) -> None:
+        self._client.indices.clear_cache(index=_INDEX, params={"query": "true", "request": "true"})
+
+    def search(self, query: list[Row], sort: str, skip: int) -> Answer:
+        """Like the product, it is timed from the key of the last row skipped."""
+        order = "desc" if sort.startswith("-") else "asc"
+        body: Row = {
+            "query": {"bool": {"filter": query}},
+            "sort": [{sort.lstrip("-"): {"order": order, "missing": "_last"}}, {"id": order}],
+            "size": PAGE_SIZE,
+            "track_total_hits": MAX_COUNT,
+        }
+        if skip:
+            last = self._client.search(index=_INDEX, body=body | {"from": skip - 1, "size": 1})
+            for hit in last["hits"]["hits"]:
+                body["search_after"] = hit["sort"]
+            self.forget_results()
+        began = time.perf_counter()
+        hits = self._client.search(index=_INDEX, body=body)["hits"]
+        milliseconds = (time.perf_counter() - began) * 1000
+        count = hits["total"]["value"] + (hits["total"]["relation"] == "gte")
+        urls = [hit["_source"]["url"] for hit in hits["hits"]]
+        return Answer(milliseconds, urls, min(count, MAX_COUNT + 1))

@@ -1,0 +1,96 @@
+"""The product on one database, driven from outside as its users drive it."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
+from urllib.error import HTTPError
+from urllib.request import ProxyHandler, build_opener
+
+import psycopg
+
+from benchmarks.measure import MANAGE, Measured, measure
+from benchmarks.peer import Answer
+from benchmarks.servers import free_port, running
+from benchmarks.shapes import Case
+
+
+class Product:
+    def __init__(self, name: str, home: Path, database_url: str = "") -> None:
+        self.name, self._home, self._url = name, home, database_url
+        self._settings = {"FILESEARCH_HOME": str(home), "DATABASE_URL": database_url}
+
+    def run(self, *arguments: str) -> Measured:
+        return measure([*MANAGE, *arguments], **self._settings)
+
+    def ingest(self, path: Path, rows: int) -> Measured:
+        measured = self.run("ingest", str(path))
+        if not measured.output.startswith(f"{rows:,} new"):
+            raise SystemExit(f"{self.name} did not store every row: {measured.output}")
+        return measured
+
+    def export(self, rows: int) -> Measured:
+        counted = ["bash", "-o", "pipefail", "-c", '"$@" | wc -l', "export"]
+        command = [*counted, *MANAGE, "search", "status:any", "--format=jsonl"]
+        measured = measure(command, **self._settings)
+        if int(measured.output) != rows:
+            raise SystemExit(f"{self.name} exported {measured.output} rows of {rows}")
+        return measured
+
+    def settle(self) -> None:
+        """Finish writing to disk, so that none of it disturbs the next measurement."""
+        if self._url:
+            with psycopg.connect(self._url, autocommit=True) as connection:
+                connection.execute("CHECKPOINT")
+        os.sync()
+
+    def disk_bytes(self) -> int:
+        """Like the peer's figure, this leaves out the log of recent writes."""
+        if not self._url:
+            return (self._home / "index.sqlite3").stat().st_size
+        with psycopg.connect(self._url) as connection:
+            [(size,)] = connection.execute("SELECT pg_database_size(current_database())")
+        return int(size)
+
+    @contextmanager
+    def searcher(self) -> Iterator[Callable[[Case], Answer]]:
+        with subprocess.Popen(
+            [sys.executable, "-m", "benchmarks.searcher"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
+            env=os.environ | self._settings,
+        ) as process:
+
+            def ask(case: Case) -> Answer:
+                assert process.stdin is not None
+                assert process.stdout is not None
+                question = [case.text, case.shape.sort, case.shape.skip]
+                print(json.dumps(question), file=process.stdin, flush=True)
+                return Answer(*json.loads(process.stdout.readline()))
+
+            yield ask
+
+    def site(self) -> AbstractContextManager[str]:
+        port = free_port()
+        command = [*MANAGE, "serve", "--no-worker", f"--bind=127.0.0.1:{port}"]
+        return running(command, port, env=os.environ | self._settings, stderr=subprocess.DEVNULL)
+
+
+_OPENER = build_opener(ProxyHandler({}))
+
+
+def fetch(url: str) -> tuple[float, int]:
+    """Milliseconds until the last byte, and the status."""
+    began = time.perf_counter()
+    try:
+        with _OPENER.open(url, timeout=120) as response:
+            response.read()
+            status: int = response.status
+    except HTTPError as error:
+        status = error.code
+    return (time.perf_counter() - began) * 1000, status

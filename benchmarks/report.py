@@ -1,0 +1,153 @@
+"""The figures of `benchmarks.scale`, as Markdown tables and a plot."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from statistics import geometric_mean, median
+
+import matplotlib
+from matplotlib.figure import Figure
+
+from benchmarks.shapes import SHAPES
+
+PEER = "OpenSearch"
+PRODUCTS = ("SQLite", "PostgreSQL")
+ENGINES = (PEER, *PRODUCTS)
+
+Times = dict[str, dict[str, list[float]]]
+"""Shape, to engine, to the milliseconds of each round."""
+
+
+@dataclass
+class Figures:
+    main_size: str = ""
+    """Sizes are text, as JSON keys are."""
+    imports: list[tuple[int, dict[str, float]]] = field(default_factory=list)
+    """The rows of each step, and each engine's seconds."""
+    import_megabytes: dict[str, list[float]] = field(default_factory=dict)
+    export_megabytes: dict[str, float] = field(default_factory=dict)
+    disk_bytes: dict[str, dict[str, int]] = field(default_factory=dict)
+    searches: dict[str, Times] = field(default_factory=dict)
+    pages: Times = field(default_factory=dict)
+    under_load: dict[str, dict[str, int]] = field(default_factory=dict)
+    """How often each HTTP status was the answer."""
+    faults: list[str] = field(default_factory=list)
+
+    def time(self, size: str, shape: str, engine: str) -> float:
+        return median(self.searches[size][shape][engine])
+
+    def mean(self, size: str, engine: str) -> float:
+        return geometric_mean(self.time(size, shape, engine) for shape in self.searches[size])
+
+    def rate(self, engine: str, steps: slice = slice(None)) -> float:
+        imports = self.imports[steps]
+        return sum(rows for rows, _ in imports) / sum(seconds[engine] for _, seconds in imports)
+
+
+def _table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    rule = ["---", *["--:"] * (len(headings) - 1)]
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in [headings, rule, *rows])
+
+
+def _millions(size: str) -> str:
+    return f"{int(size) / 1e6:g} million"
+
+
+def tables(figures: Figures) -> str:
+    return f"{_summary(figures)}\n\n{_shapes(figures)}"
+
+
+def _summary(f: Figures) -> str:
+    first, *_, last = [*f.searches] * 2
+    main, shapes = f.main_size, list(f.searches[f.main_size])
+
+    def row(measure: str, cell: Callable[[str], str], peer: str = "") -> list[str]:
+        return [measure, peer, *map(cell, PRODUCTS)]
+
+    def beside_peer(measure: str, figure: Callable[[str], float], form: str) -> list[str]:
+        def cell(engine: str) -> str:
+            return f"{form.format(figure(engine))} ({figure(engine) / figure(PEER):.2f})"
+
+        return row(measure, cell, form.format(figure(PEER)))
+
+    def too_slow(engine: str) -> str:
+        return str(
+            sum(f.time(main, s, engine) > max(100, 10 * f.time(main, s, PEER)) for s in shapes)
+        )
+
+    def growth(engine: str) -> str:
+        flat = [shape.name for shape in SHAPES if shape.must_stay_flat]
+        return f"{max(f.time(last, s, engine) / f.time(first, s, engine) for s in flat):.2f}"
+
+    def slowest(engine: str) -> str:
+        return f"{max(max(f.searches[last][shape][engine]) for shape in shapes) / 1000:.1f} s"
+
+    def failed(engine: str) -> str:
+        total = sum(f.under_load[engine].values())
+        return f"{total - f.under_load[engine].get('200', 0)} of {total:,}"
+
+    def sag(engine: str) -> str:
+        return f"{f.rate(engine, slice(-1, None)) / f.rate(engine, slice(1)):.2f}"
+
+    def page(engine: str) -> str:
+        return f"{geometric_mean(median(times[engine]) for times in f.pages.values()):.1f} ms"
+
+    def search(size: str) -> list[str]:
+        return beside_peer(f"Search at {_millions(size)}", lambda e: f.mean(size, e), "{:.1f} ms")
+
+    def disk(size: str) -> list[str]:
+        measure = f"Disk at {_millions(size)}, bytes a row"
+        return beside_peer(measure, lambda e: f.disk_bytes[size][e] / int(size), "{:.0f}")
+
+    rows = [
+        *map(search, f.searches),
+        row(f"Whole page over HTTP at {_millions(main)}", page),
+        row(f"Shapes over both 100 ms and 10 times the peer, at {_millions(main)}", too_slow),
+        row("Most growth of a hash, host, rare-name or deep-page search", growth, growth(PEER)),
+        row(f"Slowest single search at {_millions(last)}", slowest, slowest(PEER)),
+        beside_peer("Import, rows a second", f.rate, "{:,.0f}"),
+        row("Rate of the last million over that of the first", sag, sag(PEER)),
+        row("Memory of `ingest`", lambda e: f"{max(f.import_megabytes[e]):.0f} MB"),
+        row("Memory of a full export", lambda e: f"{f.export_megabytes[e]:.0f} MB"),
+        *map(disk, f.disk_bytes),
+        row("Searches that failed, from 16 clients during an import", failed),
+    ]
+    return _table(["Measure", *ENGINES], rows)
+
+
+def _shapes(f: Figures) -> str:
+    last = list(f.searches)[-1]
+    rows = (
+        [
+            shape,
+            *(f"{f.time(f.main_size, shape, engine):.1f}" for engine in ENGINES),
+            " / ".join(f"{median(f.pages[shape][engine]):.0f}" for engine in PRODUCTS),
+            " / ".join(f"{f.time(last, shape, engine):.0f}" for engine in ENGINES),
+        ]
+        for shape in f.searches[f.main_size]
+    )
+    return _table(["Shape", *ENGINES, "As a page", f"At {_millions(last)}"], rows)
+
+
+def plot(figures: Figures, path: Path) -> None:
+    flat = [shape.name for shape in SHAPES if shape.must_stay_flat]
+    panels = {
+        "All shapes": [shape.name for shape in SHAPES],
+        "Hash, host, rare name and deep page": flat,
+    }
+    millions = [int(size) / 1e6 for size in figures.searches]
+    drawing = Figure(figsize=(9, 3.6), layout="constrained")
+    all_axes = drawing.subplots(1, 2, sharey=True, squeeze=False)[0]
+    for axes, (title, shapes) in zip(all_axes, panels.items(), strict=True):
+        for engine, marker in zip(ENGINES, "so^", strict=True):
+            means = [
+                geometric_mean(figures.time(size, shape, engine) for shape in shapes)
+                for size in figures.searches
+            ]
+            axes.plot(millions, means, marker=marker, label=engine)
+        axes.set(title=title, xlabel="Millions of observations", xticks=millions)
+        axes.grid(alpha=0.3)
+    all_axes[0].set(ylabel="Milliseconds, geometric mean", ylim=(0, None))
+    all_axes[1].legend()
+    with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "fixed"}):
+        drawing.savefig(path, metadata={"Date": None, "Creator": None})

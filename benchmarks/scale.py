@@ -1,0 +1,203 @@
+"""The product on both databases beside OpenSearch, on the same rows: python -m benchmarks.scale"""
+
+import argparse
+import itertools
+import json
+import sys
+import tempfile
+from collections import Counter
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from urllib.parse import urlencode
+
+import orjson
+
+from benchmarks import corpus
+from benchmarks.corpus import Row
+from benchmarks.peer import Answer, Peer, bulk_requests, document
+from benchmarks.product import Product, fetch
+from benchmarks.report import PEER, Figures, plot, tables
+from benchmarks.servers import find, opensearch_server, postgresql_server
+from benchmarks.shapes import Case, Draw, cases
+
+_STEP_ROWS = 1_000_000
+_SAMPLE_ROWS = 50_000
+_TIMED_ROUNDS = range(11)
+_WARMING_ROUNDS = range(100, 106)
+_PEER_WARMING_ROUNDS = range(200, 260)
+_CLIENTS = 16
+_ROWS_UNDER_LOAD = 100_000
+_POSTGRESQL_SETTINGS = ("shared_buffers=4GB", "max_wal_size=8GB")
+_PEER_HEAP = "4g"
+
+
+def tell(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
+
+
+class Run:
+    def __init__(self, peer: Peer, products: list[Product], folder: Path, seed: int) -> None:
+        self.peer, self.products, self.file = peer, products, folder / "records.jsonl"
+        self.source = corpus.observations(seed, corpus.debian_packages())
+        self.sample: list[Row] = []
+        self.rows = 0
+        self.figures = Figures()
+
+    def _write_records(self, count: int) -> Iterator[Row]:
+        """Write the next records to the file, and yield each as the peer's document."""
+        with self.file.open("wb") as file:
+            for number, row in enumerate(itertools.islice(self.source, count), self.rows + 1):
+                file.write(orjson.dumps(row) + b"\n")
+                made = document(row, number)
+                if not self.rows and number % (count // _SAMPLE_ROWS or 1) == 0:
+                    self.sample.append(made)
+                yield made
+
+    def grow_to(self, size: int) -> None:
+        while count := min(_STEP_ROWS, size - self.rows):
+            seconds = {PEER: self.peer.load(bulk_requests(self._write_records(count)))}
+            for product in self.products:
+                product.settle()
+                measured = product.ingest(self.file, count)
+                product.settle()
+                seconds[product.name] = measured.seconds
+                self.figures.import_megabytes.setdefault(product.name, []).append(
+                    measured.peak_megabytes
+                )
+            self.rows += count
+            self.figures.imports.append((count, seconds))
+            tell(f"{self.rows:,} rows: " + ", ".join(f"{n} {s:.0f} s" for n, s in seconds.items()))
+        self.figures.disk_bytes[str(size)] = {
+            PEER: self.peer.disk_bytes(),
+            **{product.name: product.disk_bytes() for product in self.products},
+        }
+
+    def time_searches(self, *, with_pages: bool) -> None:
+        draw = Draw(self.sample)
+        timed = [cases(draw, number) for number in _TIMED_ROUNDS]
+        warming = [cases(draw, number) for number in _WARMING_ROUNDS]
+        # Its code is compiled as it runs, which takes thousands of searches.
+        extra = [] if self.figures.searches else [cases(draw, n) for n in _PEER_WARMING_ROUNDS]
+
+        def ask_peer(round_: list[Case]) -> list[Answer]:
+            self.peer.forget_results()
+            return [self.peer.search(c.peer, c.shape.sort, c.shape.skip) for c in round_]
+
+        first, second = self.products
+        with first.searcher() as ask_first, second.searcher() as ask_second:
+            engines: dict[str, Callable[[list[Case]], list[Answer]]] = {
+                PEER: ask_peer,
+                first.name: lambda round_: list(map(ask_first, round_)),
+                second.name: lambda round_: list(map(ask_second, round_)),
+            }
+            for round_ in extra:
+                ask_peer(round_)
+            # The engines take turns, so that a slow minute on the machine falls on all of them.
+            rounds = [{name: ask(r) for name, ask in engines.items()} for r in warming + timed]
+        answers = {name: [a for r in rounds[len(warming) :] for a in r[name]] for name in engines}
+        asked = [case for round_ in timed for case in round_]
+        self._record(asked, answers)
+        for product in self.products if with_pages else ():
+            self._time_pages(product, asked, answers[product.name])
+
+    def _record(self, asked: list[Case], answers: dict[str, list[Answer]]) -> None:
+        times = self.figures.searches.setdefault(str(self.rows), {})
+        for name, given in answers.items():
+            for case, answer, expected in zip(asked, given, answers[PEER], strict=True):
+                times.setdefault(case.shape.name, {}).setdefault(name, []).append(
+                    answer.milliseconds
+                )
+                if (answer.urls, answer.matches) != (expected.urls, expected.matches):
+                    problem = "ran out of time" if answer.matches < 0 else "differs from the peer"
+                    self.figures.faults.append(f"{name}, {self.rows:,} rows: {case.text} {problem}")
+
+    def _time_pages(self, product: Product, asked: list[Case], answers: list[Answer]) -> None:
+        with product.site() as site:
+            urls = [_page(site, c, a.cursor) for c, a in zip(asked, answers, strict=True)]
+            # Each of the server's threads has its own connection to warm.
+            for url in urls[: len(urls) // 3]:
+                fetch(url)
+            for case, url in zip(asked, urls, strict=True):
+                milliseconds, status = fetch(url)
+                times = self.figures.pages.setdefault(case.shape.name, {})
+                times.setdefault(product.name, []).append(milliseconds)
+                if status != 200:
+                    self.figures.faults.append(f"{product.name}: {url} answered {status}")
+
+    def measure_exports(self) -> None:
+        # Only memory is measured, so they can share the machine.
+        with ThreadPoolExecutor() as pool:
+            exports = pool.map(lambda product: product.export(self.rows), self.products)
+            for product, measured in zip(self.products, exports, strict=True):
+                self.figures.export_megabytes[product.name] = measured.peak_megabytes
+
+    def search_during_import(self) -> None:
+        """This comes last, since the peer does not get its rows."""
+        draw = Draw(self.sample)
+        asked = [case for number in range(300, 340) for case in cases(draw, number)]
+        count = sum(1 for _ in self._write_records(min(_ROWS_UNDER_LOAD, self.rows)))
+        for product in self.products:
+            self.figures.under_load[product.name] = self._load(product, asked, count)
+
+    def _load(self, product: Product, asked: list[Case], count: int) -> dict[str, int]:
+        with product.site() as site, ThreadPoolExecutor(_CLIENTS + 1) as pool:
+            importing = pool.submit(product.ingest, self.file, count)
+
+            def client(number: int) -> list[str]:
+                own = itertools.cycle(asked[number::_CLIENTS])
+                due = itertools.takewhile(lambda case: not importing.done(), own)
+                return [str(fetch(_page(site, case))[1]) for case in due]
+
+            statuses = Counter(itertools.chain(*pool.map(client, range(_CLIENTS))))
+            importing.result()
+        return dict(statuses)
+
+
+def _page(site: str, case: Case, cursor: str = "") -> str:
+    return f"{site}/?{urlencode({'q': case.text, 'sort': case.shape.sort, 'cursor': cursor})}"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("opensearch", type=Path, help="A conda environment that holds it.")
+    parser.add_argument("--sizes", type=int, nargs="+", default=[10**6, 3 * 10**6, 10**7])
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--plot", type=Path, help="Where to draw time against size, as SVG.")
+    parser.add_argument("--figures", type=Path, help="Where to keep every measurement, as JSON.")
+    given = parser.parse_args()
+    sizes = sorted(given.sizes)
+    with (
+        tempfile.TemporaryDirectory() as name,
+        opensearch_server(given.opensearch, _PEER_HEAP) as url,
+        postgresql_server(
+            find("initdb") or sys.exit("Install PostgreSQL."), *_POSTGRESQL_SETTINGS
+        ) as port,
+    ):
+        folder, database = Path(name), f"postgresql://filesearch@127.0.0.1:{port}/postgres"
+        products = [Product("SQLite", folder / "a"), Product("PostgreSQL", folder / "b", database)]
+        for product in products:
+            product.run("migrate")
+        run = Run(Peer(url), products, folder, given.seed)
+        run.peer.create_index()
+        run.figures.main_size = str(sizes[(len(sizes) - 1) // 2])
+
+        def keep() -> None:
+            if given.figures:
+                given.figures.write_text(json.dumps(vars(run.figures)))
+
+        for size in sizes:
+            run.grow_to(size)
+            run.time_searches(with_pages=str(size) == run.figures.main_size)
+            keep()
+        for step in (run.measure_exports, run.search_during_import):
+            step()
+            keep()
+    print(tables(run.figures))
+    if given.plot:
+        plot(run.figures, given.plot)
+    sys.exit("\n".join(run.figures.faults) or None)
+
+
+if __name__ == "__main__":
+    main()

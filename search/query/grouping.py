@@ -1,0 +1,86 @@
+"""Rearranging a checked tree so that each table is asked once, and negations sit at the leaves."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from search.models.names import extension_of
+from search.query.conditions import (
+    All,
+    AnyOf,
+    Attribute,
+    Between,
+    Condition,
+    Equals,
+    Known,
+    Not,
+    Pattern,
+    ShippedBy,
+    Term,
+    all_of,
+    any_of,
+)
+from search.query.tables import column_of
+
+_OWN_HASHES = {Attribute.SHA1: Attribute.OWN_SHA1, Attribute.MD5: Attribute.OWN_MD5}
+_OPTIONAL_RELATIONS = {"file": Attribute.FILE_ID, "media_type": Attribute.MEDIA_TYPE_ID}
+_SORT_KEYS = {Attribute.SIZE, Attribute.MODIFIED, Attribute.FIRST_SEEN, Attribute.LAST_SEEN}
+
+
+def regrouped(condition: Condition, *, is_negated: bool = False) -> Condition:
+    match condition:
+        case Term(condition=inner):
+            return regrouped(inner, is_negated=is_negated)
+        case Not(member):
+            return regrouped(member, is_negated=not is_negated)
+        case All(members) | AnyOf(members):
+            parts = (regrouped(member, is_negated=is_negated) for member in members)
+            return _gathered(parts, is_all=isinstance(condition, All) != is_negated)
+        case Pattern(Attribute.NAME, ("", ending)) if ending == f".{extension_of(ending)}":
+            return regrouped(Equals(Attribute.EXTENSION, ending[1:]), is_negated=is_negated)
+        case Equals(attribute) | Known(attribute) if attribute in _OWN_HASHES:
+            own = replace(condition, attribute=_OWN_HASHES[attribute])
+            if is_negated:
+                return all_of([_opposite(condition), Not(own)])
+            return any_of([condition, own])
+    return _opposite(condition) if is_negated else condition
+
+
+def _opposite(test: Condition) -> Condition:
+    """A test's negation, in a form that an index can serve."""
+    if key := _OPTIONAL_RELATIONS.get(subject_of(test) or ""):
+        # From here on, a test on another table holds only where the observation has a row there.
+        return AnyOf((Not(Known(key)), Not(test)))
+    if isinstance(test, Between) and test.attribute in _SORT_KEYS:
+        attribute, low, high = test.attribute, test.low, test.high
+        below = [Between(attribute, None, low - 1)] if isinstance(low, int) else []
+        above = [Between(attribute, high + 1, None)] if isinstance(high, int) else []
+        return AnyOf((*below, *above, Not(Known(attribute))))
+    return Not(test)
+
+
+def _gathered(parts: Iterable[Condition], *, is_all: bool) -> Condition:
+    kind, join = (All, all_of) if is_all else (AnyOf, any_of)
+    groups: dict[object, list[Condition]] = {}
+    for part in parts:
+        for member in part.members if isinstance(part, kind) else [part]:
+            group = groups.setdefault(subject_of(member) or member, [])
+            if member not in group:
+                group.append(member)
+    members = tuple(map(join, groups.values()))
+    return members[0] if len(members) == 1 else kind(members)
+
+
+def subject_of(condition: Condition) -> str | None:
+    """The one related table, or the one column of the observation, that it is all about."""
+    match condition:
+        case ShippedBy():
+            return "file"
+        case Not(member) | Term(condition=member):
+            return subject_of(member)
+        case All(members) | AnyOf(members):
+            subjects = set(map(subject_of, members))
+            return subjects.pop() if len(subjects) == 1 else None
+    if condition.attribute == Attribute.OWNER:
+        return None  # Several targets can cover one URL, and each test may hold of another.
+    relation, name, _ = column_of(condition.attribute)
+    return relation or name

@@ -1,0 +1,119 @@
+"""Three ways from a plan to its first rows in a sort order.
+
+gather  Read the plan's branches. If they end within the cap on counts, that is every match.
+walk    Follow the sort order's index, testing each row. Quick where matches are common, but they
+        may all lie at the far end, so a walk goes no further than sorting would cost.
+sort    Read every match, and keep the first few.
+"""
+
+from typing import NamedTuple
+
+from search.database import engine
+from search.database.statements import TRUE, Sql, conjunction, disjunction, joined, sql
+from search.query.clauses import Group, Leaf, as_test, leaves_of
+from search.query.indexes import ID, NOTHING, Seek, count_rows, through_index
+from search.query.paging import Order
+from search.query.plan import Branch, Plan
+
+_SHORT_WALK_ROWS = 10_000
+# Of what sorting would read. A walk that has failed once is likely to fail again.
+_LONG_WALK_SHARE = 0.4
+
+
+class Gathered(NamedTuple):
+    total: int | None = None
+    """None if there are more than the cap, or there was no time to find out."""
+    ids: list[int] | None = None
+    """All of them, unless they are quicker to find again than to pass around."""
+
+
+def gather(plan: Plan, cap: int) -> Gathered:
+    if _is_one_range(plan):
+        total = count_rows(plan.read(plan.branches[0], NOTHING, cap + 1))
+        return Gathered(total if total <= cap else None, None if total else [])
+    found: set[int] = set()
+    for branch in plan.branches:
+        ids = engine().read_ids(plan.read(branch, ID), cap)
+        found.update(ids or ())
+        if ids is None or len(found) > cap:
+            return Gathered()
+    return Gathered(len(found), sorted(found))
+
+
+def _is_one_range(plan: Plan) -> bool:
+    """Whether it reads little but its matches, with nothing to look up on the way."""
+    [branch, *others] = plan.branches or [Branch(None)]
+    seek = branch.start.seek if branch.start else None
+    return seek is not None and seek.keys is None and branch.is_plain and not others
+
+
+def first_ids(plan: Plan, gathered: Gathered, order: Order, wanted: int) -> list[int]:
+    if gathered.ids is not None:
+        by_id = through_index(order.columns, Seek("id", engine().found_by(ID, gathered.ids)), TRUE)
+        return _sort([by_id], order, wanted) if gathered.ids else []
+    hosts = _hosts_read(plan) if order.column == "first_seen" else None
+    joins = any(leaf.joins for leaf in leaves_of(plan.root))
+    short = max(_SHORT_WALK_ROWS // (4 if joins else 1), 5 * wanted)
+    is_worth_walking = gathered.total is None and (hosts is None or len(hosts) * wanted > short / 2)
+    if is_worth_walking and (found := _walk(plan, order, wanted, short)) is not None:
+        return found
+    if hosts is not None:
+        return _walk_each_host(plan.branches[0], hosts, order, wanted)
+    far = int(plan.cost(plan.branches) * _LONG_WALK_SHARE) if is_worth_walking else 0
+    if far > 2 * short and (found := _walk(plan, order, wanted, far)) is not None:
+        return found
+    return _sort([plan.read(branch, order.columns) for branch in plan.branches], order, wanted)
+
+
+def _walk(plan: Plan, order: Order, wanted: int, most_rows: int) -> list[int] | None:
+    """None if that many rows were not enough."""
+    root = plan.root
+    found: list[int] = []
+    terms = root.members if isinstance(root, Group) and root.is_all else (root,)
+    seeks = [term.seek for term in terms if isinstance(term, Leaf) and term.seek]
+    bounds = [seek.where for seek in seeks if seek.column == order.column]
+    for stretch in order.stretches:
+        seek = Seek(order.column, conjunction([stretch, *bounds]))
+        columns = sql("o.id, {} AS passes", as_test(root))
+        rows = through_index(columns, seek, TRUE, order.in_index, most_rows)
+        passing = sql("SELECT id FROM ({}) w WHERE passes LIMIT {}", rows, wanted - len(found))
+        found += [row_id for (row_id,) in passing.fetch()]
+        if len(found) == wanted:
+            break
+        walked = through_index(NOTHING, seek, TRUE, order.in_index, most_rows)
+        if count_rows(walked) == most_rows:
+            return None
+    return found
+
+
+def _hosts_read(plan: Plan) -> list[int] | None:
+    [branch, *others] = plan.branches
+    seek = branch.start.seek if branch.start and branch.status_test and not others else None
+    return seek.ids if seek and seek.column == "host_id" else None
+
+
+def _walk_each_host(branch: Branch, hosts: list[int], order: Order, wanted: int) -> list[int]:
+    """The index on hosts has each one's present rows in this order already."""
+    test = conjunction(map(as_test, branch.tests))
+    found: list[int] = []
+    for stretch in order.stretches:
+        seek = Seek(
+            "host_id",
+            conjunction([branch.status_test or TRUE, stretch]),
+            keys=engine().id_rows(hosts),
+        )
+        rows = through_index(order.columns, seek, test, order.in_index, wanted - len(found))
+        found += [row_id for row_id, _ in rows.fetch()]
+        if len(found) == wanted:
+            break
+    return found
+
+
+def _sort(reads: list[Sql], order: Order, wanted: int) -> list[int]:
+    beyond = sql("({}) IS TRUE", disjunction(order.stretches))
+    first = f"SELECT * FROM ({{}}) o WHERE {{}} ORDER BY {order.in_full} LIMIT {wanted:d}"
+    rows = sql(first, reads[0], beyond)
+    if reads[1:]:
+        firsts = (sql("SELECT * FROM ({}) b", sql(first, read, beyond)) for read in reads)
+        rows = sql(first, joined(" UNION ", firsts), TRUE)
+    return [row_id for row_id, _ in rows.fetch()]

@@ -1,0 +1,43 @@
+"""Feeding the writer from a long source, in large batches and with both sides kept busy."""
+
+import time
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+
+from search.database import engine
+from search.store.writer import Writer
+from search.values.record import Record
+
+# A commit writes each index page that its batch touched, so large batches write far less.
+BATCH_SIZE = 40_000
+_BATCH_PATH_BYTES = 8 * 2**20
+# So that a slow source is searchable as it goes, and an interruption loses little.
+_BATCH_SECONDS = 3
+
+
+def write_all(writer: Writer, records: Iterator[Record], *, reads_ahead: bool) -> None:
+    """With `reads_ahead`, a thread reads each batch while the database stores the one before.
+
+    That thread cannot be interrupted, so the source must be one that never waits for long.
+    """
+    coming: list[Future[list[Record]]] = []
+
+    def read_ahead() -> None:
+        if reads_ahead:
+            coming.append(reader.submit(_next_batch, records))
+
+    with ThreadPoolExecutor(1, "reader") as reader, engine().importing() as between_batches:
+        while batch := coming.pop().result() if coming else _next_batch(records):
+            writer.store(batch, on_inserting=read_ahead)
+            between_batches()
+
+
+def _next_batch(records: Iterator[Record]) -> list[Record]:
+    batch: list[Record] = []
+    path_bytes, due = 0, time.monotonic() + _BATCH_SECONDS
+    for record in records:
+        batch.append(record)
+        path_bytes += len(record.url.directory) + len(record.url.name) + len(record.url.query)
+        if len(batch) >= BATCH_SIZE or path_bytes > _BATCH_PATH_BYTES or time.monotonic() > due:
+            break
+    return batch
