@@ -4,6 +4,7 @@ import itertools
 import time
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import unquote, urlsplit
 
@@ -78,8 +79,9 @@ class Peer:
         settings = {"number_of_shards": 1, "number_of_replicas": 0, "refresh_interval": "-1"}
         self._client.indices.create(index=_INDEX, body={"settings": settings, "mappings": _MAPPING})
 
-    def version(self) -> str:
-        return str(self._client.info()["version"]["number"])
+    def folder(self) -> Path:
+        [node] = self._client.nodes.stats(metric="fs")["nodes"].values()
+        return Path(node["fs"]["data"][0]["path"])
 
     def load(self, requests: list[bytes]) -> float:
         """Seconds until ready-made requests are searchable. Merges after that are not counted."""

@@ -48,6 +48,13 @@ class Product:
                 connection.execute("CHECKPOINT")
         os.sync()
 
+    def folder(self) -> Path:
+        if not self._url:
+            return self._home
+        with psycopg.connect(self._url) as connection:
+            [(path,)] = connection.execute("SHOW data_directory")
+        return Path(path) / "base"
+
     def disk_bytes(self) -> int:
         """Like the peer's figure, this leaves out the log of recent writes."""
         if not self._url:

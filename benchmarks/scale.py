@@ -8,6 +8,7 @@ import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 from urllib.parse import urlencode
 
@@ -36,6 +37,14 @@ def tell(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
 
 
+def read_into_cache(engine: Peer | Product) -> None:
+    """While the others are at work, the system may drop an engine's files from memory."""
+    for path in engine.folder().rglob("*"):
+        with suppress(OSError), path.open("rb") as file:
+            while file.read(2**20):
+                pass
+
+
 class Run:
     def __init__(self, peer: Peer, products: list[Product], folder: Path, seed: int) -> None:
         self.peer, self.products, self.file = peer, products, folder / "records.jsonl"
@@ -56,9 +65,13 @@ class Run:
 
     def grow_to(self, size: int) -> None:
         while count := min(_STEP_ROWS, size - self.rows):
-            seconds = {PEER: self.peer.load(bulk_requests(self._write_records(count)))}
+            requests = bulk_requests(self._write_records(count))
+            read_into_cache(self.peer)
+            seconds = {PEER: self.peer.load(requests)}
+            del requests
             for product in self.products:
                 product.settle()
+                read_into_cache(product)
                 measured = product.ingest(self.file, count)
                 product.settle()
                 seconds[product.name] = measured.seconds
@@ -93,6 +106,8 @@ class Run:
             }
             for round_ in extra:
                 ask_peer(round_)
+            for each in (self.peer, first, second):
+                read_into_cache(each)
             # The engines take turns, so that a slow minute on the machine falls on all of them.
             rounds = [{name: ask(r) for name, ask in engines.items()} for r in warming + timed]
         answers = {name: [a for r in rounds[len(warming) :] for a in r[name]] for name in engines}
@@ -113,6 +128,7 @@ class Run:
                     self.figures.faults.append(f"{name}, {self.rows:,} rows: {case.text} {problem}")
 
     def _time_pages(self, product: Product, asked: list[Case], answers: list[Answer]) -> None:
+        read_into_cache(product)
         with product.site() as site:
             urls = [_page(site, c, a.cursor) for c, a in zip(asked, answers, strict=True)]
             # Each of the server's threads has its own connection to warm.
@@ -141,6 +157,7 @@ class Run:
             self.figures.under_load[product.name] = self._load(product, asked, count)
 
     def _load(self, product: Product, asked: list[Case], count: int) -> dict[str, int]:
+        read_into_cache(product)
         with product.site() as site, ThreadPoolExecutor(_CLIENTS + 1) as pool:
             importing = pool.submit(product.ingest, self.file, count)
 

@@ -101,8 +101,8 @@ class Draw:
         return path_has(row["directory_folded"].split("/")[-2], row["name_folded"][:6])
 
     def network(self, version: int, bits: int) -> Term:
-        while (address := ipaddress.ip_address(self.row()["ip"])).version != version:
-            pass
+        addresses = [row["ip"] for row in self._sample if (":" in row["ip"]) == (version == 6)]
+        address = self.pick(addresses or ["2001:db8::1"])
         return equal("ip", str(ipaddress.ip_network((address, bits), strict=False)))
 
     def days(self, field: str, first: int, last: int, span: int) -> Term:
