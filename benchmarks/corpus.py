@@ -11,6 +11,7 @@ import random
 import subprocess
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 from urllib.parse import quote
 
@@ -18,6 +19,7 @@ from search.values.fingerprint import BINARY
 from search.values.times import DAY_SECONDS, format_iso
 
 Row = dict[str, Any]
+_iso = lru_cache(16)(format_iso)
 
 LARGEST_HOST = "mirror.giant.example"
 LARGEST_HOST_FILES = 500_000
@@ -153,9 +155,9 @@ def _host(
             **(digests if is_hashed else {}),
             "mime": MEDIA_TYPES.get(os.path.splitext(path)[1], BINARY),
             "size": int(2**exponent) if content else 0,
-            "modified": None if 0.5 < luck < 0.52 else format_iso(modified),
-            "first_seen": format_iso((rescanned if luck > 0.97 else crawled) + delay),
-            "last_seen": format_iso(rescanned + delay),
+            "modified": None if 0.5 < luck < 0.52 else _iso(modified),
+            "first_seen": _iso((rescanned if luck > 0.97 else crawled) + delay),
+            "last_seen": _iso(rescanned + delay),
             "status": "gone" if luck < 0.015 else "replaced" if luck < 0.02 else "present",
         }
 

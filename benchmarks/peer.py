@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, NamedTuple
-from urllib.parse import unquote, urlsplit
+from urllib.parse import unquote
 
 import orjson
 from opensearchpy import OpenSearch
@@ -50,14 +50,15 @@ class Answer(NamedTuple):
 
 def document(row: Row, row_id: int) -> Row:
     """The row with what is derived from its URL. The product gives ids in the same order."""
-    url = urlsplit(row["url"])
-    directory, _, name = unquote(url.path).rpartition("/")
+    scheme, _, authority, path = row["url"].split("/", 3)
+    host, _, port = authority.partition(":")
+    directory, _, name = unquote(f"/{path}").rpartition("/")
     return {
         **row,
         "id": row_id,
-        "host": url.hostname,
-        "scheme": url.scheme,
-        "port": url.port or (443 if url.scheme == "https" else 80),
+        "host": host,
+        "scheme": scheme[:-1],
+        "port": int(port or (443 if scheme == "https:" else 80)),
         "filename": name,
         "name_folded": fold(name),
         "directory_folded": fold(f"{directory}/"),

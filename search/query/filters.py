@@ -2,10 +2,14 @@
 
 from collections.abc import Iterator
 from datetime import date
+from functools import cache
 from typing import Any
 
 import django_filters
 from django import forms
+from django.forms.utils import flatatt
+from django.utils.html import format_html, format_html_join
+from django.utils.safestring import SafeString
 from django_filters.fields import RangeField
 from django_filters.widgets import DateRangeWidget, RangeWidget
 
@@ -61,16 +65,20 @@ class _HideStockField(forms.BooleanField):
 
 
 class _CountrySelect(forms.Select):
-    def __init__(self) -> None:
-        super().__init__(
-            choices=[("", "Any"), *sorted(country_names().items(), key=lambda c: c[1])]
-        )
-
-    def format_value(self, value: Any) -> list[str]:
+    def render(self, name: str, value: Any, attrs: Any = None, renderer: Any = None) -> SafeString:
         try:
-            return [parse_country(value or "")]
+            code = parse_country(value) if value else ""
         except InvalidValue:
-            return [""]
+            code = ""
+        return format_html('<select name="{}"{}>{}</select>', name, flatatt(attrs), _options(code))
+
+
+@cache
+def _options(chosen: str) -> SafeString:
+    """Django renders a template for each option, which would take longer than a search."""
+    countries = [("", "Any"), *sorted(country_names().items(), key=lambda country: country[1])]
+    options = ((code, " selected" if code == chosen else "", name) for code, name in countries)
+    return format_html_join("", '<option value="{}"{}>{}</option>', options)
 
 
 class _TermRangeField(RangeField):  # type: ignore[misc]

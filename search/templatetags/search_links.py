@@ -1,7 +1,8 @@
+from urllib.parse import quote_plus
+
 from django import template
-from django.urls import reverse
+from django.urls import get_script_prefix
 from django.utils.html import format_html
-from django.utils.http import urlencode
 from django.utils.safestring import SafeString
 
 from search.views.cards import Link
@@ -11,7 +12,8 @@ register = template.Library()
 
 @register.filter
 def search_url(query: str) -> str:
-    return f"{reverse('search')}?{urlencode({'q': query})}"
+    # A page has two hundred of these, and the search is at the site's root.
+    return f"{get_script_prefix()}?q={quote_plus(query)}"
 
 
 @register.simple_tag
