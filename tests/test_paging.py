@@ -3,7 +3,6 @@ import time
 
 import pytest
 from django.db import connection
-from django.test.utils import CaptureQueriesContext
 
 from search.database import engine
 from search.database.common import OutOfTime
@@ -14,6 +13,7 @@ from search.query.paging import SORTS
 from search.query.reader import read_query
 from search.query.run import all_matches, search
 from tests.support.index import day, names, store
+from tests.support.work import work_done
 
 pytestmark = pytest.mark.django_db
 
@@ -79,28 +79,6 @@ def test_all_matches_crosses_pages_and_obeys_a_limit(monkeypatch):
 def test_foreign_cursor_is_refused(cursor):
     with pytest.raises(QueryError, match="cursor"):
         search(EVERYTHING, cursor=cursor)
-
-
-def work_done(action):
-    """What the database did, counted and not timed: SQLite's steps, or PostgreSQL's rows read."""
-    if connection.vendor == "sqlite":
-        with CaptureQueriesContext(connection) as queries:
-            action()
-        steps = []
-        connection.connection.set_progress_handler(lambda: steps.append(1), 10)
-        for query in queries:
-            connection.connection.execute(query["sql"]).fetchall()
-        connection.connection.set_progress_handler(None, 0)
-        return len(steps)
-
-    def rows_read():
-        with connection.cursor() as cursor:
-            cursor.execute("SELECT sum(seq_tup_read + idx_tup_fetch) FROM pg_stat_xact_user_tables")
-            return int(cursor.fetchone()[0])
-
-    before = rows_read()
-    action()
-    return rows_read() - before
 
 
 @pytest.mark.parametrize("sort", ["-first_seen", "size"])
