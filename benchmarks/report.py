@@ -9,6 +9,7 @@ import matplotlib
 from matplotlib.figure import Figure
 
 from benchmarks.shapes import SHAPES
+from benchmarks.workbench import LOOKUP_HASHES, PLAIN_PAGE
 
 PEER = "OpenSearch"
 PRODUCTS = ("SQLite", "PostgreSQL")
@@ -29,6 +30,8 @@ class Figures:
     disk_bytes: dict[str, dict[str, int]] = field(default_factory=dict)
     searches: dict[str, Times] = field(default_factory=dict)
     pages: Times = field(default_factory=dict)
+    workbench: dict[str, dict[str, float]] = field(default_factory=dict)
+    lookups: dict[str, tuple[float, float]] = field(default_factory=dict)
     under_load: dict[str, dict[str, int]] = field(default_factory=dict)
     """How often each HTTP status was the answer."""
     faults: list[str] = field(default_factory=list)
@@ -54,7 +57,22 @@ def _millions(size: str) -> str:
 
 
 def tables(figures: Figures) -> str:
-    return f"{_summary(figures)}\n\n{_shapes(figures)}"
+    return "\n\n".join(table(figures) for table in (_summary, _shapes, _workbench))
+
+
+def _workbench(f: Figures) -> str:
+    rows = [
+        [
+            name.capitalize(),
+            *(f"{t[name]:.0f} ms ({t[name] / t[PLAIN_PAGE]:.1f})" for t in f.workbench.values()),
+        ]
+        for name in f.workbench[PRODUCTS[0]]
+    ]
+    lookups = (f"{whole:.1f} s ({whole / singly:.3f})" for whole, singly in f.lookups.values())
+    return _table(
+        ["Page", *PRODUCTS],
+        [*rows, [f"Lookup of {LOOKUP_HASHES:,}, against single searches", *lookups]],
+    )
 
 
 def _summary(f: Figures) -> str:

@@ -14,7 +14,7 @@ from urllib.parse import urlencode
 
 import orjson
 
-from benchmarks import corpus
+from benchmarks import corpus, workbench
 from benchmarks.corpus import Row
 from benchmarks.peer import Answer, Peer, bulk_requests, document
 from benchmarks.product import Product, fetch
@@ -115,6 +115,12 @@ class Run:
         self._record(asked, answers)
         for product in self.products if with_pages else ():
             self._time_pages(product, asked, answers[product.name])
+            self.figures.workbench[product.name] = workbench.time_pages(
+                product, self.sample, self.rows
+            )
+            self.figures.lookups[product.name] = workbench.time_lookup(
+                product, self.sample, self.file
+            )
 
     def _record(self, asked: list[Case], answers: dict[str, list[Answer]]) -> None:
         times = self.figures.searches.setdefault(str(self.rows), {})

@@ -20,8 +20,9 @@ usage: filesearch COMMAND [options]
   crawl            Index the directory listings under a URL.
   ingest           Index a file of records, or a local folder.
   search           Print the files that match a query.
+  lookup           Say which of a list of hashes are in the index.
   packages         Add to the catalogue of packages, or list what it lacks.
-  worker           Scan the targets that are due.
+  worker           Scan the targets that are due, and send alerts.
   demo             Load or remove sample data.
   enrich           Refresh each host's country and network owner.
   createsuperuser  Make a staff account for the admin.

@@ -5,6 +5,7 @@ import math
 import os
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote, urlsplit
 
 import environ
 from django.core.exceptions import ImproperlyConfigured
@@ -37,6 +38,30 @@ def networks(name: str) -> list[ipaddress.IPv4Network | ipaddress.IPv6Network]:
         return [ipaddress.ip_network(item, strict=False) for item in items(name)]
     except ValueError as error:
         raise ImproperlyConfigured(f"{name}: {error}. Give ranges such as 10.0.0.0/8.") from None
+
+
+def mail_server(name: str) -> tuple[str, int, str, str, bool, bool]:
+    """Host, port, user, password, and whether to use STARTTLS or TLS from the start."""
+    ports = {"smtp": 25, "smtp+tls": 587, "smtps": 465}
+    try:
+        url = urlsplit(text(name) or "smtp://localhost")
+        port = url.port or ports[url.scheme]
+        if url.scheme in ports and url.hostname:
+            user, password = unquote(url.username or ""), unquote(url.password or "")
+            return (
+                url.hostname,
+                port,
+                user,
+                password,
+                url.scheme == "smtp+tls",
+                url.scheme == "smtps",
+            )
+    except (KeyError, ValueError):
+        pass
+    # The URL may hold a password, so the message does not repeat it.
+    raise ImproperlyConfigured(
+        f"{name} must look like smtp://HOST:PORT, or smtp+tls:// or smtps://USER:PASSWORD@HOST."
+    )
 
 
 def database(name: str, embedded: Path) -> dict[str, Any]:

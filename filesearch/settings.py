@@ -21,12 +21,27 @@ DATABASES = {
 
 GEO_FILES = env.items("FILESEARCH_GEO_FILES")
 QUERY_SECONDS = env.number("FILESEARCH_QUERY_SECONDS", 5)
+FACET_SECONDS = env.number("FILESEARCH_FACET_SECONDS", 2)
+MAX_LOOKUP_HASHES = int(env.number("FILESEARCH_MAX_LOOKUP_HASHES", 100_000))
+# Room for that many lines of sha256sum, pasted into a form.
+DATA_UPLOAD_MAX_MEMORY_SIZE = max(2**22, 400 * MAX_LOOKUP_HASHES)
 MAX_LISTING_BYTES = int(env.number("FILESEARCH_MAX_LISTING_MB", 128) * 2**20)
 MAX_HASH_BYTES = int(env.number("FILESEARCH_MAX_HASH_MB", 256) * 2**20)
 MAX_DEPTH = int(env.number("FILESEARCH_MAX_DEPTH", 64))
 ALLOW_NETWORKS = env.networks("FILESEARCH_ALLOW_NETWORKS")
 LEASE_SECONDS = env.number("FILESEARCH_LEASE_SECONDS", 120)
 USER_AGENT = f"FileSearchEngine/{__version__}"
+
+ALERT_SECONDS = env.number("FILESEARCH_ALERT_SECONDS", 60)
+SITE_URL = env.text("FILESEARCH_SITE_URL").rstrip("/") or "http://127.0.0.1:8000"
+DEFAULT_FROM_EMAIL = env.text("FILESEARCH_EMAIL_FROM") or "filesearch@localhost"
+EMAIL_TIMEOUT = 30
+(EMAIL_HOST, EMAIL_PORT, EMAIL_HOST_USER, EMAIL_HOST_PASSWORD, EMAIL_USE_TLS, EMAIL_USE_SSL) = (
+    env.mail_server("FILESEARCH_EMAIL_URL")
+)
+
+LOGIN_URL = "sign-in"
+LOGIN_REDIRECT_URL = LOGOUT_REDIRECT_URL = "search"
 
 INSTALLED_APPS = [
     "search",
@@ -52,6 +67,7 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "search.views.problems.QueryErrorMiddleware",
 ]
 ROOT_URLCONF = "filesearch.urls"
 WSGI_APPLICATION = "filesearch.wsgi.application"
@@ -97,6 +113,8 @@ SPECTACULAR_SETTINGS = {
     "DESCRIPTION": "Search the metadata of files that servers expose through directory listings.",
     "VERSION": __version__,
     "SERVE_INCLUDE_SCHEMA": False,
+    # Several answers have a `result` or a `status`, each with its own choices.
+    "POSTPROCESSING_HOOKS": [],
 }
 
 LOGGING = {

@@ -1,12 +1,25 @@
 from django.contrib import admin
+from django.contrib.auth.views import LoginView, LogoutView
 from django.urls import path
 from drf_spectacular.views import SpectacularJSONAPIView
 
-from search.api import leakix
+from search.api import acting, leakix, workbench
 from search.api import packages as packages_api
 from search.api import search as search_api
 from search.api import watch as watch_api
-from search.views import health, help, hosts, packages, search, watch
+from search.views import (
+    export,
+    files,
+    findings,
+    health,
+    help,
+    hosts,
+    lookup,
+    packages,
+    saved,
+    search,
+    watch,
+)
 
 admin.autodiscover()
 
@@ -16,6 +29,23 @@ urlpatterns = [
     path("p/fields", help.fields, name="fields"),
     path("p/api", help.api, name="api"),
     path("host/<name>", hosts.host_page, name="host"),
+    path("host/<name>/files", hosts.tree, name="host-tree"),
+    path("host/<name>/related", hosts.related, name="host-related"),
+    path("host/<name>/report", hosts.report, name="host-report"),
+    path("host/<name>/check", hosts.check, name="host-check"),
+    path("file/<digest>", files.file_page, name="file"),
+    path("lookup", lookup.lookup_page, name="lookup"),
+    path("export", export.export, name="export"),
+    path("exposures", findings.exposures, name="exposures"),
+    path("findings/accept", findings.accept, name="accept"),
+    path("notes/", findings.add_note, name="add-note"),
+    path("notes/<int:note_id>/remove", findings.remove_note, name="remove-note"),
+    path("saved/", saved.saved_searches, name="saved-searches"),
+    path("saved/new", saved.save, name="save-search"),
+    path("saved/<int:saved_id>", saved.saved_search, name="saved-search"),
+    path("saved/<int:saved_id>/delete", saved.delete, name="delete-search"),
+    path("login", LoginView.as_view(template_name="sign_in.html"), name="sign-in"),
+    path("logout", LogoutView.as_view(), name="sign-out"),
     path("packages/", packages.package_list, name="packages"),
     path("packages/<channel>/<name>/files", packages.package_files, name="package-files"),
     path(
@@ -42,6 +72,26 @@ urlpatterns = [
         "api/v1/scans/<int:scan_id>/differences", watch_api.differences, name="api-scan-differences"
     ),
     path("api/v1/search", search_api.search_files, name="api-search"),
+    path("api/v1/export", export.export),
+    path("api/v1/facets", workbench.result_facets, name="api-facets"),
+    path("api/v1/groups", workbench.groups, name="api-groups"),
+    path("api/v1/exposures", workbench.exposures, name="api-exposures"),
+    path("api/v1/findings", workbench.findings, name="api-findings"),
+    path("api/v1/findings/accept", acting.accept),
+    path("api/v1/findings/raise", acting.raise_again),
+    path("api/v1/hosts/<name>", workbench.host, name="api-host"),
+    path("api/v1/hosts/<name>/files", workbench.tree, name="api-host-tree"),
+    path("api/v1/hosts/<name>/related", workbench.related, name="api-host-related"),
+    path("api/v1/hosts/<name>/report", workbench.report, name="api-host-report"),
+    path("api/v1/hosts/<name>/check", acting.check),
+    path("api/v1/files/<digest>", workbench.file, name="api-file"),
+    path("api/v1/lookup", workbench.lookup),
+    path("api/v1/lists", acting.lists),
+    path("api/v1/notes", acting.add_note),
+    path("api/v1/notes/<int:note_id>", acting.remove_note),
+    path("api/v1/saved-searches", acting.saved_searches),
+    path("api/v1/saved-searches/<int:saved_id>", acting.saved_search),
+    path("api/v1/saved-searches/<int:saved_id>/<int:digest_id>", acting.digest),
     path("api/v1/schema", SpectacularJSONAPIView.as_view(), name="api-schema"),
     path("json", leakix.search_files, name="leakix"),
     path("healthz", health.health, name="health"),

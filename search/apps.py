@@ -9,8 +9,10 @@ class SearchConfig(AppConfig):
     verbose_name = "Index"
 
     def ready(self) -> None:
+        from search.analysis.summary import refresh_summaries
         from search.packages.survey import survey_hosts
         from search.store.changes import FOLLOWERS, Follower
 
         connection_created.connect(prepare_connection)
         FOLLOWERS["packages"] = Follower("holdings", survey_hosts)
+        FOLLOWERS["summaries"] = Follower("holdings", refresh_summaries)

@@ -1,15 +1,20 @@
 import os
 import shutil
+import sys
 import tempfile
+from importlib import import_module
 from pathlib import Path
 
 import hypothesis
 import pytest
+from django.apps import apps
 from django.conf import settings
+from django.contrib.auth.hashers import make_password
 from django.db import connection
 
-from benchmarks.servers import postgresql_server
-from tests.support.programs import need
+from benchmarks.servers import free_port, postgresql_server, running
+from search.models import Rule
+from tests.support.programs import ROOT, need
 from tests.support.servers import ScriptedServer
 
 hypothesis.settings.register_profile(
@@ -42,6 +47,13 @@ def process_env(transactional_db):
 
 
 @pytest.fixture
+def rules(db):
+    """A test that commits has every table emptied after it, and the shipped rules with them."""
+    if not Rule.objects.exists():
+        import_module("search.migrations.0003_exposure_rules").add_rules(apps, None)
+
+
+@pytest.fixture
 def server():
     with ScriptedServer() as scripted:
         yield scripted
@@ -54,3 +66,24 @@ def public_folder():
     folder.chmod(0o755)
     yield folder
     shutil.rmtree(folder)
+
+
+@pytest.fixture
+def site_settings():
+    return {}
+
+
+@pytest.fixture
+def site(process_env, rules, site_settings):
+    """The URL of `filesearch serve`, with its worker."""
+    port = free_port()
+    serve = [sys.executable, ROOT / "manage.py", "serve", "--bind", str(port)]
+    environment = process_env | {"FILESEARCH_ALLOW_NETWORKS": "127.0.0.1"} | site_settings
+    with running(serve, port, env=environment) as url:
+        yield url
+
+
+@pytest.fixture
+def curator(admin_user):
+    admin_user.password = make_password("password", hasher="pbkdf2_sha256")
+    admin_user.save()

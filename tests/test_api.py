@@ -40,7 +40,7 @@ def test_schema_is_valid_and_true_to_the_answers(client):
     validate_schema(schema)
     described = {p["name"] for p in schema["paths"]["/api/v1/search"]["get"]["parameters"]}
     inputs = set(get(client).xpath("//form//@name"))
-    assert described == inputs | {"limit", "cursor"}
+    assert described == inputs | {"limit", "cursor", "with", "without"}
 
     store("/bare", {"url": "/full", "size": 1, "asn": 1, "modified": day(1), **hashes("a")})
     properties = schema["components"]["schemas"]["Record"]["properties"]

@@ -200,7 +200,7 @@ def test_cards_and_host_page_show_the_verdict(release, client):
     assert f"lib 1.0 ships this file with SHA256 {hashes('util')['sha256']}" in text(card)
 
     page = get(client, card.find_class("more")[0].get("href"))
-    cells = [text(cell) for cell in page.xpath("//tbody/tr/*")]
+    cells = [text(cell) for cell in page.xpath("//table[@class='installations']/tbody/tr/*")]
     assert cells == ["lib", "1.0", "4 of 5 files match, 1 differs", "1 altered"]
     assert "filesearch packages add private==3" in text(page)
     get(client, "/host/FILES.example.org.")
@@ -217,7 +217,7 @@ def test_attribution_adds_no_query_for_each_card(release, client):
             assert get(client, q=query).find_class("expected")
         return len(captured)
 
-    assert queries("filename:m2") == queries("filename:m0.py")
+    assert queries("filename:m2*") == queries("filename:(m0.py m1.py)")
 
 
 def test_namespace_file_that_a_sibling_project_also_writes_is_not_altered(release):

@@ -1,25 +1,13 @@
-import sys
-
 import pytest
-from django.contrib.auth.hashers import make_password
 from playwright.sync_api import expect
 
-from benchmarks.servers import free_port, running
-from search.models import PackageFile, Scan
+from search.models import PackageFile, SavedSearch, Scan
 from tests.support.browser import NARROW, WIDE, chromium, faults
-from tests.support.index import hashes, run, store
-from tests.support.programs import ROOT, wait_until
+from tests.support.index import found, hashes, run, store
+from tests.support.programs import wait_until
 from tests.support.servers import file, listing, real_server
 
 pytestmark = pytest.mark.once
-
-
-@pytest.fixture
-def site(process_env):
-    port = free_port()
-    serve = [sys.executable, ROOT / "manage.py", "serve", "--bind", str(port)]
-    with running(serve, port, env=process_env | {"FILESEARCH_ALLOW_NETWORKS": "127.0.0.1"}) as url:
-        yield url
 
 
 def test_crawled_file_is_found_by_its_hash(site, public_folder, tmp_path):
@@ -74,14 +62,12 @@ def test_pages_are_accessible_and_fit_the_window(site, viewport, scheme):
     paths += ["/?q=altered:true", "/host/shop.sample.example.com", "/packages/"]
     paths += ["/packages/sample/example-lib/files", PackageFile.objects.first().get_absolute_url()]
     paths += ["/coverage", "/scans/", *(scan.get_absolute_url() for scan in Scan.objects.all()[:2])]
+    shop = "/host/shop.sample.example.com"
+    paths += ["/", "/?q=deploy&group=content&with=extension:sh", "/exposures", "/lookup", "/login"]
+    paths += [f"{shop}/files?path=/old/", f"{shop}/related", f"{shop}/report", "/saved/"]
+    paths += [f"/file/{found('deploy.sh')[0]['md5']}", SavedSearch.objects.get().get_absolute_url()]
     with chromium(site, viewport=viewport, color_scheme=scheme) as page:
         assert [fault for path in paths if page.goto(path) for fault in faults(page)] == []
-
-
-@pytest.fixture
-def curator(admin_user):
-    admin_user.password = make_password("password", hasher="pbkdf2_sha256")
-    admin_user.save()
 
 
 def sign_in(page, path):

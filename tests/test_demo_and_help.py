@@ -64,7 +64,7 @@ def test_every_example_is_a_link_that_finds_something_in_the_demo(client, path, 
             assert get(client, link).find_class("card"), link
         else:
             answer = client.get(link).json()
-            assert answer.get("results") or answer.get("data"), link
+            assert answer.get("results") or answer.get("data") or answer.get("examined"), link
 
 
 def test_fields_page_has_every_name(client):

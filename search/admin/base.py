@@ -86,7 +86,7 @@ class TypedFilter(admin.SimpleListFilter):
 
 def matching(observations: QuerySet[Any], condition: Condition) -> QuerySet[Any]:
     with time_budget(is_planned=True):
-        ids = Plan(condition).all_ids()
+        ids = Plan(condition).rows()
     return observations.filter(id__in=RawSQL(ids.text, ids.parameters))
 
 

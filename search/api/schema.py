@@ -28,6 +28,10 @@ SEARCH_PARAMETERS = [
         description=f"Results in one answer, up to {MAX_LIMIT:,}.",
     ),
     OpenApiParameter("cursor", str, description="Where to resume. The URL in next holds it."),
+    OpenApiParameter(
+        "with", str, many=True, description="Only with this facet, such as country:NL."
+    ),
+    OpenApiParameter("without", str, many=True, description="Only without this facet."),
     OpenApiParameter("country", str, description="Only this country: a code or an English name."),
     OpenApiParameter("network", str, description="Only this AS number, or owners named so."),
     OpenApiParameter("type", str, description="Only this media type, family or extension."),
@@ -63,10 +67,11 @@ class RecordSerializer(serializers.Serializer[Any]):
 
     def get_fields(self) -> dict[str, Any]:
         optional_text = partial(_TEXT, allow_null=True)
-        return {
+        own = {
             key: _RECORD_TYPES.get(key, optional_text)(help_text=meaning)
             for key, meaning in RECORD_KEYS.items()
         }
+        return own | super().get_fields()
 
 
 class SearchResultsSerializer(serializers.Serializer[Any]):

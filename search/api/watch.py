@@ -111,13 +111,10 @@ class OneScan(generics.RetrieveAPIView[Scan]):
 def differences(request: Request, scan_id: int) -> Response:
     """What a scan found added, changed, gone or no longer listed."""
     scan, kind = get_object_or_404(Scan, pk=scan_id), request.query_params.get("kind", "")
-    try:
-        if kind and kind not in KINDS:
-            raise QueryError("Unknown kind", advice=f"Use one of: {', '.join(KINDS)}.")
-        after = whole_number(request, "after", 0, 0, 2**62)
-        limit = whole_number(request, "limit", schema.DEFAULT_LIMIT, 1, schema.MAX_LIMIT)
-    except QueryError as error:
-        return Response({"error": str(error), "position": None}, status=400)
+    if kind and kind not in KINDS:
+        raise QueryError("Unknown kind", advice=f"Use one of: {', '.join(KINDS)}.")
+    after = whole_number(request, "after", 0, 0, 2**62)
+    limit = whole_number(request, "limit", schema.DEFAULT_LIMIT, 1, schema.MAX_LIMIT)
     items, after_next = differences_of(scan, kind, after, limit)
     here = request.build_absolute_uri()
     return Response(

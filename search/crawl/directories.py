@@ -10,6 +10,7 @@ from search.crawl.scope import Scope
 from search.listings import ListingReader
 from search.listings.entries import Entry, Page
 from search.values.sizes import format_size
+from search.values.text import printable
 from search.values.urls import Url
 
 MAX_PAGE_SECONDS = 600
@@ -30,6 +31,7 @@ class Listing:
     page: Page = field(default_factory=Page)
     failure: FetchError | None = None
     media_type: str | None = None
+    server: str = ""
 
     @property
     def is_closed(self) -> bool:
@@ -61,6 +63,7 @@ class DirectoryReader:
                 response.require_ok()
                 listing.url, listing.ip = response.url, response.ip
                 listing.media_type = response.media_type
+                listing.server = printable(response.headers.get("Server", ""))[:200]
                 reader, size = ListingReader(response.url), 0
                 async for chunk in response.decoded_chunks():
                     reader.feed(chunk)

@@ -159,6 +159,7 @@ class Client:
         method: str = "GET",
         headers: Mapping[str, str] | None = None,
         seconds: float | None = None,
+        body: bytes | None = None,
     ) -> AsyncIterator[Response]:
         """Request a URL, following the redirects that `may_follow(source, target)` allows.
 
@@ -167,7 +168,7 @@ class Client:
         try:
             async with self._connections, asyncio.timeout(seconds) as limit:
                 for _ in range(MAX_REDIRECTS + 1):
-                    async with await self._request(method, url, headers) as raw:
+                    async with await self._request(method, url, headers, body) as raw:
                         if raw.status not in _REDIRECTS or "Location" not in raw.headers:
                             yield Response(url, raw)
                             return
@@ -189,7 +190,7 @@ class Client:
         raise RedirectRefused(f"it redirects more than {MAX_REDIRECTS} times")
 
     async def _request(
-        self, method: str, url: Url, headers: Mapping[str, str] | None
+        self, method: str, url: Url, headers: Mapping[str, str] | None, body: bytes | None
     ) -> aiohttp.ClientResponse:
         credentials = self._access.credentials
         if credentials and credentials.are_for(url):
@@ -197,7 +198,11 @@ class Client:
         for attempt in range(1, MAX_ATTEMPTS + 1):
             await self._wait_for_turn()
             raw = await self._session.request(
-                method, URL(str(url), encoded=True), headers=headers, allow_redirects=False
+                method,
+                URL(str(url), encoded=True),
+                headers=headers,
+                data=body,
+                allow_redirects=False,
             )
             if raw.status not in _TRY_LATER or attempt == MAX_ATTEMPTS:
                 break

@@ -31,6 +31,8 @@ class Report:
     excluded: int = 0
     doubts: int = 0
     """Closed directories whose answer may have been a listing that we cannot read."""
+    server: str = ""
+    """What the server that gave the listings calls itself."""
     stopped: str | None = None
     """Why it ended before its work did."""
 

@@ -113,6 +113,7 @@ class Walk:
                 self.coverage.blind.add(self._path(first.url))
                 return
         self._report.directories += 1
+        self._report.server = self._report.server or first.server
         self.coverage.read.add(self._path(first.url))
         trail = _Trail(trail.names, (*trail.digests, digest), first.ip)
         known: dict[bytes, dict[Url, Version]] = {}

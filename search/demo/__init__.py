@@ -2,6 +2,7 @@
 
 from django.db import transaction
 
+from search.demo.analysis import add_analysis, remove_analysis
 from search.demo.catalogue import CHANNEL, sample_builds
 from search.demo.samples import sample_records
 from search.demo.watching import add_targets, remove_targets
@@ -30,6 +31,7 @@ def load() -> int:
             catalogue.finish()
             Package.objects.filter(channel=CHANNEL).update(is_sample=True)
     add_targets()
+    add_analysis()
     return Observation.objects.filter(is_sample=True).count()
 
 
@@ -37,6 +39,7 @@ def remove() -> int:
     samples = Observation.objects.filter(is_sample=True)
     host_ids = set(samples.values_list("host_id", flat=True))
     remove_targets()
+    remove_analysis()
     removed = delete_observations(samples)
     delete_if_unused(Host, host_ids)
     delete_packages(Package.objects.filter(is_sample=True))

@@ -57,6 +57,8 @@ def _target(url: str, owner: str, report: Report | None, cause: str = "") -> Sca
     if report:
         target.last_scan = Scan.objects.create(
             url=url,
+            host_name=target.host_name,
+            server="nginx" if report.files else "",
             target=target,
             started=now() - 3612,
             updated=now() - 3600,

@@ -4,6 +4,9 @@ import django.utils.timezone
 from django.conf import settings
 from django.db import migrations, models
 
+import search.models.alerts
+import search.values.times
+
 
 class Migration(migrations.Migration):
     initial = True
@@ -24,6 +27,19 @@ class Migration(migrations.Migration):
                 ),
                 ("follower", models.CharField(db_index=True, max_length=30)),
                 ("ids", models.JSONField(help_text="From the part of `Touched` that it follows.")),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Digest",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("created", models.BigIntegerField(default=search.values.times.now)),
+                ("total", models.BigIntegerField()),
             ],
         ),
         migrations.CreateModel(
@@ -62,6 +78,31 @@ class Migration(migrations.Migration):
                 ("sha1", models.BinaryField(db_index=True, null=True)),
                 ("md5", models.BinaryField(db_index=True, null=True)),
             ],
+        ),
+        migrations.CreateModel(
+            name="HashList",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.SlugField(help_text="What list: takes.", unique=True)),
+                ("description", models.CharField(blank=True, max_length=200)),
+                (
+                    "is_malicious",
+                    models.BooleanField(
+                        default=False,
+                        help_text="Its files answer to infected:true.",
+                        verbose_name="malicious",
+                    ),
+                ),
+                ("is_sample", models.BooleanField(default=False, verbose_name="sample")),
+            ],
+            options={
+                "ordering": ["name"],
+            },
         ),
         migrations.CreateModel(
             name="Host",
@@ -144,6 +185,43 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Rule",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "name",
+                    models.SlugField(
+                        help_text="What exposure: takes, such as private-key.", unique=True
+                    ),
+                ),
+                ("title", models.CharField(max_length=100)),
+                (
+                    "severity",
+                    models.SmallIntegerField(
+                        choices=[(1, "low"), (2, "medium"), (3, "high"), (4, "critical")]
+                    ),
+                ),
+                (
+                    "query",
+                    models.TextField(
+                        help_text="The files that it raises. known:false spares stock files."
+                    ),
+                ),
+                ("reason", models.TextField(help_text="Why it matters, for the file's owner.")),
+                ("fix", models.TextField(help_text="What the owner should do.")),
+                ("is_enabled", models.BooleanField(default=True, verbose_name="enabled")),
+            ],
+            options={
+                "verbose_name": "exposure rule",
+                "ordering": ["-severity", "name"],
+            },
+        ),
+        migrations.CreateModel(
             name="Scan",
             fields=[
                 (
@@ -153,6 +231,13 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("url", models.TextField(verbose_name="URL")),
+                ("host_name", models.CharField(db_index=True, max_length=253)),
+                (
+                    "server",
+                    models.CharField(
+                        blank=True, help_text="As its Server header put it.", max_length=200
+                    ),
+                ),
                 ("started", models.BigIntegerField()),
                 ("updated", models.BigIntegerField(help_text="Its last sign of life, or its end.")),
                 (
@@ -178,6 +263,90 @@ class Migration(migrations.Migration):
                 ("counts", models.JSONField(default=dict)),
                 ("problems", models.JSONField(default=list, help_text="The first of them.")),
                 ("problem_count", models.BigIntegerField(default=0)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Delivery",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "channel",
+                    models.CharField(
+                        choices=[("email", "Email"), ("webhook", "Webhook")], max_length=10
+                    ),
+                ),
+                ("attempts", models.IntegerField(default=0)),
+                (
+                    "due",
+                    models.BigIntegerField(
+                        db_index=True, help_text="None once it has arrived.", null=True
+                    ),
+                ),
+                ("leased_until", models.BigIntegerField(default=0)),
+                ("problem", models.TextField(blank=True)),
+                (
+                    "digest",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="deliveries",
+                        to="search.digest",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="HostSummary",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("made", models.BigIntegerField(default=search.values.times.now)),
+                (
+                    "directories",
+                    models.TextField(help_text="As JSON, which is parsed faster outside Django."),
+                ),
+                (
+                    "host",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE, to="search.host"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Note",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("host_name", models.CharField(db_index=True, max_length=253, null=True)),
+                ("digest", models.BinaryField(db_index=True, null=True)),
+                (
+                    "tag",
+                    models.CharField(blank=True, db_index=True, help_text="Folded.", max_length=50),
+                ),
+                ("text", models.TextField(blank=True)),
+                ("created", models.BigIntegerField(default=search.values.times.now)),
+                ("is_sample", models.BooleanField(default=False, verbose_name="sample")),
+                (
+                    "author",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
@@ -289,6 +458,38 @@ class Migration(migrations.Migration):
                         db_index=False,
                         on_delete=django.db.models.deletion.DO_NOTHING,
                         to="search.name",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Check",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "result",
+                    models.CharField(
+                        choices=[
+                            ("fixed", "fixed"),
+                            ("reachable", "still reachable"),
+                            ("not_checked", "not checked"),
+                        ],
+                        max_length=20,
+                    ),
+                ),
+                ("detail", models.TextField(blank=True)),
+                ("checked", models.BigIntegerField(default=search.values.times.now)),
+                (
+                    "observation",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="last_check",
+                        to="search.observation",
                     ),
                 ),
             ],
@@ -425,6 +626,133 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+        ),
+        migrations.CreateModel(
+            name="Acceptance",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("created", models.BigIntegerField(default=search.values.times.now)),
+                (
+                    "author",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "observation",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, to="search.observation"
+                    ),
+                ),
+                (
+                    "rule",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        to="search.rule",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="SavedSearch",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(max_length=100)),
+                (
+                    "parameters",
+                    models.TextField(blank=True, help_text="The query and filters, as in a URL."),
+                ),
+                ("email", models.EmailField(blank=True, max_length=254)),
+                ("webhook_url", models.TextField(blank=True, verbose_name="webhook URL")),
+                (
+                    "webhook_secret",
+                    models.CharField(default=search.models.alerts.new_secret, max_length=64),
+                ),
+                ("checked", models.BigIntegerField(default=search.values.times.now)),
+                (
+                    "version",
+                    models.BigIntegerField(
+                        default=0, help_text="Lets just one worker record a check."
+                    ),
+                ),
+                (
+                    "problem",
+                    models.TextField(blank=True, help_text="Why the last check failed, if it did."),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        help_text="None for the demo's.",
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name_plural": "saved searches",
+                "ordering": ["name", "id"],
+            },
+        ),
+        migrations.CreateModel(
+            name="Match",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "is_current",
+                    models.BooleanField(help_text="Once it stops matching, it can be news again."),
+                ),
+                (
+                    "digest",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="matches",
+                        to="search.digest",
+                    ),
+                ),
+                (
+                    "observation",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, to="search.observation"
+                    ),
+                ),
+                (
+                    "saved_search",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="matches",
+                        to="search.savedsearch",
+                    ),
+                ),
+            ],
+        ),
+        migrations.AddField(
+            model_name="digest",
+            name="saved_search",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="digests",
+                to="search.savedsearch",
+            ),
         ),
         migrations.CreateModel(
             name="Difference",
@@ -678,6 +1006,32 @@ class Migration(migrations.Migration):
                 ),
             ],
         ),
+        migrations.CreateModel(
+            name="ListedHash",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("digest", models.BinaryField(db_index=True)),
+                (
+                    "hash_list",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="hashes",
+                        to="search.hashlist",
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(fields=("hash_list", "digest"), name="listed_once")
+                ],
+            },
+        ),
         migrations.AddIndex(
             model_name="observation",
             index=models.Index(
@@ -793,6 +1147,10 @@ class Migration(migrations.Migration):
             constraint=models.UniqueConstraint(
                 fields=("package", "name"), name="package_file_name"
             ),
+        ),
+        migrations.AddConstraint(
+            model_name="acceptance",
+            constraint=models.UniqueConstraint(fields=("rule", "observation"), name="finding"),
         ),
         migrations.AddIndex(
             model_name="difference",

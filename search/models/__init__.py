@@ -1,5 +1,7 @@
 """The tables. Read them freely; write them only through `search.store`."""
 
+from search.models.alerts import Delivery, Digest, Match, SavedSearch
+from search.models.analysis import Acceptance, Check, HashList, HostSummary, ListedHash, Note, Rule
 from search.models.catalogue import Installation, Member, Package, PackageFile
 from search.models.change import Change
 from search.models.file import File
@@ -10,18 +12,29 @@ from search.models.upload import Upload
 from search.models.watch import Difference, Scan, Target
 
 __all__ = [
+    "Acceptance",
     "Change",
+    "Check",
+    "Delivery",
     "Difference",
+    "Digest",
     "Directory",
     "File",
+    "HashList",
     "Host",
+    "HostSummary",
     "Installation",
+    "ListedHash",
+    "Match",
     "MediaType",
     "Member",
     "Name",
+    "Note",
     "Observation",
     "Package",
     "PackageFile",
+    "Rule",
+    "SavedSearch",
     "Scan",
     "Target",
     "Upload",

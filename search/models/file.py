@@ -14,7 +14,7 @@ class File(models.Model):
     md5 = models.BinaryField(null=True, db_index=True)
 
     def __str__(self) -> str:
-        return next((digest.hex() for digest in self.hashes if digest), "")
+        return self.hashes.best.hex()
 
     @property
     def hashes(self) -> Hashes:

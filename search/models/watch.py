@@ -123,6 +123,8 @@ class Scan(models.Model):
         INTERRUPTED = "interrupted"
 
     url = models.TextField("URL")
+    host_name = models.CharField(max_length=253, db_index=True)
+    server = models.CharField(max_length=200, blank=True, help_text="As its Server header put it.")
     target = models.ForeignKey(Target, models.SET_NULL, null=True, related_name="scans")
     started = models.BigIntegerField()
     updated = models.BigIntegerField(help_text="Its last sign of life, or its end.")

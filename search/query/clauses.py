@@ -4,15 +4,17 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from search.database import engine
-from search.database.statements import FALSE, TRUE, Sql, conjunction, disjunction, sql
+from search.database.statements import FALSE, TRUE, Sql, conjunction, disjunction, joined, sql
 from search.models.observation import USUAL_VALUES
 from search.query.conditions import (
     All,
+    Among,
     AnyOf,
     Attribute,
     Between,
     Condition,
     Equals,
+    InSet,
     Known,
     Not,
     Pattern,
@@ -20,6 +22,7 @@ from search.query.conditions import (
 )
 from search.query.grouping import regrouped, subject_of
 from search.query.indexes import Seek
+from search.query.rules import with_rules
 from search.query.tables import PATH_PARTS, column_test, row_test, table_of, telling_patterns
 from search.values.record import Status
 
@@ -55,7 +58,7 @@ ALWAYS, NEVER = Leaf(TRUE), Leaf(FALSE)
 
 def compile_condition(condition: Condition) -> Clause:
     """Small tables and keys are looked up now, so this asks the database."""
-    return _compile(regrouped(condition))
+    return compile_regrouped(regrouped(with_rules(condition)))
 
 
 def leaves_of(clause: Clause) -> Iterator[Leaf]:
@@ -73,15 +76,21 @@ def as_test(clause: Clause, rewritten: Mapping[Leaf, Sql] = {}) -> Sql:
     return conjunction(tests) if clause.is_all else disjunction(tests)
 
 
-def _compile(condition: Condition) -> Clause:
+def compile_regrouped(condition: Condition) -> Clause:
     subject = subject_of(condition)
     if subject in _RELATIONS:
         return _on_related(subject, condition)
     match condition:
+        case Among(ids=ids) if subject:
+            return _with_ids(subject, list(ids))
+        case AnyOf(members) if subject == "extension" and all(type(m) is Equals for m in members):
+            values = joined(", ", (sql("{}", m.value) for m in members if isinstance(m, Equals)))
+            test = sql("o.extension IN ({})", values)
+            return Leaf(test, Seek("extension", test))
         case All(members) if subject and all(isinstance(member, Between) for member in members):
             return _on_own(subject, *members)
         case All(members) | AnyOf(members):
-            return _group(isinstance(condition, All), map(_compile, members))
+            return _group(isinstance(condition, All), map(compile_regrouped, members))
     if subject:
         return _on_own(subject, condition)
     if isinstance(condition, Not):
@@ -112,8 +121,7 @@ def _on_related(relation: str, condition: Condition) -> Leaf:
     is_quick = is_keyed or patterns or relation in _SMALL_TABLES
     ids = engine().read_ids(keys, _FEW_IDS) if is_quick else None
     if ids is not None:
-        seek = Seek(column, engine().found_by(Sql(f"o.{column}"), ids), ids=ids)
-        return Leaf(engine().among(Sql(f"o.{column}"), ids), seek) if ids else NEVER
+        return _with_ids(column, ids)
     test = row_test(condition, is_for_one_row=True)
     return Leaf(
         sql(f"(SELECT {{}} FROM {table} t WHERE t.id = o.{column})", test),
@@ -122,13 +130,18 @@ def _on_related(relation: str, condition: Condition) -> Leaf:
     )
 
 
+def _with_ids(column: str, ids: list[int]) -> Leaf:
+    seek = Seek(column, engine().found_by(Sql(f"o.{column}"), ids), ids=ids)
+    return Leaf(engine().among(Sql(f"o.{column}"), ids), seek) if ids else NEVER
+
+
 def _is_keyed(condition: Condition) -> bool:
     match condition:
         case All(members):
             return any(map(_is_keyed, members))
         case AnyOf(members):
             return all(map(_is_keyed, members))
-    return isinstance(condition, Equals) and condition.attribute in _KEYED
+    return isinstance(condition, Equals | InSet) and condition.attribute in _KEYED
 
 
 def _on_own(column: str, *conditions: Condition) -> Leaf:
@@ -137,6 +150,9 @@ def _on_own(column: str, *conditions: Condition) -> Leaf:
     is_range = isinstance(first, Test)
     if column in _INDEXED_COLUMNS and (is_range or first == Not(Known(Attribute(column)))):
         return Leaf(test, Seek(column, test))
+    if column in _SPARSE_COLUMNS and isinstance(first, InSet):
+        # There are far fewer such rows than a list has hashes.
+        return Leaf(test, Seek(column, sql(f"o.{column} IS NOT NULL AND ({{}}) IS TRUE", test)))
     if column in _SPARSE_COLUMNS and is_range:
         return Leaf(test, Seek(column, test))
     # An engine uses a partial index only for a query that repeats its condition.

@@ -31,6 +31,8 @@ class Attribute(StrEnum):
     MD5 = auto()
     OWN_SHA1 = auto()
     OWN_MD5 = auto()
+    ID = auto()
+    HOST_ID = auto()
     FILE_ID = auto()
     MEDIA_TYPE_ID = auto()
     MIME = auto()
@@ -85,6 +87,49 @@ class Known:
 
 
 @dataclass(frozen=True)
+class Among:
+    attribute: Attribute
+    ids: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Listed:
+    """The hashes on the lists whose names fit the pattern."""
+
+    parts: tuple[str, ...]
+    is_malicious: bool = False
+
+
+@dataclass(frozen=True)
+class Tagged:
+    """The host names and hashes with a tag that fits the pattern."""
+
+    parts: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Accepted:
+    """The observations that one rule no longer raises."""
+
+    rule_id: int
+
+
+@dataclass(frozen=True)
+class InSet:
+    attribute: Attribute
+    source: Listed | Tagged | Accepted
+
+
+@dataclass(frozen=True)
+class Exposed:
+    """A rule raises it, whose name fits the pattern. `search.query.rules` spells these out."""
+
+    parts: tuple[str, ...]
+    severities: tuple[int, ...] = (1, 2, 3, 4)
+    position: int | None = None
+
+
+@dataclass(frozen=True)
 class ShippedBy:
     """The content is not empty, and is in a package whose key fits the pattern."""
 
@@ -117,8 +162,8 @@ class Term:
     condition: "Condition"
 
 
-Test = Equals | Between | Pattern | Regex | Known
-Condition = Test | ShippedBy | All | AnyOf | Not | Term
+Test = Equals | Between | Pattern | Regex | Known | Among | InSet
+Condition = Test | ShippedBy | Exposed | All | AnyOf | Not | Term
 
 EVERYTHING = All(())
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from search.query.conditions import Attribute, Term
-from search.query.kinds import Kind, catalogue, content, ordered, places, text
+from search.query.kinds import Kind, catalogue, content, marks, ordered, places, text
 from search.query.syntax import Value
 from search.values import InvalidValue
 from search.values.hashes import EMPTY_SHA256
@@ -184,6 +184,43 @@ SECTIONS = {
             "the file",
             "Whether it differs from what the installed build of its package ships at that path.",
             "altered:true",
+        ),
+    ],
+    "Exposures, lists and tags": [
+        Field(
+            "exposure",
+            marks.EXPOSURE,
+            "the exposure",
+            "The rule with this name raises it, and no one has accepted that.",
+            "exposure:private-key",
+        ),
+        Field(
+            "severity",
+            marks.SEVERITY,
+            "the severity",
+            "Some rule of this severity raises it: low, medium, high or critical.",
+            "severity:>=high",
+        ),
+        Field(
+            "list",
+            marks.LIST,
+            "the content",
+            "One of its hashes is on the list with this name.",
+            "list:sample-web-shells",
+        ),
+        Field(
+            "infected",
+            marks.INFECTED,
+            "the content",
+            "Whether one of its hashes is on a list that is marked as malicious.",
+            "infected:true",
+        ),
+        Field(
+            "tag",
+            marks.TAG,
+            "the content or its host",
+            "An analyst gave this tag to the content, or to its host.",
+            "tag:reported",
         ),
     ],
     "Monitoring": [

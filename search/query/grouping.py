@@ -11,6 +11,8 @@ from search.query.conditions import (
     Between,
     Condition,
     Equals,
+    Exposed,
+    InSet,
     Known,
     Not,
     Pattern,
@@ -37,7 +39,7 @@ def regrouped(condition: Condition, *, is_negated: bool = False) -> Condition:
             return _gathered(parts, is_all=isinstance(condition, All) != is_negated)
         case Pattern(Attribute.NAME, ("", ending)) if ending == f".{extension_of(ending)}":
             return regrouped(Equals(Attribute.EXTENSION, ending[1:]), is_negated=is_negated)
-        case Equals(attribute) | Known(attribute) if attribute in _OWN_HASHES:
+        case Equals(attribute) | Known(attribute) | InSet(attribute) if attribute in _OWN_HASHES:
             own = replace(condition, attribute=_OWN_HASHES[attribute])
             if is_negated:
                 return all_of([_opposite(condition), Not(own)])
@@ -63,7 +65,9 @@ def _gathered(parts: Iterable[Condition], *, is_all: bool) -> Condition:
     groups: dict[object, list[Condition]] = {}
     for part in parts:
         for member in part.members if isinstance(part, kind) else [part]:
-            group = groups.setdefault(subject_of(member) or member, [])
+            # Sets that are joined by OR can no longer be looked up in an index.
+            subject = None if isinstance(member, InSet) else subject_of(member)
+            group = groups.setdefault(subject or member, [])
             if member not in group:
                 group.append(member)
     members = tuple(map(join, groups.values()))
@@ -75,6 +79,8 @@ def subject_of(condition: Condition) -> str | None:
     match condition:
         case ShippedBy():
             return "file"
+        case Exposed():
+            raise TypeError("rules are spelt out before a query is planned")
         case Not(member) | Term(condition=member):
             return subject_of(member)
         case All(members) | AnyOf(members):

@@ -17,7 +17,7 @@ MAX_COUNT = 10_000
 
 _SMALL_ENOUGH_ROWS = 2000
 _MANY_ROWS = 30_000
-_MANY_BRANCHES = 10
+_MANY_BRANCHES, _MOST_BRANCHES = 10, 200
 # What other ways of reading cost, as a share of reading the same rows through an index.
 _SCAN_COST = 0.3
 _ALL_KEYS_COST = 0.03
@@ -50,10 +50,14 @@ class Plan:
         if self._sample:
             self._spare_lookups(self._sample)
 
+    @property
+    def sample(self) -> Sample:
+        self._sample = self._sample or Sample(self.root)
+        return self._sample
+
     def cost(self, branches: list[Branch]) -> float:
         """About how many observations they read."""
-        sample = self._sample = self._sample or Sample(self.root)
-        total = 0.0
+        sample, total = self.sample, 0.0
         for start, _ in branches:
             if start is None or start.seek is None:
                 return _SCAN_COST * sample.table_rows
@@ -67,15 +71,16 @@ class Plan:
         seek = branch.start.seek if branch.start else None
         return through_index(columns, seek, test, limit=limit)
 
-    def all_ids(self) -> Sql:
+    def rows(self, columns: Sql = ID) -> Sql:
+        """Each match once, in no order. The columns must include the id."""
         branches = self.branches or [Branch(None, (NEVER,))]
-        reads = (sql("SELECT id FROM ({}) b", self.read(branch, ID)) for branch in branches)
-        return joined(" UNION ALL ", reads)
+        reads = (sql("SELECT * FROM ({}) b", self.read(branch, columns)) for branch in branches)
+        return joined(" UNION ", reads)
 
     def _choose(self) -> list[Branch]:
         scan = [Branch(None, (self.root,))]
         branches = self._branches(self.root)
-        if branches is None:
+        if branches is None or len(branches) > _MOST_BRANCHES:
             return scan
         is_plain = len(branches) < _MANY_BRANCHES and all(branch.is_plain for branch in branches)
         is_small = all(start in self._counted for start, _ in branches)

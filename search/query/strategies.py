@@ -13,8 +13,12 @@ from search.database.statements import TRUE, Sql, conjunction, disjunction, join
 from search.query.clauses import Group, Leaf, as_test, leaves_of
 from search.query.indexes import ID, NOTHING, Seek, count_rows, through_index
 from search.query.paging import Order
-from search.query.plan import Branch, Plan
+from search.query.plan import MAX_COUNT, Branch, Plan
+from search.query.sample import spread_ids
 
+_SPREAD_SIZE = 3000
+# Of reading a row by its id, in rows read through an index.
+_PROBE_COST = 6
 _SHORT_WALK_ROWS = 10_000
 # Of what sorting would read. A walk that has failed once is likely to fail again.
 _LONG_WALK_SHARE = 0.4
@@ -40,6 +44,26 @@ def gather(plan: Plan, cap: int) -> Gathered:
     return Gathered(len(found), sorted(found))
 
 
+def some_ids(plan: Plan) -> tuple[list[int], int]:
+    """All matches if they are few, or else an even spread; and how many each stands for."""
+    total, ids = gather(plan, MAX_COUNT)
+    if total is not None:
+        return ids or engine().read_ids(plan.rows(), 2 * MAX_COUNT) or [], 1
+    step = max(2, max(MAX_COUNT, plan.sample.rows(plan.root)) // _SPREAD_SIZE)
+    while True:
+        probes = plan.sample.table_rows // step
+        if probes * _PROBE_COST < plan.cost(plan.branches):
+            spread = spread_ids(max(1, probes))
+            by_id = Seek("id", engine().found_by(ID, list(spread)))
+            rows, step = through_index(ID, by_id, as_test(plan.root)), spread.step
+        else:
+            rows = sql("SELECT id FROM ({}) r WHERE id %% {} = 0", plan.rows(), step)
+        # There may be far more matches than was thought.
+        if (ids := engine().read_ids(rows, 10 * _SPREAD_SIZE)) is not None:
+            return ids, step
+        step *= 10
+
+
 def _is_one_range(plan: Plan) -> bool:
     """Whether it reads little but its matches, with nothing to look up on the way."""
     [branch, *others] = plan.branches or [Branch(None)]
@@ -51,6 +75,8 @@ def first_ids(plan: Plan, gathered: Gathered, order: Order, wanted: int) -> list
     if gathered.ids is not None:
         by_id = through_index(order.columns, Seek("id", engine().found_by(ID, gathered.ids)), TRUE)
         return _sort([by_id], order, wanted) if gathered.ids else []
+    if not plan.branches:
+        return []
     hosts = _hosts_read(plan) if order.column == "first_seen" else None
     joins = any(leaf.joins for leaf in leaves_of(plan.root))
     short = max(_SHORT_WALK_ROWS // (4 if joins else 1), 5 * wanted)

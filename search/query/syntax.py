@@ -10,7 +10,8 @@ class Value:
     operator: str = ""
     """One of = ~ > >= < <=, or empty."""
     is_quoted: bool = False
-    position: int = 0
+    position: int | None = 0
+    """None for one that is not from a query's text."""
 
     @property
     def is_pattern(self) -> bool:

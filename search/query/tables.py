@@ -12,11 +12,13 @@ from search.models import Package, PackageFile
 from search.models.names import lookup_key
 from search.query.conditions import (
     All,
+    Among,
     AnyOf,
     Attribute,
     Between,
     Condition,
     Equals,
+    InSet,
     Known,
     Not,
     Pattern,
@@ -24,6 +26,7 @@ from search.query.conditions import (
     ShippedBy,
     Test,
 )
+from search.query.sets import members_of
 from search.values.hashes import EMPTY_SHA256
 from search.values.text import decode, fold
 from search.values.versions import version_key
@@ -65,20 +68,20 @@ def table_of(relation: str) -> str:
     return f"search_{relation.replace('_', '')}"
 
 
-def row_test(condition: Condition, *, is_for_one_row: bool = False) -> Sql:
+def row_test(condition: Condition, alias: str = "t", *, is_for_one_row: bool = False) -> Sql:
     """All its tests are on one table. Unless `is_for_one_row`, an index may serve them."""
     match condition:
         case All(members) | AnyOf(members):
-            tests = (row_test(member, is_for_one_row=is_for_one_row) for member in members)
+            tests = (row_test(member, alias, is_for_one_row=is_for_one_row) for member in members)
             return conjunction(tests) if isinstance(condition, All) else disjunction(tests)
         case Not(Known(attribute)):
-            return Sql(f"t.{column_of(attribute).name} IS NULL")
+            return Sql(f"{alias}.{column_of(attribute).name} IS NULL")
         case Not(member):
-            return sql("({}) IS NOT TRUE", row_test(member, is_for_one_row=True))
+            return sql("({}) IS NOT TRUE", row_test(member, alias, is_for_one_row=True))
         case ShippedBy():
             return _shipped(condition, is_for_one_row)
     assert isinstance(condition, Test)
-    return column_test(condition, "t")
+    return column_test(condition, alias)
 
 
 def column_test(test: Test, alias: str) -> Sql:
@@ -88,12 +91,17 @@ def column_test(test: Test, alias: str) -> Sql:
         case Known():
             return sql("{} IS NOT NULL", column)
         case Equals(value=bytes(raw)) if relation in PATH_PARTS:
-            same = sql("(t.original = {} OR t.original IS NULL AND t.text = {})", raw, decode(raw))
-            return conjunction([sql("t.key = {}", lookup_key(raw)), same])
+            as_text = sql(f"{{}} IS NULL AND {alias}.text = {{}}", column, decode(raw))
+            same = disjunction([sql("{} = {}", column, raw), as_text])
+            return conjunction([sql(f"{alias}.key = {{}}", lookup_key(raw)), same])
         case Equals(value=str(text)) if relation in PATH_PARTS:
-            return conjunction([_like(folded, (fold(text),)), sql("t.text = {}", text)])
+            return conjunction([_like(folded, (fold(text),)), sql("{} = {}", column, text)])
         case Equals(value=value):
             return sql("{} = {}", column, value)
+        case Among(ids=ids):
+            return engine().among(column, list(ids))
+        case InSet():
+            return sql("{} IN ({})", column, members_of(test))
         case Between(low=low, high=high) if low == high:
             return sql("{} = {}", column, low)
         case Between(low=low, high=high):

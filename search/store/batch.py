@@ -111,7 +111,7 @@ class Batch:
                     changed = {column: value for column, value, old in pairs if value != old}
                     updates[tuple(changed)].append((*changed.values(), row.id))
                     self._touched.observations.add(row.id)
-                    if changed.keys() & {"file_id", "status"}:
+                    if changed.keys() & {"file_id", "status", "size"}:
                         self._touched.holdings.add(place.host_id)
         for columns, rows in updates.items():
             update(_TABLE, columns, rows)

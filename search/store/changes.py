@@ -21,7 +21,7 @@ class Touched:
     files: set[int] = field(default_factory=set)
     observations: set[int] = field(default_factory=set)
     holdings: set[int] = field(default_factory=set)
-    """Hosts on which some file came, went or turned out to be another content."""
+    """Hosts on which some file came, went, changed size or turned out to be another content."""
 
 
 class Follower(NamedTuple):

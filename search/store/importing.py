@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 
 from search.database import engine
+from search.store.writer import BATCH_SIZE as FIRST_BATCH_SIZE
 from search.store.writer import Writer
 from search.values.record import Record
 
@@ -21,23 +22,31 @@ def write_all(writer: Writer, records: Iterator[Record], *, reads_ahead: bool) -
     That thread cannot be interrupted, so the source must be one that never waits for long.
     """
     coming: list[Future[list[Record]]] = []
+    rows_read = 0
+
+    def next_batch() -> list[Record]:
+        nonlocal rows_read
+        # They start small and double, so that the first rows can soon be searched.
+        batch = _take(records, min(max(FIRST_BATCH_SIZE, rows_read), BATCH_SIZE))
+        rows_read += len(batch)
+        return batch
 
     def read_ahead() -> None:
         if reads_ahead:
-            coming.append(reader.submit(_next_batch, records))
+            coming.append(reader.submit(next_batch))
 
     with ThreadPoolExecutor(1, "reader") as reader, engine().importing() as between_batches:
-        while batch := coming.pop().result() if coming else _next_batch(records):
+        while batch := coming.pop().result() if coming else next_batch():
             writer.store(batch, on_inserting=read_ahead)
             between_batches()
 
 
-def _next_batch(records: Iterator[Record]) -> list[Record]:
+def _take(records: Iterator[Record], count: int) -> list[Record]:
     batch: list[Record] = []
     path_bytes, due = 0, time.monotonic() + _BATCH_SECONDS
     for record in records:
         batch.append(record)
         path_bytes += len(record.url.directory) + len(record.url.name) + len(record.url.query)
-        if len(batch) >= BATCH_SIZE or path_bytes > _BATCH_PATH_BYTES or time.monotonic() > due:
+        if len(batch) >= count or path_bytes > _BATCH_PATH_BYTES or time.monotonic() > due:
             break
     return batch

@@ -21,6 +21,11 @@ class Hashes(NamedTuple):
     sha1: bytes | None = None
     md5: bytes | None = None
 
+    @property
+    def best(self) -> bytes:
+        """The strongest that is known. Empty if none is."""
+        return self.sha256 or self.sha1 or self.md5 or b""
+
     def contradicts(self, other: "Hashes") -> bool:
         return self != other and any(a and b and a != b for a, b in zip(self, other, strict=True))
 

@@ -1,9 +1,14 @@
 """A record as a result card: each value as it is shown, with the query that searches for it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from typing import NamedTuple
 
+from django.http import QueryDict
+
+from search.analysis.marks import Marks, marks_of
+from search.query.regex import escape
 from search.query.syntax import quote
 from search.values.countries import country_name
 from search.values.hosts import decoded_host
@@ -13,6 +18,7 @@ from search.values.text import decode, printable
 from search.values.times import format_iso, format_plain
 from search.values.urls import DEFAULT_PORTS, with_port
 from search.values.versions import version_range
+from search.views.facets import address
 
 # Escaped in full, this still fits in a query.
 _MAX_LINKED_CHARACTERS = 900
@@ -24,9 +30,38 @@ class Link(NamedTuple):
     hint: str = ""
 
 
-@dataclass(frozen=True)
+class Fold(NamedTuple):
+    """The other matches that a card stands for."""
+
+    text: str
+    url: str
+
+
+def cards_of(records: Sequence[Record], *, is_dated: bool = False) -> list["Card"]:
+    marked = zip(records, marks_of(records), strict=True)
+    return [Card(record, marks, is_dated) for record, marks in marked]
+
+
+@dataclass
 class Card:
     record: Record
+    marks: Marks
+    is_dated: bool = False
+    """Even a present file says when it was seen."""
+    folded: Fold | None = None
+
+    def fold(self, group: str, size: int, parameters: QueryDict) -> None:
+        if group == "host":
+            text = f"{size:,} matches on this host"
+            term = rf"host:~(www\.)?{escape(self.record.url.host.removeprefix('www.'))}"
+        else:
+            text, term = f"seen in {size:,} places", f"hash:{self.digest}"
+        if size > 1:
+            self.folded = Fold(text, address(parameters, ("with", term), drop=("group", group)))
+
+    @property
+    def digest(self) -> str:
+        return self.record.hashes.best.hex()
 
     def _link(self, text: str, query: str, hint: str = "") -> Link:
         # Without this, a link on a card of the past would not find that very card.
@@ -124,7 +159,7 @@ class Card:
     @property
     def past(self) -> str:
         """Tells apart the cards of one URL's history."""
-        if self.record.status == Status.PRESENT:
+        if self.record.status == Status.PRESENT and not self.is_dated:
             return ""
         first, last = format_plain(self.record.first_seen), format_plain(self.record.last_seen)
         return f"{self.record.status.word}; seen {first} to {last}"

@@ -1,49 +1,86 @@
+from collections.abc import Iterator
 from typing import Any
 
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponseBase, StreamingHttpResponse
 from django.shortcuts import render
+from django.template.loader import render_to_string
 from django.views.decorators.http import require_safe
 
 from search.models import Observation
+from search.query.asking import chosen, narrowing, query_from
+from search.query.describe import describe
 from search.query.errors import QueryError
 from search.query.filters import SearchFilters
+from search.query.groups import search_groups
 from search.query.paging import DEFAULT_SORT, SORTS
-from search.query.reader import read_query
+from search.query.reader import Query
 from search.query.run import search
 from search.values.text import printable, storable
-from search.views.cards import Card
+from search.views.cards import cards_of
+from search.views.facets import address, facet_panel
 
 PAGE_SIZE = 20
 
+_LATER = "<!-- facets -->"
+
 
 @require_safe
-def search_page(request: HttpRequest) -> HttpResponse:
-    text = request.GET.get("q", "")
-    sort = request.GET.get("sort") or DEFAULT_SORT
-    filters = SearchFilters(request.GET)
+def search_page(request: HttpRequest) -> HttpResponseBase:
+    given = request.GET
+    text, sort, group = (
+        given.get("q", ""),
+        given.get("sort") or DEFAULT_SORT,
+        given.get("group", ""),
+    )
     context: dict[str, Any] = {
         "q": storable(text),
         "sort": sort,
         "sorts": SORTS,
-        "filters": filters,
+        "group": storable(group),
+        "filters": SearchFilters(given),
     }
     try:
-        query = read_query(text).narrowed(filters.terms())
-        results = search(query, sort=sort, cursor=request.GET.get("cursor", ""), limit=PAGE_SIZE)
+        query, cursor = query_from(given), given.get("cursor", "")
+        context["chosen"] = [
+            (name, value, describe(condition), address(given, drop=(name, value)))
+            for name, value, condition in chosen(given)
+        ]
+        sizes = None
+        if group:
+            results, sizes = search_groups(query, group, sort=sort, cursor=cursor, limit=PAGE_SIZE)
+        else:
+            results = search(query, sort=sort, cursor=cursor, limit=PAGE_SIZE)
+        cards = cards_of(results.records)
     except QueryError as error:
         context |= {"error": error, "excerpt": _excerpt(text, error.position)}
         return render(request, "search/search.html", context, status=400)
+    for card, size in zip(cards, sizes or (), strict=False):
+        card.fold(group, size, given)
     context |= {
         "query": query,
         "results": results,
         "query_with_past": f"+({text}) +status:any"
         if query.is_leakix_style
         else f"{text} status:any",
-        "cards": [Card(record) for record in results.records],
-        "index_is_empty": not results.records and not Observation.objects.exists(),
+        "cards": cards,
+        "narrowing": narrowing(given).urlencode(),
+        "is_front": bool(cards) and not (narrowing(given) or cursor),
+        "index_is_empty": not cards and not Observation.objects.exists(),
         "has_samples": Observation.objects.filter(is_sample=True).exists(),
     }
-    return render(request, "search/search.html", context)
+    if not cards:
+        return render(request, "search/search.html", context)
+    page = render_to_string("search/search.html", context, request)
+    parts = _cards_first(page, request, query, context["is_front"])
+    # nginx would otherwise hold the cards back until the facets had come.
+    return StreamingHttpResponse(parts, headers={"X-Accel-Buffering": "no"})
+
+
+def _cards_first(page: str, request: HttpRequest, query: Query, is_front: bool) -> Iterator[str]:
+    """A browser draws the cards while the facets are still being counted."""
+    before, _, after = page.partition(_LATER)
+    yield before
+    yield facet_panel(request.GET, query, is_front=is_front) + after
 
 
 def _excerpt(text: str, position: int | None) -> list[str] | None:

@@ -5,7 +5,7 @@ from django.utils import timezone
 from django.views.decorators.http import require_safe
 
 from search.models import Scan, Target
-from search.views.cards import Card
+from search.views.cards import cards_of
 from search.views.search import PAGE_SIZE
 from search.watch.coverage import State, covered_targets, recent_scans, state_counts
 from search.watch.differences import KINDS, differences_of
@@ -14,7 +14,7 @@ from search.watch.scans import difference_counts
 _ROWS_PER_PAGE = 50
 
 
-def _number(request: HttpRequest, name: str) -> int:
+def number_in(request: HttpRequest, name: str) -> int:
     text = request.GET.get(name) or "0"
     if not (text.isascii() and text.isdigit() and len(text) < 19):
         raise Http404
@@ -39,7 +39,7 @@ def coverage(request: HttpRequest) -> HttpResponse:
 
 @require_safe
 def scans(request: HttpRequest) -> HttpResponse:
-    target_id = _number(request, "target")
+    target_id = number_in(request, "target")
     target = get_object_or_404(Target, pk=target_id) if target_id else None
     rows = recent_scans().filter(target=target) if target else recent_scans()
     page = Paginator(rows.defer("problems"), _ROWS_PER_PAGE).get_page(request.GET.get("page"))
@@ -54,12 +54,12 @@ def scan(request: HttpRequest, scan_id: int) -> HttpResponse:
     kind = request.GET.get("kind") or next(filter(tabs.get, tabs), "added")
     if kind not in KINDS:
         raise Http404
-    page = differences_of(scan, kind, _number(request, "after"), PAGE_SIZE)
+    page = differences_of(scan, kind, number_in(request, "after"), PAGE_SIZE)
     context = {
         "scan": scan,
         "tabs": tabs,
         "kind": kind,
-        "cards": [Card(record) for _, record in page.items],
+        "cards": cards_of([record for _, record in page.items]),
         "next_after": page.next_after,
     }
     return render(request, "watch/scan.html", context)

@@ -34,7 +34,9 @@ def run_scan(
     pulse: Callable[[], None] = lambda: None,
 ) -> tuple[Scan, Report]:
     """Options may be given as a function, so that a failure to make them is on record too."""
-    scan = Scan.objects.create(url=str(start), target=target, started=now(), updated=now())
+    scan = Scan.objects.create(
+        url=str(start), host_name=start.host, target=target, started=now(), updated=now()
+    )
 
     def note(message: str) -> None:
         scan.problem_count += 1
@@ -48,8 +50,9 @@ def run_scan(
     def save() -> None:
         scan.counts |= numbers_of(report)
         scan.summary, scan.updated = report.summary(), now()
+        scan.server = report.server
         columns = ["outcome", "could_not_look", "summary", "counts", "problems", "problem_count"]
-        scan.save(update_fields=[*columns, "updated"])
+        scan.save(update_fields=[*columns, "server", "updated"])
 
     def beat() -> None:
         pulse()

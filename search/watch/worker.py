@@ -1,4 +1,4 @@
-"""The worker, which scans the targets that are due. Any number can share one database."""
+"""The worker, which scans targets and sends alerts. Any number can share one database."""
 
 import logging
 import os
@@ -13,6 +13,8 @@ from django.core.exceptions import ImproperlyConfigured
 from django.db import DatabaseError, close_old_connections
 from django.utils import timezone
 
+from search.alerts.delivery import deliver_due
+from search.alerts.noticing import check_due
 from search.models import Scan, Target
 from search.store.changes import catch_up
 from search.watch import targets
@@ -40,8 +42,8 @@ class Worker:
             close_old_connections()
             self.stopping.wait(POLL_SECONDS)
 
-    def run_due(self) -> None:
-        """Until nothing is due, or this worker is told to stop."""
+    def run_due(self, *, is_once: bool = False) -> None:
+        """Until nothing is due, or this worker is told to stop. `is_once` lets no alert wait."""
         # A process that was killed may have left these behind. One that is alive sees to its own,
         # and would only be held up by having it done again after each of its batches.
         if time.monotonic() >= self._tidy_at:
@@ -53,6 +55,13 @@ class Worker:
                 self._scan(target)
             finally:
                 targets.release_lease(target, self._name)
+            self._alert(is_early=False)
+        if not self.stopping.is_set():
+            self._alert(is_early=is_once)
+
+    def _alert(self, *, is_early: bool) -> None:
+        check_due(self._tell, is_early=is_early)
+        deliver_due(self._tell, is_early=is_early)
 
     def _scan(self, target: Target) -> None:
         def pulse() -> None:

@@ -8,7 +8,7 @@ from lxml import html
 def get(client, path="/", /, status=200, **parameters):
     response = client.get(path, parameters or None)
     assert response.status_code == status
-    return html.fromstring(response.content.decode())
+    return html.fromstring(response.getvalue().decode())
 
 
 def text(element):

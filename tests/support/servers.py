@@ -45,6 +45,7 @@ class Request(NamedTuple):
     method: str
     path: str
     headers: dict
+    body: bytes
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -52,7 +53,8 @@ class _Handler(BaseHTTPRequestHandler):
     disable_nagle_algorithm = True
 
     def do_GET(self):
-        self.server.requests.append(Request(self.command, self.path, dict(self.headers)))
+        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        self.server.requests.append(Request(self.command, self.path, dict(self.headers), body))
         reply = self.server.routes.get(self.path, self.server.default)
         reply = reply(self) if callable(reply) else reply
         if reply is None:
@@ -68,7 +70,7 @@ class _Handler(BaseHTTPRequestHandler):
             self.wfile.write(reply.body)
         self.close_connection = headers["Content-Length"] != len(reply.body)
 
-    do_HEAD = do_GET
+    do_HEAD = do_POST = do_GET
 
     def log_message(self, *arguments):
         pass

@@ -8,16 +8,18 @@ from search.watch.worker import Worker
 
 
 class Command(base.Command):
-    help = "Scan the targets that are due. Several workers can share one PostgreSQL database."
+    help = "Scan the targets that are due, and send alerts. Several can share one database."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("--once", action="store_true", help="End when nothing is due.")
+        parser.add_argument(
+            "--once", action="store_true", help="Do what is due, check every saved search, and end."
+        )
 
     def handle(self, **given: Any) -> None:
         geo.sources()
         worker = Worker(self.tell)
         if given["once"]:
-            worker.run_due()
+            worker.run_due(is_once=True)
             return
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, lambda *_: worker.stopping.set())

@@ -1,0 +1,1 @@
+"""Saved searches: noticing what newly matches, and saying so."""

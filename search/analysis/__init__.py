@@ -1,0 +1,1 @@
+"""The jobs that start from a result: hosts, contents, lookups, notes and reports."""

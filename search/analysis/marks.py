@@ -1,0 +1,46 @@
+"""What rules, lists and analysts say about a page of records, with no query for each."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from django.db.models import Q, QuerySet
+
+from search.models import HashList, ListedHash, Note, Rule
+from search.query.exposures import exposures_of
+from search.query.run import time_budget
+from search.values.record import Record, Status
+
+
+class Marks(NamedTuple):
+    exposures: Sequence[Rule] = ()
+    lists: Sequence[HashList] = ()
+    tags: Sequence[str] = ()
+
+
+def removable_notes(user: Any) -> QuerySet[Note]:
+    return Note.objects.all() if user.is_staff else Note.objects.filter(author=user)
+
+
+def marks_of(records: Sequence[Record]) -> list[Marks]:
+    if not records:
+        return []
+    digests = {digest for record in records for digest in record.hashes if digest}
+    hosts = {record.url.host for record in records}
+    lists: defaultdict[bytes | None, set[HashList]] = defaultdict(set)
+    tags: defaultdict[bytes | str | None, set[str]] = defaultdict(set)
+    with time_budget(is_planned=True):
+        exposures = exposures_of([r.id for r in records if r.status == Status.PRESENT])
+        for listed in ListedHash.objects.filter(digest__in=digests).select_related("hash_list"):
+            lists[bytes(listed.digest)].add(listed.hash_list)
+        notes = Note.objects.filter(Q(digest__in=digests) | Q(host_name__in=hosts)).exclude(tag="")
+        for host, digest, tag in notes.values_list("host_name", "digest", "tag"):
+            tags[host or bytes(digest or b"")].add(tag)
+    return [
+        Marks(
+            exposures.get(record.id, ()),
+            sorted({found for digest in record.hashes for found in lists[digest]}, key=str),
+            sorted({tag for subject in (record.url.host, *record.hashes) for tag in tags[subject]}),
+        )
+        for record in records
+    ]

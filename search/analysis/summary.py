@@ -1,0 +1,90 @@
+"""A host's totals and directory tree."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import orjson
+
+from search.database.statements import Sql, sql
+from search.models import Host, HostSummary
+from search.query.conditions import Among, Attribute, Equals, Term
+from search.query.indexes import count_rows
+from search.query.plan import Plan
+from search.query.reader import Query
+from search.store.changes import writing
+
+LARGE_HOST_FILES = 20_000
+
+
+class Folder(NamedTuple):
+    path: str
+    files: int
+    size: int
+    """In bytes, of the files whose size is known."""
+
+    @property
+    def name(self) -> str:
+        return self.path.split("/")[-2] + "/"
+
+
+@dataclass(frozen=True)
+class Summary:
+    directories: list[tuple[str, int, int]]
+    """The path, files and bytes of each that holds a present file."""
+    made: int | None = None
+    """When, unless it was just now."""
+
+    def folder(self, path: str) -> tuple[Folder, list[Folder]]:
+        """A folder with all that is under it, and likewise each folder directly inside it."""
+        children: dict[str, list[int]] = {}
+        start = len(path)
+        for directory, files, size in self.directories:
+            if directory.startswith(path):
+                totals = children.setdefault(directory[: directory.find("/", start) + 1], [0, 0])
+                totals[0] += files
+                totals[1] += size
+        whole = Folder(path, *(sum(totals[i] for totals in children.values()) for i in (0, 1)))
+        return whole, [Folder(child, *children[child]) for child in sorted(children) if child]
+
+
+def on_host(host: Host) -> Query:
+    return Query(Term("the host", "is", host.text, Among(Attribute.HOST_ID, (host.pk,))))
+
+
+def files_in(host: Host, path: str) -> Query:
+    return on_host(host).narrowed([Equals(Attribute.DIRECTORY, path)])
+
+
+def summary_of(host: Host) -> Summary:
+    stored = HostSummary.objects.filter(host=host).first()
+    return Summary(orjson.loads(stored.directories), stored.made) if stored else _add_up(host)
+
+
+def _add_up(host: Host) -> Summary:
+    rows = Plan(on_host(host).condition).rows(Sql("o.id, o.directory_id, o.size"))
+    # Sizes come from outside, and can add up to more than an integer holds.
+    totals = sql(
+        "SELECT d.text, t.files, t.size FROM (SELECT directory_id, count(*) AS files, "
+        "sum(CAST(size AS DOUBLE PRECISION)) AS size FROM ({}) r GROUP BY directory_id) t "
+        "JOIN search_directory d ON d.id = t.directory_id",
+        rows,
+    ).fetch()
+    return Summary([(path, files, min(int(size or 0), 2**63)) for path, files, size in totals])
+
+
+def refresh_summaries(host_ids: Iterable[int]) -> None:
+    for host_id in sorted(host_ids):
+        host = Host(pk=host_id)
+        plan = Plan(on_host(host).condition)
+        some = plan.read(plan.branches[0], Sql("1 AS one"), LARGE_HOST_FILES)
+        stored = HostSummary.objects.filter(host=host_id)
+        is_large = count_rows(some) == LARGE_HOST_FILES
+        if not (is_large or stored.exists()):
+            continue
+        # Under the lock, so that a summary cannot replace one that was made after it.
+        with writing():
+            stored.delete()
+            if is_large and (directories := _add_up(host).directories):
+                text = orjson.dumps(directories).decode()
+                HostSummary.objects.create(host_id=host_id, directories=text)

@@ -1,0 +1,158 @@
+"""What only a signed-in user may do."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from django import forms
+from django.db.models import Count
+from django.shortcuts import get_object_or_404
+from django.utils.http import urlencode
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from rest_framework import authentication, permissions
+from rest_framework.decorators import api_view, authentication_classes, permission_classes
+from rest_framework.exceptions import PermissionDenied
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.utils.urls import replace_query_param
+
+from search.alerts.digests import records_of, visible_to
+from search.analysis.lists import keep_list
+from search.analysis.marks import removable_notes
+from search.analysis.report import report_on
+from search.api import schema, shapes
+from search.api.parameters import whole_number
+from search.api.workbench import described, inputs_of, report_as_dict
+from search.forms import FindingForm, ListNameForm, NoteForm, SavedSearchForm, first_problem
+from search.models import HashList
+from search.query.errors import QueryError
+from search.values.hashes import kind_of_hash
+from search.values.text import storable
+from search.views.hosts import find_host
+from search.watch.checking import check_report
+
+F = TypeVar("F", bound=forms.BaseForm)
+
+
+def signed_in(*methods: str) -> Callable[[Any], Any]:
+    ways = [authentication.BasicAuthentication, authentication.SessionAuthentication]
+
+    def decorate(view: Any) -> Any:
+        view = permission_classes([permissions.IsAuthenticated])(view)
+        return api_view(methods)(authentication_classes(ways)(view))
+
+    return decorate
+
+
+def _given(request: Request) -> dict[str, Any]:
+    if not isinstance(request.data, dict):
+        raise QueryError("The request is not a JSON object")
+    return {name: request.data.get(name) for name in request.data}
+
+
+def _valid(form: F) -> F:
+    if not form.is_valid():
+        raise QueryError(first_problem(form).removesuffix("."))
+    return form
+
+
+@described("check_report", shapes.Report, request=None)
+@signed_in("POST")
+def check(request: Request, name: str) -> Response:
+    """Ask again for the reported files that lie under a current target."""
+    host = find_host(name)
+    check_report(report_on(host))
+    return Response(report_as_dict(report_on(host)))
+
+
+@described("accept_finding", None, 204, request=shapes.Finding)
+@signed_in("POST")
+def accept(request: Request) -> Response:
+    _valid(FindingForm(_given(request))).accept(request.user)
+    return Response(status=204)
+
+
+@described("raise_finding", None, 204, request=shapes.Finding)
+@signed_in("POST")
+def raise_again(request: Request) -> Response:
+    _valid(FindingForm(_given(request))).raise_again()
+    return Response(status=204)
+
+
+@described("add_note", shapes.Note, 201, request=shapes.NewNote)
+@signed_in("POST")
+def add_note(request: Request) -> Response:
+    """Tag or annotate a host or a content."""
+    return Response(shapes.Note(_valid(NoteForm(_given(request))).save(request.user)).data, 201)
+
+
+@described("remove_note", None, 204)
+@signed_in("DELETE")
+def remove_note(request: Request, note_id: int) -> Response:
+    get_object_or_404(removable_notes(request.user), id=note_id).delete()
+    return Response(status=204)
+
+
+@described("list_lists", shapes.HashList(many=True), methods=["GET"])
+@described("keep_list", shapes.KeptList, 201, methods=["POST"], request=shapes.NewList)
+@signed_in("GET", "POST")
+def lists(request: Request) -> Response:
+    """Staff can add hashes to a list, which is made if need be."""
+    if request.method == "GET":
+        rows = HashList.objects.annotate(size=Count("hashes")).order_by("name")
+        return Response(shapes.HashList(rows, many=True).data)
+    if not request.user.is_staff:
+        raise PermissionDenied
+    inputs = inputs_of(request)
+    given = _valid(ListNameForm(_given(request))).cleaned_data
+    kept, added = keep_list(given["name"], inputs, is_malicious=given["is_malicious"])
+    invalid = [entry.text for entry in inputs if not kind_of_hash(entry.text.strip())]
+    answer = {"name": kept.name, "is_malicious": kept.is_malicious, "size": kept.hashes.count()}
+    return Response(answer | {"added": added, "invalid": invalid}, 201)
+
+
+@described("list_saved_searches", shapes.SavedSearch(many=True), methods=["GET"])
+@described("save_search", shapes.SavedSearch, 201, methods=["POST"], request=shapes.NewSavedSearch)
+@signed_in("GET", "POST")
+def saved_searches(request: Request) -> Response:
+    if request.method == "GET":
+        return Response(shapes.SavedSearch(visible_to(request.user), many=True).data)
+    given = _given(request)
+    if not isinstance(given.get("q"), str):
+        raise QueryError("q: This field is required")
+    form = _valid(SavedSearchForm(given | {"parameters": urlencode({"q": storable(given["q"])})}))
+    saved = form.save(request.user)
+    _valid(form)
+    return Response(shapes.SavedSearch(saved).data, 201)
+
+
+@described("list_digests", shapes.Digest(many=True), methods=["GET"])
+@extend_schema(
+    operation_id="delete_saved_search",
+    tags=["workbench"],
+    methods=["DELETE"],
+    responses={204: None},
+)
+@signed_in("GET", "DELETE")
+def saved_search(request: Request, saved_id: int) -> Response:
+    """A saved search's digests, newest first."""
+    if request.method == "DELETE":
+        get_object_or_404(visible_to(request.user).exclude(user=None), id=saved_id).delete()
+        return Response(status=204)
+    saved = get_object_or_404(visible_to(request.user), id=saved_id)
+    return Response(shapes.Digest(saved.digests.order_by("-id"), many=True).data)
+
+
+@described(
+    "get_digest",
+    shapes.DigestPage,
+    parameters=[OpenApiParameter("limit", int), OpenApiParameter("after", int)],
+)
+@signed_in("GET")
+def digest(request: Request, saved_id: int, digest_id: int) -> Response:
+    saved = get_object_or_404(visible_to(request.user), id=saved_id)
+    found = get_object_or_404(saved.digests, id=digest_id)
+    limit = whole_number(request, "limit", schema.DEFAULT_LIMIT, 1, schema.MAX_LIMIT)
+    records, after = records_of(found, whole_number(request, "after", 0, 0, 2**62), limit)
+    following = after and replace_query_param(request.build_absolute_uri(), "after", after)
+    results = [record.as_dict() for record in records]
+    return Response({**shapes.Digest(found).data, "next": following, "results": results})

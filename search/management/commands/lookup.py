@@ -1,0 +1,58 @@
+import io
+import sys
+from argparse import ArgumentParser
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any, cast
+
+from django.core.management.base import CommandError
+
+from search.analysis.hash_text import Input, read_hash_file
+from search.analysis.lookup import Answer, look_up
+from search.analysis.lookup_output import FORMATS
+from search.management import base
+from search.query.errors import TooSlow
+from search.values import InvalidValue
+from search.values.text import printable
+
+
+class Command(base.Command):
+    help = "Say which of a list of MD5, SHA1 and SHA256 hashes are, or were, in the index."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument(
+            "file", metavar="FILE", help="Hashes, CSV or checksums; - for standard input."
+        )
+        parser.add_argument("--format", choices=list(FORMATS), default="table")
+
+    def handle(self, **given: Any) -> None:
+        name = "standard input" if given["file"] == "-" else printable(given["file"])
+        try:
+            inputs = _read(given["file"])
+        except (OSError, InvalidValue) as error:
+            cause = getattr(error, "strerror", None) or error
+            raise CommandError(f"{name}: cannot be read: {cause}") from None
+        counts = Counter(hit=0, miss=0, invalid=0)
+
+        def answers() -> Iterator[Answer]:
+            for answer in look_up(inputs):
+                counts[answer.result] += 1
+                if not answer.kind:
+                    self.tell(f"{name}, {answer.complaint()}")
+                yield answer
+
+        try:
+            for line in FORMATS[given["format"]](answers()):
+                self.stdout.write(line, ending="")
+        except TooSlow as error:
+            raise CommandError(str(error), returncode=base.INCOMPLETE) from None
+        self.tell(", ".join(f"{count:,} {result}" for result, count in counts.items()))
+        if counts["invalid"]:
+            self.finish(base.INCOMPLETE if counts["invalid"] < len(inputs) else base.NOTHING_READ)
+
+
+def _read(path: str) -> list[Input]:
+    if path == "-":
+        return read_hash_file(path, cast(io.BufferedIOBase, sys.stdin.buffer))
+    with open(path, "rb") as stream:
+        return read_hash_file(path, stream)

@@ -1,0 +1,84 @@
+"""Saved searches, and what the worker has told their owners."""
+
+import secrets
+
+from django.conf import settings
+from django.db import models
+from django.urls import reverse
+
+from search.models.observation import Observation
+from search.values.times import now
+
+
+def new_secret() -> str:
+    return secrets.token_hex(32)
+
+
+class SavedSearch(models.Model):
+    """One search whose new matches someone wants to hear of."""
+
+    user = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.CASCADE, null=True, help_text="None for the demo's."
+    )
+    name = models.CharField(max_length=100)
+    parameters = models.TextField(blank=True, help_text="The query and filters, as in a URL.")
+    email = models.EmailField(blank=True)
+    webhook_url = models.TextField("webhook URL", blank=True)
+    webhook_secret = models.CharField(max_length=64, default=new_secret)
+    checked = models.BigIntegerField(default=now)
+    version = models.BigIntegerField(default=0, help_text="Lets just one worker record a check.")
+    problem = models.TextField(blank=True, help_text="Why the last check failed, if it did.")
+
+    class Meta:
+        ordering = ["name", "id"]
+        verbose_name_plural = "saved searches"
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("saved-search", args=[self.pk])
+
+
+class Digest(models.Model):
+    """What one check found new."""
+
+    saved_search = models.ForeignKey(SavedSearch, models.CASCADE, related_name="digests")
+    created = models.BigIntegerField(default=now)
+    total = models.BigIntegerField()
+
+    def __str__(self) -> str:
+        return f"Digest {self.pk}"
+
+    def get_absolute_url(self) -> str:
+        return f"{reverse('saved-search', args=[self.saved_search_id])}?digest={self.pk}"
+
+
+class Match(models.Model):
+    """One observation that a saved search has matched. With no digest, it did so when saved."""
+
+    saved_search = models.ForeignKey(SavedSearch, models.CASCADE, related_name="matches")
+    observation = models.ForeignKey(Observation, models.CASCADE)
+    digest = models.ForeignKey(Digest, models.DO_NOTHING, null=True, related_name="matches")
+    is_current = models.BooleanField(help_text="Once it stops matching, it can be news again.")
+
+    def __str__(self) -> str:
+        return f"Match {self.pk}"
+
+
+class Delivery(models.Model):
+    """One digest on its way by one channel. It is made in the digest's own transaction."""
+
+    class Channel(models.TextChoices):
+        EMAIL = "email"
+        WEBHOOK = "webhook"
+
+    digest = models.ForeignKey(Digest, models.CASCADE, related_name="deliveries")
+    channel = models.CharField(max_length=10, choices=Channel)
+    attempts = models.IntegerField(default=0)
+    due = models.BigIntegerField(null=True, db_index=True, help_text="None once it has arrived.")
+    leased_until = models.BigIntegerField(default=0)
+    problem = models.TextField(blank=True)
+
+    def __str__(self) -> str:
+        return f"{self.digest} by {self.channel}"

@@ -1,0 +1,89 @@
+"""Putting each exposure rule's own query in the place of its name."""
+
+import re
+from dataclasses import replace
+from functools import lru_cache
+from typing import NamedTuple
+
+from django.db.models import Exists, OuterRef
+
+from search.models import Acceptance, Rule
+from search.query.conditions import (
+    Accepted,
+    All,
+    AnyOf,
+    Attribute,
+    Condition,
+    Exposed,
+    InSet,
+    Not,
+    Term,
+    all_of,
+)
+from search.query.errors import QueryError
+from search.query.reader import read_query
+from search.values.text import quoted
+from search.values.times import now
+
+
+class Active(NamedTuple):
+    rule: Rule
+    condition: Condition
+    """What it raises: its query, less the findings that were accepted."""
+
+
+def active_rules() -> list[Active]:
+    """The most severe first."""
+    rules = Rule.objects.filter(is_enabled=True).annotate(
+        has_accepted=Exists(Acceptance.objects.filter(rule=OuterRef("pk")))
+    )
+    active = []
+    for rule in rules:
+        spared = [Not(InSet(Attribute.ID, Accepted(rule.pk)))] if rule.has_accepted else []
+        active.append(Active(rule, all_of([_read_in_minute(rule.query, now() // 60), *spared])))
+    return active
+
+
+@lru_cache(maxsize=256)
+def _read_in_minute(text: str, minute: int) -> Condition:
+    """The minute keeps a time such as now-7d from standing still."""
+    return read_rule(text)
+
+
+def read_rule(text: str) -> Condition:
+    condition = read_query(text).asked
+    if _names_rules(condition):
+        raise QueryError("A rule cannot use exposure or severity", advice="Write its terms out.")
+    return condition
+
+
+def with_rules(condition: Condition) -> Condition:
+    return _expanded(condition, active_rules()) if _names_rules(condition) else condition
+
+
+def _names_rules(condition: Condition) -> bool:
+    match condition:
+        case Term(condition=member) | Not(member):
+            return _names_rules(member)
+        case All(members) | AnyOf(members):
+            return any(map(_names_rules, members))
+    return isinstance(condition, Exposed)
+
+
+def _expanded(condition: Condition, rules: list[Active]) -> Condition:
+    match condition:
+        case Term(condition=member):
+            return _expanded(member, rules)
+        case Not(member):
+            return Not(_expanded(member, rules))
+        case All(members) | AnyOf(members):
+            return replace(condition, members=tuple(_expanded(m, rules) for m in members))
+        case Exposed(parts, severities):
+            pattern = re.compile(".*".join(map(re.escape, parts)))
+            named = [active for active in rules if pattern.fullmatch(active.rule.name)]
+            # A misspelt name would otherwise look like an all-clear.
+            if not named and not parts[1:]:
+                advice = f"Those in use are: {', '.join(rule.name for rule, _ in rules) or 'none'}."
+                raise QueryError(f"Unknown exposure {quoted(parts[0])}", condition.position, advice)
+            return AnyOf(tuple(found for rule, found in named if rule.severity in severities))
+    return condition

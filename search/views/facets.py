@@ -1,0 +1,65 @@
+"""The facets and timeline beside the results, and the summary on the front page."""
+
+from typing import Any
+
+from django.http import QueryDict
+from django.template.loader import render_to_string
+from django.urls import get_script_prefix
+
+from search.query.errors import QueryError
+from search.query.exposures import tally_exposures
+from search.query.facets import TITLES, Facets, facet_budget, facets
+from search.query.reader import Query
+from search.values.times import format_iso
+
+_BAR_HEIGHT = 40
+
+
+def address(
+    parameters: QueryDict, *added: tuple[str, str], drop: tuple[str, str] | None = None
+) -> str:
+    """Of the first page of this search, with a facet chosen or let go."""
+    pairs = [(name, value) for name, values in parameters.lists() for value in values]
+    kept = QueryDict(mutable=True)
+    for name, value in dict.fromkeys([*pairs, *added]):
+        if value and name != "cursor" and (name, value) != drop:
+            kept.appendlist(name, value)
+    return f"{get_script_prefix()}?{kept.urlencode(safe=':')}"
+
+
+def facet_panel(parameters: QueryDict, query: Query, *, is_front: bool) -> str:
+    context: dict[str, Any] = {"is_front": is_front}
+    try:
+        if is_front:
+            with facet_budget():
+                context["tallies"] = [tally for tally in tally_exposures(query) if tally.files]
+        found = facets(query, parameters.get("sort", ""))
+    except QueryError as error:
+        return render_to_string("search/facets.html", context | {"error": error})
+    panels = [
+        {
+            "title": title,
+            "more": found.distinct[name] - len(found.buckets[name]),
+            "rows": [
+                (b, address(parameters, ("with", b.term)), address(parameters, ("without", b.term)))
+                for b in found.buckets[name]
+            ],
+        }
+        for name, title in TITLES.items()
+        if found.buckets[name] and not (is_front and name == "exposure")
+    ]
+    context |= {"facets": found, "panels": panels, "bars": _bars(parameters, found)}
+    return render_to_string("search/facets.html", context)
+
+
+def _bars(parameters: QueryDict, found: Facets) -> list[dict[str, Any]]:
+    most, field = max((bar.files for bar in found.timeline), default=0), found.time_field
+    bars = []
+    for place, bar in enumerate(found.timeline):
+        height = max(2, round(_BAR_HEIGHT * bar.files / most))
+        ends = f"{field}:>={format_iso(bar.first)}", f"{field}:<={format_iso(bar.last)}"
+        url = address(parameters, *(("with", end) for end in ends))
+        bars.append(
+            {"bar": bar, "x": 10 * place, "y": _BAR_HEIGHT - height, "height": height, "url": url}
+        )
+    return bars

@@ -1,0 +1,59 @@
+"""The exposure rules, and what analysts say about hosts, files and findings."""
+
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.http import url_has_allowed_host_and_scheme
+from django.views.decorators.http import require_POST, require_safe
+
+from search.analysis.marks import removable_notes
+from search.forms import FindingForm, NoteForm, first_problem
+from search.query.exposures import tally_exposures
+from search.query.reader import read_query
+from search.query.run import time_budget
+
+
+@require_safe
+def exposures(request: HttpRequest) -> HttpResponse:
+    with time_budget(is_planned=True):
+        tallies = tally_exposures(read_query(""))
+    return render(request, "search/exposures.html", {"tallies": tallies})
+
+
+def _back(request: HttpRequest) -> HttpResponse:
+    page = request.POST.get("next", "")
+    is_ours = page.startswith("/") and url_has_allowed_host_and_scheme(page, None)
+    return redirect(page if is_ours else "search")
+
+
+@require_POST
+@login_required
+def accept(request: HttpRequest) -> HttpResponse:
+    form = FindingForm(request.POST)
+    if not form.is_valid():
+        messages.error(request, "That file or rule is no longer in the index.")
+    elif "undo" in request.POST:
+        form.raise_again()
+    else:
+        form.accept(request.user)
+        messages.success(request, "Accepted. To raise it again, see its host's report.")
+    return _back(request)
+
+
+@require_POST
+@login_required
+def add_note(request: HttpRequest) -> HttpResponse:
+    form = NoteForm(request.POST)
+    if form.is_valid():
+        form.save(request.user)
+        return _back(request)
+    context = {"note_form": form, "error": first_problem(form), "next": request.POST.get("next")}
+    return render(request, "problem.html", context, status=400)
+
+
+@require_POST
+@login_required
+def remove_note(request: HttpRequest, note_id: int) -> HttpResponse:
+    get_object_or_404(removable_notes(request.user), id=note_id).delete()
+    return _back(request)

@@ -1,0 +1,65 @@
+from collections import Counter
+from typing import Any
+
+from django.contrib import messages
+from django.core.exceptions import PermissionDenied
+from django.db.models import Count
+from django.http import HttpRequest, HttpResponseBase
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_http_methods
+
+from search.analysis.lists import keep_list
+from search.analysis.lookup import Answer, look_up
+from search.analysis.lookup_output import FORMATS
+from search.forms import HashesForm, KeepListForm
+from search.models import HashList
+from search.values.hashes import kind_of_hash
+from search.values.text import counted, storable
+from search.views.export import download
+
+_ROWS_SHOWN = 500
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+def lookup_page(request: HttpRequest) -> HttpResponseBase:
+    is_keeping = "keep" in request.POST
+    if is_keeping and not request.user.is_staff:
+        raise PermissionDenied
+    kind = KeepListForm if is_keeping else HashesForm
+    form = kind(request.POST, request.FILES) if request.method == "POST" else kind()
+    context: dict[str, Any] = {
+        "form": form,
+        "lists": HashList.objects.annotate(size=Count("hashes")).order_by("name"),
+    }
+    if not form.is_valid():
+        return render(request, "search/lookup.html", context, status=400 if form.is_bound else 200)
+    if is_keeping:
+        given = form.cleaned_data
+        kept, added = keep_list(given["name"], form.inputs, is_malicious=given["is_malicious"])
+        invalid = sum(not kind_of_hash(entry.text) for entry in form.inputs)
+        left_out = f" Left out as invalid: {invalid:,}." if invalid else ""
+        messages.success(request, f"Added {counted(added, 'hash', 'hashes')} to {kept}.{left_out}")
+        return redirect("lookup")
+    if (chosen := request.POST.get("format")) in ("csv", "jsonl"):
+        return download("lookup", chosen, FORMATS[chosen](look_up(form.inputs)))
+
+    counts, shown = (
+        Counter(hit=0, miss=0, invalid=0),
+        dict[str, list[Answer]](hit=[], invalid=[], miss=[]),
+    )
+    for answer in look_up(form.inputs):
+        counts[answer.result] += 1
+        if counts[answer.result] <= _ROWS_SHOWN:
+            shown[answer.result].append(answer)
+    answers = [answer for some in shown.values() for answer in some]
+    context |= {
+        "counts": counts,
+        "answers": answers,
+        "is_cut": len(answers) < len(form.inputs),
+        "rows_shown": _ROWS_SHOWN,
+        # A browser does not send a file again, and its hashes are needed for the next step.
+        "form": HashesForm(initial={"hashes": storable("\n".join(i.text for i in form.inputs))})
+        if request.FILES
+        else form,
+    }
+    return render(request, "search/lookup.html", context)

@@ -1,0 +1,59 @@
+"""Each page asks the database a fixed number of times, however much it shows.
+
+Those that count exposures ask several times for each rule.
+"""
+
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
+from search.models import PackageFile, Scan
+from tests.support.index import run
+
+pytestmark = pytest.mark.usefixtures("rules")
+
+COUNTS = {
+    "/": 93,
+    "/?q=backup": 22,
+    "/?q=extension:py+host:example.org&sort=-size": 19,
+    "/?q=altered:true": 16,
+    "/api/v1/search?q=extension:py&limit=1000": 5,
+    "/json?q=extension:py": 4,
+    "/host/shop.sample.example.com": 74,
+    "/host/shop.sample.example.com/files?path=/backup/": 12,
+    "/host/shop.sample.example.com/related": 8,
+    "/host/shop.sample.example.com/report": 142,
+    "/file/d41d8cd98f00b204e9800998ecf8427e": 17,
+    "/?q=extension:py&group=content": 19,
+    "/exposures": 79,
+    "/lookup": 1,
+    "/saved/": 1,
+    "/export?q=extension:py": 5,
+    "/packages/": 3,
+    "/packages/sample/example-lib/files": 4,
+    "{archive}": 4,
+    "/api/v1/packages": 2,
+    "/coverage": 3,
+    "/scans/": 2,
+    "{scan}": 7,
+    "/api/v1/targets": 2,
+    "/api/v1/scans": 2,
+    "/p/syntax": 0,
+    "/healthz": 1,
+}
+
+
+def test_pages_make_their_recorded_number_of_queries(client):
+    run("demo")
+    paths = {
+        "archive": PackageFile.objects.get(package__name="idna").get_absolute_url(),
+        "scan": Scan.objects.earliest("id").get_absolute_url(),
+    }
+
+    def count(path):
+        with CaptureQueriesContext(connection) as queries:
+            response = client.get(path.format(**paths))
+            assert (response.status_code, bool(response.getvalue())) == (200, True), path
+        return sum("SAVEPOINT" not in query["sql"] for query in queries)
+
+    assert {path: made for path in COUNTS if (made := count(path)) != COUNTS[path]} == {}
