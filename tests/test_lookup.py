@@ -1,4 +1,6 @@
+import csv
 import gzip
+import io
 import json
 
 import pytest
@@ -114,3 +116,14 @@ def test_staff_keep_a_list_that_also_finds_later_files(client, admin_client):
     assert names("infected:false status:any") == ["unhashed", "y"]
     assert names("list:* status:any") == ["x", "y", "z"]
     assert text(get(client, q="filename:=z").find_class("findings")[0]) == "infected: bad"
+
+
+def test_csv_has_what_json_has(tmp_path):
+    store({"url": '/get?a,b="c"', **hashes("a")}, {"url": "/b", **hashes("a")})
+    (tmp_path / "list").write_text(f'{hashes("a")["md5"]}\n{"0" * 40}\n=oops, "no"\n')
+    table, lines = (run("lookup", tmp_path / "list", "--format", f).out for f in ("csv", "jsonl"))
+    for row, line in zip(csv.DictReader(io.StringIO(table)), lines.splitlines(), strict=True):
+        answer = json.loads(line)
+        answer["urls"] = " ".join(place["url"] for place in answer.pop("places"))
+        answer["input"] = answer["input"].replace("=", "'=")
+        assert row == {key: "" if value is None else str(value) for key, value in answer.items()}

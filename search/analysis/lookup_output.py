@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from search.analysis.lookup import Answer
 from search.output import csv_line, to_json
 from search.values.text import printable
+from search.values.times import format_iso
 
 _COLUMNS = ("input", "result", "kind", "count", "present", "first_seen", "last_seen")
 
@@ -16,9 +17,17 @@ def _json_lines(answers: Iterable[Answer]) -> Iterator[str]:
 def _csv_lines(answers: Iterable[Answer]) -> Iterator[str]:
     yield csv_line([*_COLUMNS, "urls"])
     for answer in answers:
-        row = answer.as_dict()
-        urls = " ".join(place["url"] for place in row["places"])
-        yield csv_line([*map(row.get, _COLUMNS), urls])
+        # Only the input comes from outside, and checking every cell took half of a lookup's time.
+        text, hit = answer.given.text, answer.hit
+        start = text if answer.kind and text.isalnum() else csv_line([text, ""])[:-2]
+        found = "0,0,,,"
+        if hit:
+            times = f"{format_iso(hit.first_seen)},{format_iso(hit.last_seen)}"
+            # A URL is percent-encoded, but its query may hold a comma.
+            urls = " ".join(place.url for place in hit.places)
+            urls = f'"{urls}"' if "," in urls else urls
+            found = f"{hit.seen},{hit.present},{times},{urls}"
+        yield f"{start},{answer.result},{answer.kind or ''},{found}\n"
 
 
 def _table_lines(answers: Iterable[Answer]) -> Iterator[str]:
