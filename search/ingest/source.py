@@ -19,10 +19,13 @@ if sys.version_info >= (3, 14):
 else:
     from backports import zstd
 
-__all__ = ["MAX_LINE_BYTES", "Line", "Source", "first_lines", "zstd"]
+__all__ = ["MAX_EXPANSION", "MAX_LINE_BYTES", "Line", "Source", "first_lines", "zstd"]
 
 MAX_LINE_BYTES = 2**20
+MAX_EXPANSION = 200
+"""Far more than a real inventory shrinks by, and far less than what is made to fill a disk."""
 
+_ALWAYS_UNPACKED_BYTES = 8 * 2**20
 _HEAD_BYTES = 65536
 _UNDECODED = re.compile("[\udc80-\udcff]")
 _COMPRESSIONS: dict[bytes, Callable[[Any], Any]] = {
@@ -45,10 +48,11 @@ class Line(NamedTuple):
 
 
 class _Pieces(io.RawIOBase):
-    """A stream made of whatever an iterator yields."""
+    """A stream made of whatever an iterator yields. `packed` is what that unpacks."""
 
-    def __init__(self, pieces: Iterator[bytes]) -> None:
-        self._pieces, self._left = pieces, b""
+    def __init__(self, pieces: Iterator[bytes], packed: "_Pieces | None" = None) -> None:
+        self._pieces, self._left, self._packed = pieces, b"", packed
+        self.bytes_read = 0
 
     def readable(self) -> bool:
         return True
@@ -57,10 +61,18 @@ class _Pieces(io.RawIOBase):
         piece = self._left or next(self._pieces, b"")
         data, self._left = piece[: len(buffer)], piece[len(buffer) :]
         buffer[: len(data)] = data
+        self.bytes_read += len(data)
+        if self._packed and self.bytes_read > max(
+            _ALWAYS_UNPACKED_BYTES, MAX_EXPANSION * self._packed.bytes_read
+        ):
+            raise Unreadable(
+                f"it unpacks to over the limit of {MAX_EXPANSION} times its size; "
+                "if you trust it, unpack it first"
+            )
         return len(data)
 
 
-def _peek(stream: io.BufferedIOBase) -> tuple[bytes, io.BufferedReader]:
+def _peek(stream: io.BufferedIOBase, packed: Any = None) -> tuple[bytes, io.BufferedReader]:
     head = b""
     try:
         while len(head) < _HEAD_BYTES and (more := stream.read1(_HEAD_BYTES)):
@@ -71,7 +83,7 @@ def _peek(stream: io.BufferedIOBase) -> tuple[bytes, io.BufferedReader]:
             raise
     # Standard input cannot seek back, so what was read ahead is played again.
     pieces = chain([head], iter(lambda: stream.read1(_HEAD_BYTES), b""))
-    return head, io.BufferedReader(_Pieces(pieces), _HEAD_BYTES)
+    return head, io.BufferedReader(_Pieces(pieces, packed), _HEAD_BYTES)
 
 
 def first_lines(head: str, count: int) -> list[str]:
@@ -88,7 +100,7 @@ class Source:
             head, self._stream = _peek(stream)
             for signature, unpack in _COMPRESSIONS.items():
                 if re.match(signature, head):
-                    head, self._stream = _peek(unpack(self._stream))
+                    head, self._stream = _peek(unpack(self._stream), self._stream.raw)
                     break
         except _BROKEN_COMPRESSION as error:
             raise Unreadable(f"the compressed data is broken: {error}") from error

@@ -9,6 +9,7 @@ import ijson
 
 from search.listings.entries import Entry, Page, directory_of
 from search.values import InvalidValue
+from search.values.json_limits import CHUNK_BYTES, JsonLimits
 from search.values.sizes import parse_size
 from search.values.times import parse_time
 from search.values.urls import Url, resolve
@@ -27,16 +28,23 @@ class JsonReader:
         self._items = ijson.sendable_list()
         self._parser = ijson.items_coro(self._items, "item")
         self._decoder = codecs.getincrementaldecoder("utf-8")("surrogateescape")
+        self._limits = JsonLimits()
         self._is_broken = False
 
     def feed(self, chunk: bytes) -> None:
+        for start in range(0, len(chunk), CHUNK_BYTES):
+            self._feed(chunk[start : start + CHUNK_BYTES])
+
+    def _feed(self, chunk: bytes) -> None:
         text = self._decoder.decode(chunk)
         if text and not self._is_broken:
             try:
+                self._limits.check(chunk)
                 self._parser.send((text if text.isascii() else text.translate(_HIDE)).encode())
-            except (ijson.JSONError, UnicodeError):
+            except (ijson.JSONError, UnicodeError, InvalidValue):
                 self._is_broken = True
         for item in self._items:
+            self._limits.restart()
             try:
                 self._page.entries.append(self._entry(item))
             except ValueError:

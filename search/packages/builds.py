@@ -4,6 +4,7 @@ import hashlib
 from dataclasses import dataclass
 from typing import IO, Any, NamedTuple
 
+from search.ingest.source import MAX_EXPANSION
 from search.values import InvalidValue
 from search.values.hashes import kind_of_hash
 from search.values.sizes import MAX_SIZE_BYTES
@@ -11,7 +12,8 @@ from search.values.text import clean_label, quoted
 from search.values.versions import parse_name, parse_version
 
 MAX_MANIFEST_BYTES = 128 * 2**20
-MAX_UNPACKED_BYTES = 16 * 2**30
+_MAX_UNPACKED_BYTES = 16 * 2**30
+_ALWAYS_UNPACKED_BYTES = 64 * 2**20
 
 
 class Shipped(NamedTuple):
@@ -54,6 +56,17 @@ class Build:
             value = getattr(self, field)
             if len(value) > limit or not value.isprintable():
                 raise InvalidValue(f"{quoted(value)} is not a usable {field}")
+
+
+def most_unpacked(packed_bytes: int) -> int:
+    return min(_MAX_UNPACKED_BYTES, max(_ALWAYS_UNPACKED_BYTES, MAX_EXPANSION * packed_bytes))
+
+
+def check_unpacked(size: int, most: int) -> None:
+    if size > most:
+        raise InvalidValue(
+            f"it unpacks to over the limit of {MAX_EXPANSION} times its size, or 16 GB"
+        )
 
 
 def text_of(value: Any) -> str:

@@ -8,6 +8,8 @@ import ijson
 
 from search.ingest.context import Unreadable
 from search.ingest.source import Source
+from search.values import InvalidValue
+from search.values.json_limits import LimitedJson
 
 
 @contextmanager
@@ -22,11 +24,12 @@ def broken_json_explained() -> Iterator[None]:
 
 def items(source: Source, prefix: str) -> Iterator[tuple[str, Any]]:
     """Each with its place, for messages."""
-    number = 0
+    number, stream = 0, LimitedJson(source.as_utf8())
     try:
         with broken_json_explained():
-            for item in ijson.items(source.as_utf8(), prefix, multiple_values=True):
+            for item in ijson.items(stream, prefix, multiple_values=True):
                 number += 1
+                stream.restart()
                 yield f"{source.name}, item {number}", item
-    except Unreadable as error:
+    except (Unreadable, InvalidValue) as error:
         raise Unreadable(f"after item {number}, {error}") from None

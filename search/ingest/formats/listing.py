@@ -3,12 +3,15 @@
 import re
 from collections.abc import Iterator
 
+from django.conf import settings
+
 from search.ingest.context import Unreadable
 from search.ingest.paths import base_url_of
 from search.ingest.source import Source
 from search.listings import ListingReader
 from search.values.hashes import Hashes
 from search.values.record import Record
+from search.values.sizes import format_size
 
 _JSON = re.compile(
     r'\s*\[\s*\{(?=[^{}]*"name"\s*:)[^{}]*"(?:is_?dir"|type"\s*:\s*"(?:file|dir))', re.I
@@ -22,8 +25,11 @@ def recognises(head: str) -> bool:
 def read(source: Source) -> Iterator[Record]:
     context = source.context
     reader = ListingReader(base_url_of(source, "a saved listing"), context.date_order)
-    stream = source.as_utf8(keeps_bytes=True)
+    stream, size = source.as_utf8(keeps_bytes=True), 0
     while chunk := stream.read(2**16):
+        if (size := size + len(chunk)) > settings.MAX_LISTING_BYTES:
+            limit = format_size(settings.MAX_LISTING_BYTES)
+            raise Unreadable(f"the page is over the limit of {limit} (FILESEARCH_MAX_LISTING_MB)")
         reader.feed(chunk)
     page = reader.finish()
     if not page.is_listing:

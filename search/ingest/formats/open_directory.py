@@ -16,9 +16,13 @@ from search.ingest.formats.json_stream import broken_json_explained
 from search.ingest.formats.url_list import encoded
 from search.ingest.rows import read_row
 from search.ingest.source import Source
+from search.values import InvalidValue
+from search.values.json_limits import LimitedJson
 from search.values.record import Record
 from search.values.text import storable
 
+# Of a directory a few hundred levels down.
+_LONGEST_PREFIX = 5000
 _DIRECTORY = re.compile(r"Root(?:\.Subdirectories\.item)*(?:\.(Files\.item))?(?:\.(\w+))?")
 
 
@@ -36,8 +40,8 @@ def read(source: Source) -> Iterator[Record]:
         try:
             with broken_json_explained():
                 _collect(source, files, times)
-        except Unreadable as error:
-            failure = error
+        except (Unreadable, InvalidValue) as error:
+            failure = Unreadable(str(error))
         # .NET writes the year 1 for a time that was never set.
         stated = [str(times[key]) for key in ("Finished", "Started") if times.get(key)]
         seen = next((time for time in stated if not time.startswith("0001")), None)
@@ -60,7 +64,10 @@ def _collect(source: Source, files: IO[bytes], times: dict[str, Any]) -> None:
     file: dict[str, Any] = {}
     incomplete = 0
     directories: list[dict[str, Any]] = []
-    for prefix, event, value in ijson.parse(source.as_utf8()):
+    stream = LimitedJson(source.as_utf8())
+    for prefix, event, value in ijson.parse(stream):
+        if event == "end_map" and len(prefix) < _LONGEST_PREFIX:
+            stream.restart()
         if prefix in {"Started", "Finished"}:
             times[prefix] = value
         elif match := _DIRECTORY.fullmatch(prefix):

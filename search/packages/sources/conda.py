@@ -9,9 +9,9 @@ import orjson
 
 from search.packages.builds import (
     MAX_MANIFEST_BYTES,
-    MAX_UNPACKED_BYTES,
     Build,
     Shipped,
+    check_unpacked,
     count_of,
     digest_of,
     digest_of_stream,
@@ -51,8 +51,10 @@ def describe(record: dict[str, Any], filename: str, subdir: str) -> Build:
     )
 
 
-def read_conda(entries: Iterator[tuple[tarfile.TarFile, tarfile.TarInfo]], ending: str) -> Build:
-    info, payload = _read_entries(entries)
+def read_conda(
+    entries: Iterator[tuple[tarfile.TarFile, tarfile.TarInfo]], ending: str, most_bytes: int
+) -> Build:
+    info, payload = _read_entries(entries, most_bytes)
     if _INDEX not in info:
         raise InvalidValue(f"it has no {_INDEX}, so it is not a conda package")
     index = _json(info, _INDEX)
@@ -75,7 +77,7 @@ def read_conda(entries: Iterator[tuple[tarfile.TarFile, tarfile.TarInfo]], endin
 
 
 def _read_entries(
-    entries: Iterator[tuple[tarfile.TarFile, tarfile.TarInfo]],
+    entries: Iterator[tuple[tarfile.TarFile, tarfile.TarInfo]], most_bytes: int
 ) -> tuple[dict[str, bytes], list[Shipped]]:
     """The info files. Old archives have no manifest, so files that come before one are hashed."""
     info: dict[str, bytes] = {}
@@ -84,8 +86,7 @@ def _read_entries(
         path = storable(entry.name).removeprefix("./")
         if not path.startswith("info/") and {_INDEX, _PATHS} <= info.keys():
             break
-        if entry.offset_data + entry.size > MAX_UNPACKED_BYTES:
-            raise InvalidValue("it unpacks to over the limit of 16 GB")
+        check_unpacked(entry.offset_data + entry.size, most_bytes)
         stream = archive.extractfile(entry) if entry.isfile() else None
         if stream and path in _WANTED:
             if entry.size > MAX_MANIFEST_BYTES:

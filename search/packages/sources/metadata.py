@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from typing import IO, Any
+from typing import Any
 from urllib.parse import quote, urljoin
 
 import ijson
@@ -12,6 +12,7 @@ from search.packages.builds import Build, count_of, digest_of, labels_of, text_o
 from search.packages.sources.conda import describe
 from search.packages.sources.wheel import platform_of
 from search.values import InvalidValue
+from search.values.json_limits import LimitedJson
 from search.values.text import quoted
 from search.values.times import parse_time
 from search.values.urls import Url, parse_url
@@ -20,7 +21,7 @@ from search.values.versions import name_key, parse_name
 Reject = Callable[[str, object], None]
 
 
-def read_metadata(reopen: Callable[[], IO[bytes]], url: str, reject: Reject) -> Iterator[Build]:
+def read_metadata(reopen: Callable[[], LimitedJson], url: str, reject: Reject) -> Iterator[Build]:
     """Streamed, in a pass for each part. `reopen` gives the document as UTF-8, from its start."""
     info = next(ijson.items(reopen(), "info"), None)
     is_repodata = isinstance(info, dict)
@@ -48,7 +49,7 @@ def _as_object(value: Any) -> dict[str, Any]:
     return value
 
 
-def _read_anaconda(reopen: Callable[[], IO[bytes]], reject: Reject) -> Iterator[Build]:
+def _read_anaconda(reopen: Callable[[], LimitedJson], reject: Reject) -> Iterator[Build]:
     name, summary, owner = (
         text_of(next(ijson.items(reopen(), key), None))
         for key in ("name", "summary", "owner.login")

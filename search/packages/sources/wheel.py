@@ -18,6 +18,8 @@ from search.values.text import storable
 from search.values.times import to_seconds
 from search.values.versions import name_key
 
+_MAX_LINES = 1_000_000
+
 
 def read_wheel(archive: zipfile.ZipFile, filename: str) -> Build:
     records = [
@@ -99,6 +101,10 @@ def _text(archive: zipfile.ZipFile, name: str) -> str:
         raise InvalidValue(f"it has no {name.rpartition('/')[2]}") from None
     if len(data) > MAX_MANIFEST_BYTES:
         raise InvalidValue(f"its {name.rpartition('/')[2]} is over the limit of 128 MB")
+    if data.count(b"\n") + data.count(b"\r") > 2 * _MAX_LINES:
+        raise InvalidValue(
+            f"its {name.rpartition('/')[2]} is over the limit of {_MAX_LINES:,} lines"
+        )
     return data.decode("utf-8-sig", "replace")
 
 
