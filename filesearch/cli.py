@@ -2,15 +2,18 @@
 
 import io
 import os
+import signal
 import sys
+from types import FrameType
 
 import django
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line, get_commands
-from django.db import DatabaseError
+from django.db import Error
 
 from filesearch import __version__
-from search.database.schema import ensure_schema
+from search.database.common import cause_of
+from search.database.schema import create_embedded, ensure_schema
 from search.values.text import printable
 
 USAGE = """\
@@ -25,13 +28,20 @@ usage: filesearch COMMAND [options]
   worker           Scan the targets that are due, and send alerts.
   demo             Load or remove sample data.
   enrich           Refresh each host's country and network owner.
+  suppress         Hide a host, a URL or a hash everywhere.
+  prune            Delete old history.
+  backup           Copy everything to a file, while the site runs.
+  restore          Bring a backup back, on either database.
   createsuperuser  Make a staff account for the admin.
   migrate          Create or upgrade a PostgreSQL database.
 
 `filesearch COMMAND --help` explains one; `filesearch help` lists Django's own as well."""
 
 # These must work on a database that is absent, or whose schema is behind.
-NEED_NO_SCHEMA = {"check", "dbshell", "makemigrations", "migrate", "showmigrations", "sqlmigrate"}
+NEED_NO_SCHEMA = {
+    *("backup", "restore", "check", "dbshell"),
+    *("makemigrations", "migrate", "showmigrations", "sqlmigrate"),
+}
 
 
 def main() -> None:
@@ -45,18 +55,28 @@ def main() -> None:
     elif command in {"--version", "version"}:
         print(__version__)
     else:
+        signal.signal(signal.SIGTERM, _interrupt)
         try:
             _run(command, options)
         except ImproperlyConfigured as error:
             sys.exit(str(error))
-        except DatabaseError as error:
-            sys.exit(f"The database failed: {printable(' '.join(str(error).split()))}")
+        except Error as error:
+            sys.exit(
+                f"The database failed: {cause_of(error)}. "
+                "What was stored is kept, and it is safe to run this again."
+            )
         except KeyboardInterrupt:
             print("Interrupted.", file=sys.stderr)
             sys.exit(130)
         except BrokenPipeError:
             # The reader (`head`, say) has had enough. Python would complain again on exit.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _interrupt(number: int, frame: FrameType | None) -> None:
+    """End as Ctrl-C would, for which a crawl has a handler that stores what it has found."""
+    handler = signal.getsignal(signal.SIGINT)
+    (handler if callable(handler) else signal.default_int_handler)(signal.SIGINT, frame)
 
 
 def _run(command: str, options: list[str]) -> None:
@@ -67,4 +87,5 @@ def _run(command: str, options: list[str]) -> None:
             sys.exit(2)
         if command not in NEED_NO_SCHEMA and not {"-h", "--help"} & set(options):
             ensure_schema()
+        create_embedded()
     execute_from_command_line(["filesearch", command, *options])

@@ -3,6 +3,7 @@
 import ipaddress
 import math
 import os
+import re
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
@@ -10,8 +11,11 @@ from urllib.parse import unquote, urlsplit
 import environ
 from django.core.exceptions import ImproperlyConfigured
 
+NAMES_READ: set[str] = set()
+
 
 def text(name: str) -> str:
+    NAMES_READ.add(name)
     return os.environ.get(name, "").strip()
 
 
@@ -20,7 +24,27 @@ def items(name: str) -> list[str]:
 
 
 def flag(name: str) -> bool:
-    return text(name).lower() in {"1", "true", "yes", "on"}
+    yes, no = ("1", "true", "yes", "on"), ("0", "false", "no", "off")
+    return choice(name, *yes, *no) in yes
+
+
+def choice(name: str, *choices: str) -> str:
+    """Empty if it is not set."""
+    value = text(name).lower()
+    if value and value not in choices:
+        raise ImproperlyConfigured(
+            f"{name} is {text(name)!r}. Set it to one of: {', '.join(choices)}."
+        )
+    return value
+
+
+def site_url(name: str) -> str:
+    url = text(name).rstrip("/") or "http://127.0.0.1:8000"
+    if not re.fullmatch(r"https?://(?:[a-z0-9._-]+|\[[0-9a-f:]+\])(?::[0-9]{1,5})?", url.lower()):
+        raise ImproperlyConfigured(
+            f"{name} must look like https://search.example.org, with no path or password."
+        )
+    return url.lower()
 
 
 def number(name: str, default: float) -> float:

@@ -1,5 +1,7 @@
 """Settings come from the environment, and none is needed to start. See docs/settings.md."""
 
+from datetime import timedelta
+
 import django_stubs_ext
 
 from filesearch import __version__
@@ -33,12 +35,46 @@ LEASE_SECONDS = env.number("FILESEARCH_LEASE_SECONDS", 120)
 USER_AGENT = f"FileSearchEngine/{__version__}"
 
 ALERT_SECONDS = env.number("FILESEARCH_ALERT_SECONDS", 60)
-SITE_URL = env.text("FILESEARCH_SITE_URL").rstrip("/") or "http://127.0.0.1:8000"
+RETENTION_DAYS = (
+    env.number("FILESEARCH_RETENTION_DAYS", 0) if env.text("FILESEARCH_RETENTION_DAYS") else None
+)
 DEFAULT_FROM_EMAIL = env.text("FILESEARCH_EMAIL_FROM") or "filesearch@localhost"
 EMAIL_TIMEOUT = 30
 (EMAIL_HOST, EMAIL_PORT, EMAIL_HOST_USER, EMAIL_HOST_PASSWORD, EMAIL_USE_TLS, EMAIL_USE_SSL) = (
     env.mail_server("FILESEARCH_EMAIL_URL")
 )
+
+ACCESS = env.choice("FILESEARCH_ACCESS", "public", "login")
+PROXIES = env.networks("FILESEARCH_PROXIES")
+REQUESTS_PER_MINUTE = int(env.number("FILESEARCH_REQUESTS_PER_MINUTE", 6000))
+SITE_URL = env.site_url("FILESEARCH_SITE_URL")
+if SITE_URL.startswith("https:"):
+    SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+    SECURE_HSTS_SECONDS = 365 * 24 * 3600
+    # A monitor on the same machine does not go through the proxy.
+    SECURE_REDIRECT_EXEMPT = ["^healthz$", "^metrics$"]
+    CSRF_TRUSTED_ORIGINS = [SITE_URL]
+CONTENT_SECURITY_POLICY = {
+    "DIRECTIVES": {
+        **{name: ["'none'"] for name in ("default-src", "base-uri", "frame-ancestors")},
+        **{name: ["'self'"] for name in ("script-src", "style-src", "img-src", "form-action")},
+    }
+}
+
+AUTHENTICATION_BACKENDS = [
+    "axes.backends.AxesStandaloneBackend",
+    "django.contrib.auth.backends.ModelBackend",
+]
+AXES_FAILURE_LIMIT = 5
+AXES_COOLOFF_TIME = timedelta(minutes=15)
+# By name alone, a stranger could keep anyone out.
+AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
+AXES_LOCKOUT_CALLABLE = "search.views.problems.locked_out"
+AXES_CLIENT_IP_CALLABLE = "search.access.origin.address_of"
+AXES_RESET_ON_SUCCESS = AXES_DISABLE_ACCESS_LOG = True
+AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = AXES_ENABLE_ADMIN = AXES_VERBOSE = False
+AXES_SENSITIVE_PARAMETERS: list[str] = []
 
 LOGIN_URL = "sign-in"
 LOGIN_REDIRECT_URL = LOGOUT_REDIRECT_URL = "search"
@@ -54,11 +90,14 @@ INSTALLED_APPS = [
     "django.contrib.sessions",
     "django.contrib.staticfiles",
     "django.forms",
+    "axes",
     "django_filters",
     "rest_framework",
     "drf_spectacular",
 ]
 MIDDLEWARE = [
+    "search.middleware.observing.ObservingMiddleware",
+    "csp.middleware.CSPMiddleware",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
@@ -67,7 +106,9 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
-    "search.views.problems.QueryErrorMiddleware",
+    "search.middleware.access.AccessMiddleware",
+    "search.middleware.errors.ErrorMiddleware",
+    "axes.middleware.AxesMiddleware",
 ]
 ROOT_URLCONF = "filesearch.urls"
 WSGI_APPLICATION = "filesearch.wsgi.application"
@@ -104,6 +145,11 @@ AUTH_PASSWORD_VALIDATORS = [
 
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [],
+    "DEFAULT_PARSER_CLASSES": [
+        "search.api.parsing.JsonParser",
+        "rest_framework.parsers.MultiPartParser",
+        "rest_framework.parsers.FormParser",
+    ],
     "DEFAULT_RENDERER_CLASSES": ["search.api.rendering.JsonRenderer"],
     "DEFAULT_CONTENT_NEGOTIATION_CLASS": "search.api.rendering.AlwaysJson",
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
@@ -113,13 +159,21 @@ SPECTACULAR_SETTINGS = {
     "DESCRIPTION": "Search the metadata of files that servers expose through directory listings.",
     "VERSION": __version__,
     "SERVE_INCLUDE_SCHEMA": False,
+    "SECURITY": [{"token": []}],
     # Several answers have a `result` or a `status`, each with its own choices.
     "POSTPROCESSING_HOOKS": [],
 }
 
+LOGS_ARE_JSON = env.choice("FILESEARCH_LOG", "text", "json") == "json"
+_LOG_LEVELS = {"django": "ERROR", "axes": "WARNING", "search": "INFO" if LOGS_ARE_JSON else "ERROR"}
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "handlers": {"stderr": {"class": "logging.StreamHandler"}},
-    "loggers": {name: {"handlers": ["stderr"], "level": "ERROR"} for name in ("django", "search")},
+    "formatters": {
+        "lines": {"()": f"search.operation.logs.{'Json' if LOGS_ARE_JSON else 'Text'}Formatter"}
+    },
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "lines"}},
+    "loggers": {name: {"handlers": ["stderr"], "level": at} for name, at in _LOG_LEVELS.items()},
 }
+
+KNOWN_VARIABLES = env.NAMES_READ

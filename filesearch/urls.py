@@ -8,6 +8,7 @@ from search.api import packages as packages_api
 from search.api import search as search_api
 from search.api import watch as watch_api
 from search.views import (
+    account,
     export,
     files,
     findings,
@@ -18,6 +19,7 @@ from search.views import (
     packages,
     saved,
     search,
+    suppress,
     watch,
 )
 
@@ -46,6 +48,10 @@ urlpatterns = [
     path("saved/<int:saved_id>/delete", saved.delete, name="delete-search"),
     path("login", LoginView.as_view(template_name="sign_in.html"), name="sign-in"),
     path("logout", LogoutView.as_view(), name="sign-out"),
+    path("account", account.account, name="account"),
+    path("account/password", account.PasswordChange.as_view(), name="change-password"),
+    path("account/tokens/<int:token_id>/revoke", account.revoke, name="revoke-token"),
+    path("suppress", suppress.suppress_page, name="suppress"),
     path("packages/", packages.package_list, name="packages"),
     path("packages/<channel>/<name>/files", packages.package_files, name="package-files"),
     path(
@@ -53,12 +59,12 @@ urlpatterns = [
     ),
     path("api/v1/packages", packages_api.Packages.as_view(), name="api-packages"),
     path(
-        "api/v1/packages/<channel>/<name>/files",
+        "api/v1/packages/<str:channel>/<str:name>/files",
         packages_api.PackageFiles.as_view(),
         name="api-package-files",
     ),
     path(
-        "api/v1/packages/<channel>/<name>/files/<int:file_id>",
+        "api/v1/packages/<str:channel>/<str:name>/files/<int:file_id>",
         packages_api.Members.as_view(),
         name="api-package-file",
     ),
@@ -79,12 +85,12 @@ urlpatterns = [
     path("api/v1/findings", workbench.findings, name="api-findings"),
     path("api/v1/findings/accept", acting.accept),
     path("api/v1/findings/raise", acting.raise_again),
-    path("api/v1/hosts/<name>", workbench.host, name="api-host"),
-    path("api/v1/hosts/<name>/files", workbench.tree, name="api-host-tree"),
-    path("api/v1/hosts/<name>/related", workbench.related, name="api-host-related"),
-    path("api/v1/hosts/<name>/report", workbench.report, name="api-host-report"),
-    path("api/v1/hosts/<name>/check", acting.check),
-    path("api/v1/files/<digest>", workbench.file, name="api-file"),
+    path("api/v1/hosts/<str:name>", workbench.host, name="api-host"),
+    path("api/v1/hosts/<str:name>/files", workbench.tree, name="api-host-tree"),
+    path("api/v1/hosts/<str:name>/related", workbench.related, name="api-host-related"),
+    path("api/v1/hosts/<str:name>/report", workbench.report, name="api-host-report"),
+    path("api/v1/hosts/<str:name>/check", acting.check),
+    path("api/v1/files/<str:digest>", workbench.file, name="api-file"),
     path("api/v1/lookup", workbench.lookup),
     path("api/v1/lists", acting.lists),
     path("api/v1/notes", acting.add_note),
@@ -95,5 +101,6 @@ urlpatterns = [
     path("api/v1/schema", SpectacularJSONAPIView.as_view(), name="api-schema"),
     path("json", leakix.search_files, name="leakix"),
     path("healthz", health.health, name="health"),
+    path("metrics", health.metrics, name="metrics"),
     path("admin/", admin.site.urls),
 ]

@@ -8,7 +8,8 @@ from django.http import QueryDict
 
 from search.alerts.noticing import save_search
 from search.analysis.hash_text import Input, read_hash_file, read_hash_text
-from search.models import Acceptance, Note, Observation, Rule, SavedSearch
+from search.curation.audit import record
+from search.models import Acceptance, Note, Observation, Rule, SavedSearch, Token
 from search.query.asking import narrowing
 from search.query.errors import QueryError
 from search.values import InvalidValue
@@ -80,7 +81,10 @@ class NoteForm(forms.Form):
     def save(self, author: Any) -> Note:
         given = self.cleaned_data
         text = storable(given["text"])
-        return Note.objects.create(**given["subject"], tag=given["tag"], text=text, author=author)
+        note = Note.objects.create(**given["subject"], tag=given["tag"], text=text, author=author)
+        changes = {"tag": (None, note.tag), "text": (None, text)}
+        record(author, "added", f"note on {note.subject}", changes)
+        return note
 
 
 class FindingForm(forms.Form):
@@ -88,10 +92,23 @@ class FindingForm(forms.Form):
     observation = forms.ModelChoiceField(Observation.objects.all())
 
     def accept(self, author: Any) -> None:
-        Acceptance.objects.get_or_create(**self.cleaned_data, defaults={"author": author})
+        if Acceptance.objects.get_or_create(**self.cleaned_data, defaults={"author": author})[1]:
+            record(author, "accepted", self._subject())
 
-    def raise_again(self) -> None:
-        Acceptance.objects.filter(**self.cleaned_data).delete()
+    def raise_again(self, who: Any) -> None:
+        if Acceptance.objects.filter(**self.cleaned_data).delete()[0]:
+            record(who, "raised again", self._subject())
+
+    def _subject(self) -> str:
+        return "finding {rule.name} at {observation}".format(**self.cleaned_data)
+
+
+class TokenForm(forms.Form):
+    name = forms.CharField(max_length=100)
+    scope = forms.ChoiceField(choices=Token.Scope.choices, label="It may")
+
+    def clean_name(self) -> str:
+        return clean_label(self.cleaned_data["name"])
 
 
 class SavedSearchForm(forms.Form):

@@ -1,5 +1,6 @@
 """The processes of `serve`: gunicorn, set up for the site, and one worker."""
 
+import logging
 import os
 import signal
 import socket
@@ -7,13 +8,17 @@ import sys
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
+from django.conf import settings
 from django.core.servers.basehttp import get_internal_wsgi_application
 from django.db import connections
 from gunicorn.app.base import BaseApplication
 from gunicorn.http import message
 
+from search.operation import counters
+from search.operation.logs import JsonFormatter
 from search.watch.worker import Worker
 
 # The longest query, in a script that takes twelve characters a letter to percent-encode, and
@@ -22,8 +27,8 @@ _MAX_REQUEST_LINE_BYTES = 32768
 
 
 class Server(BaseApplication):  # type: ignore[misc]
-    def __init__(self, listener: socket.socket) -> None:
-        self._descriptor = listener.detach()
+    def __init__(self, listener: socket.socket, worker_id: int | None) -> None:
+        self._descriptor, self._worker_id = listener.detach(), worker_id
         super().__init__()
 
     def load_config(self) -> None:
@@ -39,6 +44,9 @@ class Server(BaseApplication):  # type: ignore[misc]
             "graceful_timeout": 10,
             "control_socket_disable": True,
             "loglevel": "warning",
+            # These may say, with X-Forwarded-Proto, that a request came by https.
+            "forwarded_allow_ips": ",".join(["127.0.0.1", "::1", *map(str, settings.PROXIES)]),
+            "on_exit": lambda arbiter: self._stop_worker(),
         }
         for name, value in options.items():
             self.cfg.set(name, value)
@@ -47,15 +55,28 @@ class Server(BaseApplication):  # type: ignore[misc]
         application = get_internal_wsgi_application()
         # Workers are forked from here, and must not share a connection.
         connections.close_all()
+        counters.prepare()
+        for handler in (
+            logging.getLogger("gunicorn.error").handlers if settings.LOGS_ARE_JSON else ()
+        ):
+            handler.setFormatter(JsonFormatter())
         return application
 
+    def _stop_worker(self) -> None:
+        """Wait until it has stored what it found and given its target back."""
+        with suppress(ChildProcessError):
+            # If it ended earlier, its id may be another process's by now.
+            if self._worker_id and os.waitpid(self._worker_id, os.WNOHANG)[0] == 0:
+                os.kill(self._worker_id, signal.SIGTERM)
+                os.waitpid(self._worker_id, 0)
 
-def fork_worker(listener: socket.socket, tell: Callable[[str], None]) -> None:
-    """Start a worker that ends when the server does, however that happens."""
+
+def fork_worker(listener: socket.socket, tell: Callable[[str], None]) -> int:
+    """Start a worker that ends when the server does, however that happens. Return its id."""
     connections.close_all()
     server = os.getpid()
-    if os.fork():
-        return
+    if worker_id := os.fork():
+        return worker_id
     listener.close()
     worker = Worker(tell)
 

@@ -10,7 +10,9 @@ import pytest
 from django.apps import apps
 from django.conf import settings
 from django.contrib.auth.hashers import make_password
+from django.contrib.auth.models import Group, User
 from django.db import connection
+from django.test import Client
 
 from benchmarks.servers import free_port, postgresql_server, running
 from search.models import Rule
@@ -44,6 +46,26 @@ def process_env(transactional_db):
         return dict(os.environ)
     url = "postgresql://{USER}@{HOST}:{PORT}/{NAME}".format(**connection.settings_dict)
     return {**os.environ, "DATABASE_URL": url}
+
+
+@pytest.fixture
+def fresh(tmp_path):
+    """The environment of a new user, whose data folder does not exist yet."""
+    return {**os.environ, "FILESEARCH_HOME": str(tmp_path / "home")}
+
+
+@pytest.fixture
+def member(db):
+    """Makes a client that is signed in as a new user, named for the one group that it is in."""
+
+    def make(group):
+        user = User.objects.create_user(group, password="password")
+        user.groups.add(Group.objects.get(name=group))
+        client = Client()
+        client.force_login(user)
+        return client
+
+    return make
 
 
 @pytest.fixture

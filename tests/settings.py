@@ -9,6 +9,7 @@ for _name in [name for name in os.environ if name.startswith(("FILESEARCH_", "DA
     del os.environ[_name]
 os.environ["FILESEARCH_HOME"] = tempfile.mkdtemp(prefix="filesearch-test-")
 atexit.register(shutil.rmtree, os.environ["FILESEARCH_HOME"], ignore_errors=True)
+os.environ["FILESEARCH_REQUESTS_PER_MINUTE"] = "100000000"
 
 from filesearch.settings import *  # noqa: E402, F403
 from filesearch.settings import DATABASES, HOME  # noqa: E402
@@ -24,6 +25,9 @@ if os.environ.get("TEST_ENGINE") == "postgresql":
 else:
     # A file, so that threads and other processes share it as they do in use.
     DATABASES["default"]["TEST"] = {"NAME": str(HOME / "index.sqlite3")}
+
+# The test client asks for "testserver", which is no loopback name.
+ACCESS = "public"
 
 # The first is quick. The second is for accounts that sign in to the site in another process.
 PASSWORD_HASHERS = [f"django.contrib.auth.hashers.{n}PasswordHasher" for n in ("MD5", "PBKDF2")]

@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from benchmarks.servers import free_port
-from search.models import Target
+from search.models import Observation, Target
 from search.models.watch import today
 from search.watch.targets import save_target
 from tests.support.browser import WIDE, chromium, faults
@@ -99,13 +99,14 @@ def test_hashes_are_looked_up_and_kept_and_a_finding_is_tagged_and_accepted(site
 
 def test_signed_in_pages_are_accessible(site, curator):
     run("demo")
-    digest = found("deploy.sh")[0]["md5"]
+    digest, row_id = found("deploy.sh")[0]["md5"], Observation.objects.first().pk
     with chromium(site, viewport=WIDE) as page:
         page.goto("/lookup")
         sign_in(page)
         page.get_by_label("Hashes").fill(f"{digest}\noops")
         press(page, "Look up")
         paths = ["/", "/saved/new?q=a", "/host/build.sample.example.net", "/export?format=x"]
+        paths += ["/account", "/account/password", f"/suppress?observation={row_id}"]
         assert faults(page) + [f for path in paths if page.goto(path) for f in faults(page)] == []
 
 
@@ -150,3 +151,24 @@ def test_report_shows_which_file_was_really_removed(site, curator, public_folder
             expect(page.locator(".result .badge")).to_have_text(["fixed", "still reachable"])
             page.emulate_media(media="print")
             expect(page.locator(".masthead")).to_be_hidden()
+
+
+def test_curator_suppresses_from_a_card_and_lifts_it_in_the_admin(site, curator):
+    store("/private/a.sql", "/private/b.sql", "/c.sql")
+    with browser(site) as page:
+        page.goto("/?q=a.sql")
+        sign_in(page)
+        follow(page, "suppress")
+        page.get_by_label("Its directory").check()
+        page.get_by_label("Reason").fill("The owner asked")
+        press(page, "Suppress")
+        expect(page.locator(".filename")).to_have_text(["c.sql"])
+        page.goto("/admin/search/suppression/")
+        page.locator(".action-select").check()
+        page.locator("select[name=action]").select_option("lift_selected")
+        press(page, "Go")
+        follow(page, "Index")
+        follow(page, "Audit log")
+        expect(page.locator(".field-action")).to_have_text(["lifted", "suppressed"])
+        page.goto("/")
+        expect(page.locator(".card")).to_have_count(3)

@@ -1,7 +1,6 @@
 """The command in a process of its own, as people run it."""
 
 import json
-import os
 import signal
 import subprocess
 import sys
@@ -14,24 +13,13 @@ from django.db import connection
 
 from benchmarks.servers import free_port, running
 from tests.support.index import names, store
-from tests.support.programs import ROOT, need
+from tests.support.programs import MANAGE, ROOT, call, need
 from tests.support.servers import file, listing
-
-MANAGE = [sys.executable, ROOT / "manage.py"]
-
-
-def call(*command, env, **options):
-    return subprocess.run(command, env=env, capture_output=True, text=True, check=False, **options)
 
 
 def fetch(url):
     with urllib.request.urlopen(url) as response:
         return response.read().decode()
-
-
-@pytest.fixture
-def fresh(tmp_path):
-    return {**os.environ, "FILESEARCH_HOME": str(tmp_path / "home")}
 
 
 @pytest.mark.once
@@ -51,8 +39,10 @@ def test_first_commands_set_up_a_private_home_even_together(fresh, tmp_path):
         ({"DATABASE_URL": f"postgresql://me:hunter2@127.0.0.1:{free_port()}/x"}, "database failed"),
         ({"FILESEARCH_QUERY_SECONDS": "soon"}, "FILESEARCH_QUERY_SECONDS is 'soon'"),
         ({"FILESEARCH_HOME": "/dev/null/home"}, "Set FILESEARCH_HOME"),
+        ({"FILESEARCH_ACCESS": "private"}, "Set it to one of: public, login"),
+        ({"FILESEARCH_SITE_URL": "https://me:hunter2@a.example/b"}, "no path or password"),
     ],
-    ids=["engine", "unreachable", "number", "home"],
+    ids=["engine", "unreachable", "number", "home", "access", "site"],
 )
 def test_bad_setting_gets_one_clear_line(fresh, setting, message):
     ran = call(*MANAGE, "search", "a", env=fresh | setting)
@@ -76,7 +66,8 @@ def test_output_is_utf_8_in_any_locale(process_env):
     assert '"café.sql"' in call(*MANAGE, "search", "--format=jsonl", env=ascii_only).stdout
 
 
-def test_interrupted_crawl_keeps_what_it_found(process_env, server):
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM], ids=["int", "term"])
+def test_interrupted_crawl_keeps_what_it_found(process_env, server, number):
     asked, released = threading.Event(), threading.Event()
 
     def hang(request):
@@ -91,7 +82,7 @@ def test_interrupted_crawl_keeps_what_it_found(process_env, server):
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
     assert asked.wait(60)
-    process.send_signal(signal.SIGINT)
+    process.send_signal(number)
     assert process.wait() == 130
     released.set()
     assert names("hash:*")[:1] == ["a"]

@@ -13,31 +13,31 @@ from tests.support.index import run
 pytestmark = pytest.mark.usefixtures("rules")
 
 COUNTS = {
-    "/": 93,
-    "/?q=backup": 22,
-    "/?q=extension:py+host:example.org&sort=-size": 19,
-    "/?q=altered:true": 16,
-    "/api/v1/search?q=extension:py&limit=1000": 5,
-    "/json?q=extension:py": 4,
-    "/host/shop.sample.example.com": 74,
-    "/host/shop.sample.example.com/files?path=/backup/": 12,
-    "/host/shop.sample.example.com/related": 8,
-    "/host/shop.sample.example.com/report": 142,
-    "/file/d41d8cd98f00b204e9800998ecf8427e": 17,
-    "/?q=extension:py&group=content": 19,
-    "/exposures": 79,
+    "/": 105,
+    "/?q=backup": 24,
+    "/?q=extension:py+host:example.org&sort=-size": 21,
+    "/?q=altered:true": 18,
+    "/api/v1/search?q=extension:py&limit=1000": 6,
+    "/json?q=extension:py": 5,
+    "/host/shop.sample.example.com": 88,
+    "/host/shop.sample.example.com/files?path=/backup/": 15,
+    "/host/shop.sample.example.com/related": 11,
+    "/host/shop.sample.example.com/report": 165,
+    "/file/d41d8cd98f00b204e9800998ecf8427e": 21,
+    "/?q=extension:py&group=content": 23,
+    "/exposures": 89,
     "/lookup": 1,
     "/saved/": 1,
-    "/export?q=extension:py": 5,
+    "/export?q=extension:py": 6,
     "/packages/": 3,
     "/packages/sample/example-lib/files": 4,
     "{archive}": 4,
     "/api/v1/packages": 2,
-    "/coverage": 3,
-    "/scans/": 2,
-    "{scan}": 7,
-    "/api/v1/targets": 2,
-    "/api/v1/scans": 2,
+    "/coverage": 5,
+    "/scans/": 3,
+    "{scan}": 9,
+    "/api/v1/targets": 3,
+    "/api/v1/scans": 3,
     "/p/syntax": 0,
     "/healthz": 1,
 }
@@ -56,4 +56,4 @@ def test_pages_make_their_recorded_number_of_queries(client):
             assert (response.status_code, bool(response.getvalue())) == (200, True), path
         return sum("SAVEPOINT" not in query["sql"] for query in queries)
 
-    assert {path: made for path in COUNTS if (made := count(path)) != COUNTS[path]} == {}
+    assert {path: count(path) for path in COUNTS} == COUNTS

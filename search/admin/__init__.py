@@ -2,9 +2,29 @@
 
 from django.contrib import admin
 
-from search.admin import analysis, files, hosts, observations, packages, targets, uploads
+from search.admin import (
+    accounts,
+    analysis,
+    files,
+    hosts,
+    observations,
+    packages,
+    suppressions,
+    targets,
+    uploads,
+)
 
-__all__ = ["analysis", "files", "hosts", "observations", "packages", "targets", "uploads"]
+__all__ = [
+    "accounts",
+    "analysis",
+    "files",
+    "hosts",
+    "observations",
+    "packages",
+    "suppressions",
+    "targets",
+    "uploads",
+]
 
 admin.site.site_header = admin.site.site_title = "File Search Engine"
 admin.site.index_title = "Curation"

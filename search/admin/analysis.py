@@ -8,11 +8,13 @@ from django.db.models import Count, QuerySet
 from django.http import HttpRequest
 from django.utils.html import format_html
 
+from search.admin.audited import AuditedAdmin
 from search.models import HashList, Note, Rule
 from search.query.conditions import EVERYTHING
 from search.query.errors import QueryError
 from search.query.rules import read_rule
 from search.templatetags.search_links import search_url
+from search.values.text import printable
 
 
 class _Named(forms.ModelForm[Any]):
@@ -32,7 +34,8 @@ class RuleForm(_Named):
 
 
 @admin.register(Rule)
-class RuleAdmin(admin.ModelAdmin[Rule]):
+class RuleAdmin(AuditedAdmin[Rule]):
+    kept_on_deletion = ("name", "severity", "query", "reason", "fix")
     form = RuleForm
     list_display = ["title", "severity", "is_enabled", "findings"]
     list_filter = ["severity", "is_enabled"]
@@ -50,7 +53,7 @@ class RuleAdmin(admin.ModelAdmin[Rule]):
 
 
 @admin.register(HashList)
-class HashListAdmin(admin.ModelAdmin[HashList]):
+class HashListAdmin(AuditedAdmin[HashList]):
     """Lists are made on the lookup page."""
 
     form = _Named
@@ -73,11 +76,14 @@ class HashListAdmin(admin.ModelAdmin[HashList]):
 
 
 @admin.register(Note)
-class NoteAdmin(admin.ModelAdmin[Note]):
-    list_display = ("subject", "tag", "text", "author")
-    fields = readonly_fields = ("subject", "tag", "text", "author")
+class NoteAdmin(AuditedAdmin[Note]):
+    kept_on_deletion = ("host_name", "tag", "text", "author")
+    list_display = fields = readonly_fields = ("subject", "tag", "remark", "author")
     list_select_related = ["author"]
     search_fields = ["host_name", "tag", "text"]
+
+    def remark(self, note: Note) -> str:
+        return printable(note.text)
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False

@@ -6,8 +6,6 @@ from typing import Any, TypeVar
 
 from django.contrib import admin, messages
 from django.contrib.admin import helpers
-from django.contrib.admin.models import DELETION, LogEntry
-from django.contrib.admin.options import get_content_type_for_model
 from django.contrib.admin.views.main import ChangeList
 from django.core.exceptions import PermissionDenied
 from django.core.paginator import Paginator
@@ -17,6 +15,8 @@ from django.db.models.expressions import RawSQL
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.template.response import TemplateResponse
 
+from search.admin.audited import AuditedAdmin
+from search.curation.audit import record
 from search.models import Observation
 from search.query.conditions import Condition
 from search.query.errors import QueryError
@@ -28,6 +28,8 @@ from search.store.changes import catch_up, writing
 from search.values import InvalidValue
 
 M = TypeVar("M", bound=models.Model)
+
+_NAMES_LOGGED = 50
 
 
 def capped_count(rows: QuerySet[Any]) -> int:
@@ -86,11 +88,11 @@ class TypedFilter(admin.SimpleListFilter):
 
 def matching(observations: QuerySet[Any], condition: Condition) -> QuerySet[Any]:
     with time_budget(is_planned=True):
-        ids = Plan(condition).rows()
+        ids = Plan(condition, shows_suppressed=True).rows()
     return observations.filter(id__in=RawSQL(ids.text, ids.parameters))
 
 
-class LargeTableAdmin(admin.ModelAdmin[M]):
+class LargeTableAdmin(AuditedAdmin[M]):
     paginator = CappedPaginator
     show_full_result_count = False
     show_facets = admin.ShowFacets.NEVER
@@ -173,18 +175,18 @@ class LargeTableAdmin(admin.ModelAdmin[M]):
                 **self.admin_site.each_context(request),
                 "title": "Are you sure?",
                 "opts": self.opts,
+                "action": "delete_selected",
                 "losses": self._losses(rows),
                 "selected": request.POST.getlist(helpers.ACTION_CHECKBOX_NAME),
                 "select_across": request.POST.get("select_across", "0"),
             }
             return TemplateResponse(request, "admin/search/delete_many.html", context)
+        # One entry for them all, written first: a deletion that breaks off is on record too.
+        some = rows.order_by()[:_NAMES_LOGGED]
+        chosen = {"filter": request.GET.urlencode(), "among them": ", ".join(map(str, some))}
+        what = f"{rows.count():,} {self.opts.verbose_name_plural}"
+        record(request.user, "deleted", what, {k: (v, None) for k, v in chosen.items() if v})
         summary = f"{self.delete_rows(rows):,} {self.opts.verbose_name_plural}"
         catch_up()
-        LogEntry.objects.create(
-            user_id=request.user.pk or 0,
-            content_type=get_content_type_for_model(self.model),
-            object_repr=summary,
-            action_flag=DELETION,
-        )
         self.message_user(request, f"Deleted {summary}.", messages.SUCCESS)
         return None

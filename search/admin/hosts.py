@@ -49,9 +49,9 @@ class HostAdmin(LargeTableAdmin[Host]):
     list_filter = [CountryFilter, NetworkFilter]
     search_fields = ["name"]
     search_help_text = "Part of a name, an address or a network owner."
-    readonly_fields = ["name", "corrected", "observations"]
+    readonly_fields = ["name", "corrected", "observations", "hide"]
     fieldsets = [
-        (None, {"fields": ["name", "observations"]}),
+        (None, {"fields": ["name", "observations", "hide"]}),
         (
             "Place",
             {
@@ -75,6 +75,10 @@ class HostAdmin(LargeTableAdmin[Host]):
     def observations(self, host: Host) -> str:
         url = reverse("admin:search_observation_changelist", query={"q": f"host:={host.name}"})
         return format_html('<a href="{}">{}</a>', url, count_in_words(host.observation_set.all()))
+
+    def hide(self, host: Host) -> str:
+        url = reverse("admin:search_suppression_add", query={"target": host.name})
+        return format_html('<a href="{}">Suppress it, with its subdomains</a>', url)
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False

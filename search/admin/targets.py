@@ -9,7 +9,9 @@ from django.template.response import TemplateResponse
 from django.urls import URLPattern, path, reverse
 from django.utils.html import format_html
 
+from search.admin.audited import AuditedAdmin
 from search.admin.target_forms import ManyTargetsForm, TargetForm
+from search.curation.audit import record
 from search.models import Target
 from search.values.text import counted
 from search.watch import targets
@@ -24,7 +26,8 @@ _SECTIONS: dict[str | None, list[str]] = {
 
 
 @admin.register(Target)
-class TargetAdmin(admin.ModelAdmin[Target]):
+class TargetAdmin(AuditedAdmin[Target]):
+    kept_on_deletion = ("owner", "authorised_by", "authorised_until")
     form = TargetForm
     fieldsets = [(title, {"fields": tuple(fields)}) for title, fields in _SECTIONS.items()]
     list_display = ["url", "owner", "authorised_until", "latest", "next_scan"]
@@ -52,13 +55,13 @@ class TargetAdmin(admin.ModelAdmin[Target]):
     def scan_now(self, request: HttpRequest, chosen: QuerySet[Target]) -> None:
         requested = targets.request_scans(chosen)
         if requested:
+            record(request.user, "asked to scan", ", ".join(map(str, chosen)))
             self.message_user(
                 request, f"The next free worker will scan {counted(requested, 'target')}."
             )
         if expired := chosen.count() - requested:
-            message = (
-                f"Not scanned, since the authorisation has expired: {counted(expired, 'target')}."
-            )
+            cause = "it is suppressed or its authorisation has expired"
+            message = f"Not scanned, since {cause}: {counted(expired, 'target')}."
             self.message_user(request, message, messages.WARNING)
 
     def get_urls(self) -> list[URLPattern]:
@@ -73,7 +76,8 @@ class TargetAdmin(admin.ModelAdmin[Target]):
             with transaction.atomic():
                 for target in form.targets:
                     targets.save_target(target)
-                    self.log_addition(request, target, "Added from a file.")
+                    given = {f: (None, getattr(target, f)) for f in self.kept_on_deletion}
+                    record(request.user, "added", target, given)
             self.message_user(request, f"Added {counted(len(form.targets), 'target')}.")
             for remark in form.remarks:
                 self.message_user(request, remark, messages.WARNING)

@@ -8,7 +8,9 @@ from django.template.response import TemplateResponse
 from django.urls import reverse
 from django.utils.html import format_html
 
+from search.admin.audited import AuditedAdmin
 from search.admin.fields import ParsedField
+from search.curation.audit import record
 from search.ingest.context import Context, parse_encoding
 from search.ingest.formats import FORMATS
 from search.ingest.run import ingest_stream
@@ -44,7 +46,7 @@ class UploadForm(forms.Form):
 
 
 @admin.register(Upload)
-class UploadAdmin(admin.ModelAdmin[Upload]):
+class UploadAdmin(AuditedAdmin[Upload]):
     list_display = ["name", "created", "user", "summary"]
     list_select_related = ["user"]
     fields = ["name", "created", "user", "summary", "messages"]
@@ -64,6 +66,7 @@ class UploadAdmin(admin.ModelAdmin[Upload]):
         form = UploadForm(request.POST, request.FILES) if request.POST else UploadForm()
         if form.is_valid():
             upload = _import(request.user.pk, **form.cleaned_data)
+            record(request.user, "imported", upload.name, {"result": (None, upload.summary)})
             return HttpResponseRedirect(reverse("admin:search_upload_change", args=[upload.pk]))
         context = self.admin_site.each_context(request)
         context |= {"title": "Import a file", "opts": self.opts, "form": form}

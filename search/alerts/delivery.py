@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from django.conf import settings
 from django.core.mail import EmailMessage
-from django.db import DatabaseError
+from django.db import Error
 from django.db.models import F
 
 from search.alerts.digests import records_of
@@ -33,8 +33,10 @@ def deliver_due(tell: Callable[[str], None], *, is_early: bool = False) -> None:
             continue
         row = Delivery.objects.filter(id=delivery.pk)
         try:
-            (_mail if delivery.channel == Delivery.Channel.EMAIL else _post)(delivery)
-        except DatabaseError:
+            # All of its files may have been suppressed while it waited.
+            if Digest.objects.filter(id=delivery.digest_id, total__gt=0).exists():
+                (_mail if delivery.channel == Delivery.Channel.EMAIL else _post)(delivery)
+        except Error:
             raise
         except Exception as error:
             # smtplib alone raises several kinds, and none may stop the worker.

@@ -2,10 +2,12 @@
 
 from typing import Any, NamedTuple
 
-from django.db.models import Q, QuerySet
+from django.db.models import Count, F, Q, QuerySet
 
-from search.models import Digest, SavedSearch
+from search.database.lookups import AnyId
+from search.models import Digest, Match, SavedSearch
 from search.query.loading import load_records
+from search.query.suppressions import shown
 from search.values.record import Record
 
 
@@ -20,8 +22,18 @@ def visible_to(user: Any) -> QuerySet[SavedSearch]:
 
 
 def records_of(digest: Digest, after: int, limit: int) -> DigestPage:
-    rows = digest.matches.filter(id__gt=after).order_by("id")
+    rows = shown(digest.matches.filter(id__gt=after)).order_by("id")
     found = list(rows.values_list("id", "observation_id")[: limit + 1])
     records = load_records([row_id for _, row_id in found[:limit]])
-    shown = [records[row_id] for _, row_id in found[:limit] if row_id in records]
-    return DigestPage(shown, found[limit - 1][0] if len(found) > limit else None)
+    page = [records[row_id] for _, row_id in found[:limit] if row_id in records]
+    return DigestPage(page, found[limit - 1][0] if len(found) > limit else None)
+
+
+def recount_digests(host_ids: list[int]) -> None:
+    """Those with a match on one of these hosts, where more or less is now suppressed."""
+    there = Match.objects.filter(AnyId(F("observation__host_id"), host_ids)).exclude(digest=None)
+    digest_ids = list(there.values_list("digest_id", flat=True).distinct())
+    matches = shown(Match.objects.filter(AnyId(F("digest_id"), digest_ids)))
+    totals = dict(matches.values_list("digest_id").annotate(Count("id")))
+    digests = [Digest(id=i, total=totals.get(i, 0)) for i in digest_ids]
+    Digest.objects.bulk_update(digests, ["total"], 500)

@@ -2,12 +2,15 @@
 
 from dataclasses import dataclass
 
+from django.db.models import Exists, OuterRef
+
 from search.database.statements import Sql, sql
 from search.models import File, HashList, Member, Name, Note, Observation
 from search.query.conditions import Attribute, Equals, any_of
 from search.query.plan import Plan
 from search.query.reader import Query
 from search.query.run import time_budget
+from search.query.suppressions import shown
 from search.values.hashes import EMPTY_SHA256, Hashes
 from search.values.record import Status
 from search.values.versions import Release, version_key
@@ -43,9 +46,11 @@ class Content:
 def content_of(kind: str, digest: bytes) -> Content:
     asked = Hashes(**{kind: digest})
     with time_budget(is_planned=True):
-        files = [file.hashes for file in File.objects.filter(**{kind: digest})[:_NAMES_SHOWN]]
+        seen = shown(Observation.objects.all(), "id")
+        holders = File.objects.filter(Exists(seen.filter(file=OuterRef("id"))), **{kind: digest})
+        files = [file.hashes for file in holders[:_NAMES_SHOWN]]
         if not files and kind != "sha256":
-            own = Observation.objects.filter(**{f"own_{kind}": digest}).select_related("file")
+            own = seen.filter(**{f"own_{kind}": digest}).select_related("file")
             files = [row.hashes for row in own[:1]]
         hashes = files[0] if len(files) == 1 else asked
         # Its SHA256 also finds the places for which no source gave the hash that was asked for.

@@ -3,24 +3,33 @@
 from collections.abc import Iterable
 
 from search.analysis.hash_text import Input
+from search.curation.audit import record
 from search.database import engine
 from search.models import HashList, ListedHash
 from search.store.changes import writing
 from search.values.hashes import kind_of_hash
 
 
-def keep_list(name: str, inputs: Iterable[Input], *, is_malicious: bool) -> tuple[HashList, int]:
+def keep_list(
+    name: str, inputs: Iterable[Input], who: object, *, is_malicious: bool
+) -> tuple[HashList, int]:
     """Add the whole hashes to the list with that name, or to a new one. Return how many are new.
 
     A list that is marked as malicious stays so.
     """
     digests = {bytes.fromhex(text) for given in inputs if kind_of_hash(text := given.text.strip())}
     with writing():
-        hash_list, _ = HashList.objects.get_or_create(name=name.lower())
+        hash_list, is_new = HashList.objects.get_or_create(name=name.lower())
+        was_malicious, size = hash_list.is_malicious, hash_list.hashes.count()
         hash_list.is_malicious |= is_malicious
         hash_list.is_sample = False
         hash_list.save()
         digests -= set(hash_list.hashes.values_list("digest", flat=True))
         rows = [(hash_list.pk, digest) for digest in sorted(digests)]
         engine().insert(ListedHash._meta.db_table, ["hash_list_id", "digest"], rows)
+        changes = {
+            "hashes": (size, size + len(rows)),
+            "malicious": (was_malicious, hash_list.is_malicious),
+        }
+        record(who, "added" if is_new else "changed", hash_list, changes)
     return hash_list, len(rows)

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from django.db.models import Q, QuerySet
 
+from search.curation import audit
 from search.models import HashList, ListedHash, Note, Rule
 from search.query.exposures import exposures_of
 from search.query.run import time_budget
@@ -19,7 +20,14 @@ class Marks(NamedTuple):
 
 
 def removable_notes(user: Any) -> QuerySet[Note]:
-    return Note.objects.all() if user.is_staff else Note.objects.filter(author=user)
+    notes = Note.objects.all()
+    return notes if user.has_perm("search.delete_note") else notes.filter(author=user)
+
+
+def remove_note(note: Note, who: Any) -> None:
+    changes = {"tag": (note.tag, None), "text": (note.text, None)}
+    audit.record(who, "deleted", f"note on {note.subject}", changes)
+    note.delete()
 
 
 def marks_of(records: Sequence[Record]) -> list[Marks]:

@@ -11,6 +11,7 @@ from search.query.loading import load_records
 from search.query.reader import Query
 from search.query.rules import active_rules
 from search.query.run import search
+from search.query.suppressions import shown
 from search.values.record import Record, Status
 
 EVIDENCE_PER_RULE = 100
@@ -80,6 +81,6 @@ def _still_true(check: Check | None, record: Record) -> Check | None:
 
 def _accepted(host: Host) -> list[tuple[Acceptance, Record]]:
     rows = Acceptance.objects.filter(observation__host=host, observation__status=Status.PRESENT)
-    accepted = list(rows.select_related("rule", "author").order_by("id"))
+    accepted = list(shown(rows).select_related("rule", "author").order_by("id"))
     records = load_records({row.observation_id for row in accepted})
     return [(row, records[row.observation_id]) for row in accepted if row.observation_id in records]

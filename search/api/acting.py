@@ -1,6 +1,5 @@
 """What only a signed-in user may do."""
 
-from collections.abc import Callable
 from typing import Any, TypeVar
 
 from django import forms
@@ -8,45 +7,39 @@ from django.db.models import Count
 from django.shortcuts import get_object_or_404
 from django.utils.http import urlencode
 from drf_spectacular.utils import OpenApiParameter, extend_schema
-from rest_framework import authentication, permissions
-from rest_framework.decorators import api_view, authentication_classes, permission_classes
-from rest_framework.exceptions import PermissionDenied
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
 
 from search.alerts.digests import records_of, visible_to
+from search.analysis import marks
 from search.analysis.lists import keep_list
-from search.analysis.marks import removable_notes
 from search.analysis.report import report_on
 from search.api import schema, shapes
+from search.api.authentication import require, signed_in
 from search.api.parameters import whole_number
 from search.api.workbench import described, inputs_of, report_as_dict
+from search.curation import audit
 from search.forms import FindingForm, ListNameForm, NoteForm, SavedSearchForm, first_problem
 from search.models import HashList
 from search.query.errors import QueryError
 from search.values.hashes import kind_of_hash
-from search.values.text import storable
+from search.values.text import quoted, storable
 from search.views.hosts import find_host
 from search.watch.checking import check_report
 
 F = TypeVar("F", bound=forms.BaseForm)
 
 
-def signed_in(*methods: str) -> Callable[[Any], Any]:
-    ways = [authentication.BasicAuthentication, authentication.SessionAuthentication]
-
-    def decorate(view: Any) -> Any:
-        view = permission_classes([permissions.IsAuthenticated])(view)
-        return api_view(methods)(authentication_classes(ways)(view))
-
-    return decorate
-
-
 def _given(request: Request) -> dict[str, Any]:
+    """As a form would have sent it."""
     if not isinstance(request.data, dict):
         raise QueryError("The request is not a JSON object")
-    return {name: request.data.get(name) for name in request.data}
+    given = {name: request.data.get(name) for name in request.data if name != "hashes"}
+    for name, value in given.items():
+        if isinstance(value, list | dict):
+            raise QueryError(f"{quoted(name)} takes one value")
+    return {name: storable(str(value)) for name, value in given.items() if value is not None}
 
 
 def _valid(form: F) -> F:
@@ -59,7 +52,9 @@ def _valid(form: F) -> F:
 @signed_in("POST")
 def check(request: Request, name: str) -> Response:
     """Ask again for the reported files that lie under a current target."""
+    require(request, "add_check")
     host = find_host(name)
+    audit.record(request.user, "checked", host)
     check_report(report_on(host))
     return Response(report_as_dict(report_on(host)))
 
@@ -67,6 +62,7 @@ def check(request: Request, name: str) -> Response:
 @described("accept_finding", None, 204, request=shapes.Finding)
 @signed_in("POST")
 def accept(request: Request) -> Response:
+    require(request, "add_acceptance")
     _valid(FindingForm(_given(request))).accept(request.user)
     return Response(status=204)
 
@@ -74,7 +70,8 @@ def accept(request: Request) -> Response:
 @described("raise_finding", None, 204, request=shapes.Finding)
 @signed_in("POST")
 def raise_again(request: Request) -> Response:
-    _valid(FindingForm(_given(request))).raise_again()
+    require(request, "add_acceptance")
+    _valid(FindingForm(_given(request))).raise_again(request.user)
     return Response(status=204)
 
 
@@ -82,13 +79,15 @@ def raise_again(request: Request) -> Response:
 @signed_in("POST")
 def add_note(request: Request) -> Response:
     """Tag or annotate a host or a content."""
+    require(request, "add_note")
     return Response(shapes.Note(_valid(NoteForm(_given(request))).save(request.user)).data, 201)
 
 
 @described("remove_note", None, 204)
 @signed_in("DELETE")
 def remove_note(request: Request, note_id: int) -> Response:
-    get_object_or_404(removable_notes(request.user), id=note_id).delete()
+    note = get_object_or_404(marks.removable_notes(request.user), id=note_id)
+    marks.remove_note(note, request.user)
     return Response(status=204)
 
 
@@ -96,15 +95,14 @@ def remove_note(request: Request, note_id: int) -> Response:
 @described("keep_list", shapes.KeptList, 201, methods=["POST"], request=shapes.NewList)
 @signed_in("GET", "POST")
 def lists(request: Request) -> Response:
-    """Staff can add hashes to a list, which is made if need be."""
+    """A curator can add hashes to a list, which is made if need be."""
     if request.method == "GET":
         rows = HashList.objects.annotate(size=Count("hashes")).order_by("name")
         return Response(shapes.HashList(rows, many=True).data)
-    if not request.user.is_staff:
-        raise PermissionDenied
+    require(request, "add_hashlist")
     inputs = inputs_of(request)
     given = _valid(ListNameForm(_given(request))).cleaned_data
-    kept, added = keep_list(given["name"], inputs, is_malicious=given["is_malicious"])
+    kept, added = keep_list(given["name"], inputs, request.user, is_malicious=given["is_malicious"])
     invalid = [entry.text for entry in inputs if not kind_of_hash(entry.text.strip())]
     answer = {"name": kept.name, "is_malicious": kept.is_malicious, "size": kept.hashes.count()}
     return Response(answer | {"added": added, "invalid": invalid}, 201)
@@ -117,9 +115,9 @@ def saved_searches(request: Request) -> Response:
     if request.method == "GET":
         return Response(shapes.SavedSearch(visible_to(request.user), many=True).data)
     given = _given(request)
-    if not isinstance(given.get("q"), str):
+    if "q" not in given:
         raise QueryError("q: This field is required")
-    form = _valid(SavedSearchForm(given | {"parameters": urlencode({"q": storable(given["q"])})}))
+    form = _valid(SavedSearchForm(given | {"parameters": urlencode({"q": given["q"]})}))
     saved = form.save(request.user)
     _valid(form)
     return Response(shapes.SavedSearch(saved).data, 201)

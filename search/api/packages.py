@@ -4,7 +4,7 @@ from django.db.models import QuerySet
 from django.http import Http404
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import extend_schema, extend_schema_view
 from rest_framework import serializers
 
 from search.api.listing import Listing, SecondsField
@@ -61,7 +61,7 @@ class _Listing(Listing):
         raise Http404("The catalogue has no such package.")
 
 
-@extend_schema(operation_id="list_packages", tags=["packages"])
+@extend_schema_view(get=extend_schema(operation_id="list_packages", tags=["packages"]))
 class Packages(_Listing):
     """List or search the catalogue."""
 
@@ -70,7 +70,7 @@ class Packages(_Listing):
     filterset_class = browsing.PackageFilters
 
 
-@extend_schema(operation_id="list_package_files", tags=["packages"])
+@extend_schema_view(get=extend_schema(operation_id="list_package_files", tags=["packages"]))
 class PackageFiles(_Listing):
     """The archives of one package, newest first."""
 
@@ -82,7 +82,7 @@ class PackageFiles(_Listing):
         return self.package().files.all()
 
 
-@extend_schema(operation_id="list_package_contents", tags=["packages"])
+@extend_schema_view(get=extend_schema(operation_id="list_package_contents", tags=["packages"]))
 class Members(_Listing):
     """The files that one archive ships."""
 

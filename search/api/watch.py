@@ -3,8 +3,9 @@
 from typing import Any
 
 import django_filters
+from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
-from drf_spectacular.utils import OpenApiParameter, extend_schema
+from drf_spectacular.utils import OpenApiParameter, extend_schema, extend_schema_view
 from rest_framework import generics, serializers
 from rest_framework.decorators import api_view
 from rest_framework.request import Request
@@ -72,29 +73,38 @@ class _ScanFilters(django_filters.FilterSet):  # type: ignore[misc]
     outcome = django_filters.ChoiceFilter(choices=Scan.Outcome.choices)
 
 
-@extend_schema(operation_id="list_targets", tags=["monitoring"])
+@extend_schema_view(get=extend_schema(operation_id="list_targets", tags=["monitoring"]))
 class Targets(Listing):
     """Every target, with where it stands."""
 
-    queryset = covered_targets()
+    queryset = Target.objects.none()
     serializer_class = TargetSerializer
     filterset_class = _TargetFilters
 
+    def get_queryset(self) -> QuerySet[Target]:
+        return covered_targets()
 
-@extend_schema(operation_id="list_scans", tags=["monitoring"])
+
+@extend_schema_view(get=extend_schema(operation_id="list_scans", tags=["monitoring"]))
 class Scans(Listing):
     """Every crawl, newest first."""
 
-    queryset = recent_scans()
+    queryset = Scan.objects.none()
     serializer_class = ScanSerializer
     filterset_class = _ScanFilters
 
+    def get_queryset(self) -> QuerySet[Scan]:
+        return recent_scans()
 
-@extend_schema(operation_id="get_scan", tags=["monitoring"])
+
+@extend_schema_view(get=extend_schema(operation_id="get_scan", tags=["monitoring"]))
 class OneScan(generics.RetrieveAPIView[Scan]):
-    queryset = Scan.objects.all()
+    queryset = Scan.objects.none()
     serializer_class = ScanSerializer
     lookup_url_kwarg = "scan_id"
+
+    def get_queryset(self) -> QuerySet[Scan]:
+        return recent_scans()
 
 
 @extend_schema(
@@ -110,7 +120,8 @@ class OneScan(generics.RetrieveAPIView[Scan]):
 @api_view(["GET"])
 def differences(request: Request, scan_id: int) -> Response:
     """What a scan found added, changed, gone or no longer listed."""
-    scan, kind = get_object_or_404(Scan, pk=scan_id), request.query_params.get("kind", "")
+    scan = get_object_or_404(recent_scans(), pk=scan_id)
+    kind = request.query_params.get("kind", "")
     if kind and kind not in KINDS:
         raise QueryError("Unknown kind", advice=f"Use one of: {', '.join(KINDS)}.")
     after = whole_number(request, "after", 0, 0, 2**62)

@@ -3,11 +3,9 @@
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from django.conf import settings
 from django.http import QueryDict
 from drf_spectacular.utils import OpenApiParameter, extend_schema
-from rest_framework.decorators import api_view, parser_classes
-from rest_framework.parsers import FormParser, JSONParser, MultiPartParser
+from rest_framework.decorators import api_view
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -208,10 +206,6 @@ def file(request: Request, digest: str) -> Response:
 
 def inputs_of(request: Request) -> list[Input]:
     """From JSON with a list or with text, or from a form with text or a file."""
-    length = request.META.get("CONTENT_LENGTH") or ""
-    limit = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
-    if "json" in request.content_type and length.isdigit() and int(length) > limit:
-        raise QueryError(f"The request passes the limit of {limit // 10**6:,} MB")
     given = request.data.get("hashes") if isinstance(request.data, dict) else None
     if isinstance(request.data, QueryDict):
         given = "\n".join(request.data.getlist("hashes")) or None
@@ -230,7 +224,6 @@ def inputs_of(request: Request) -> list[Input]:
 
 @described("lookup", shapes.Answers, request=shapes.Hashes)
 @api_view(["POST"])
-@parser_classes([JSONParser, MultiPartParser, FormParser])
 def lookup(request: Request) -> Response:
     """Whether each hash is, or was, in the index. The answers are in the order of the hashes."""
     return Response({"results": [answer.as_dict() for answer in look_up(inputs_of(request))]})

@@ -12,6 +12,7 @@ from search.crawl.recheck import recheck
 from search.crawl.report import Report
 from search.crawl.session import Session, Stop
 from search.crawl.walk import Walk
+from search.models.suppression import Suppressed
 from search.store.writer import Writer
 from search.values.urls import Url
 
@@ -36,20 +37,22 @@ def crawl(
         await walk.run()
         await recheck(session, walk.coverage)
 
-    async def keep_time(index: Index) -> None:
-        began = time.monotonic()
+    async def keep_time(session: Session) -> None:
+        began, index = time.monotonic(), session.index
         while True:
             await asyncio.sleep(PULSE_SECONDS)
             await index.save()
             await index.run(pulse)
+            session.scope.suppressed = await index.run(Suppressed.load)
             if options.max_seconds and time.monotonic() - began >= options.max_seconds:
                 raise Stop(f"the budget of {options.max_seconds:,} seconds is spent")
 
     async def run() -> None:
         async with Index(writer) as index, Client(options.access) as client:
-            session = Session(start, options, client, index, report, tell, progress)
+            suppressed = await index.run(Suppressed.load)
+            session = Session(start, options, client, index, suppressed, report, tell, progress)
             try:
-                await first_of(work(session), keep_time(index))
+                await first_of(work(session), keep_time(session))
             except Stop as reason:
                 report.stopped = str(reason)
 

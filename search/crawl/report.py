@@ -29,6 +29,7 @@ class Report:
     robots_skipped: int = 0
     too_deep: int = 0
     excluded: int = 0
+    suppressed: int = 0
     doubts: int = 0
     """Closed directories whose answer may have been a listing that we cannot read."""
     server: str = ""
@@ -40,7 +41,7 @@ class Report:
     def could_not_look(self) -> bool:
         """Whether, wherever it found nothing, that may be because it did not get to see."""
         unseen = self.failed_directories + self.unchecked_files + self.out_of_bounds
-        passed_over = self.robots_skipped + self.too_deep + self.excluded
+        passed_over = self.robots_skipped + self.too_deep + self.excluded + self.suppressed
         return bool(self.stopped or unseen or passed_over or self.doubts)
 
     @property
@@ -79,6 +80,7 @@ class Report:
             (self.out_of_bounds, f"{self.out_of_bounds:,} listed outside the start URL"),
             (self.robots_skipped, f"{self.robots_skipped:,} skipped for robots.txt"),
             (self.excluded, f"{self.excluded:,} excluded"),
+            (self.suppressed, f"{self.suppressed:,} suppressed"),
             (self.too_deep, f"{self.too_deep:,} below the chosen depth"),
             (self.stopped, f"stopped: {self.stopped}"),
         ]

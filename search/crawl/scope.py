@@ -1,4 +1,4 @@
-"""What a crawl may request: URLs under its start, which the server's robots.txt allows."""
+"""What a crawl may request: URLs under its start, unless robots.txt or a curator forbids."""
 
 import asyncio
 
@@ -8,6 +8,7 @@ from protego import Protego
 from search.crawl.access import is_upgrade
 from search.crawl.http import Client, FetchError, RedirectRefused
 from search.listings.entries import directory_of
+from search.models.suppression import Suppressed
 from search.values.urls import Url
 
 _MAX_ROBOTS_BYTES = 512 * 1024
@@ -18,20 +19,25 @@ def _stays_on_server(source: Url, target: Url) -> bool:
 
 
 class Scope:
-    def __init__(self, start: Url, client: Client, *, obeys_robots: bool) -> None:
-        self.roots = [directory_of(start)]
+    def __init__(
+        self, start: Url, client: Client, suppressed: Suppressed, *, obeys_robots: bool
+    ) -> None:
+        self.roots, self.suppressed = [directory_of(start)], suppressed
         self._client = client
         self._obeys_robots = obeys_robots
         self._robots: dict[Url, Protego] = {}
         self._robots_lock = asyncio.Lock()
 
     def contains(self, url: Url) -> bool:
-        return any(root.contains(url) for root in self.roots) or url.as_directory() in self.roots
+        is_under = any(root.contains(url) for root in self.roots)
+        return (is_under or url.as_directory() in self.roots) and not self.suppressed.hides(url)
 
     def relative_path(self, url: Url) -> bytes:
         return url.path[len(self.roots[0].directory) :]
 
     def may_follow(self, source: Url, target: Url) -> bool:
+        if self.suppressed.hides(target):
+            return False
         if is_upgrade(source, target) and source.as_directory().path == target.as_directory().path:
             root = self.roots[0]._replace(scheme="https", port=target.port)
             self.roots += [root] * (root not in self.roots)

@@ -13,6 +13,7 @@ from search.crawl.report import Report
 from search.crawl.scope import Scope
 from search.listings.entries import Entry
 from search.models.names import lookup_key
+from search.models.suppression import Suppressed
 from search.values.record import Record
 from search.values.sizes import format_size
 from search.values.urls import Url
@@ -38,13 +39,14 @@ class Session:
         options: Options,
         client: Client,
         index: Index,
+        suppressed: Suppressed,
         report: Report,
         tell: Callable[[str], None],
         progress: Callable[[Report], None],
     ) -> None:
         self.start, self.options, self.client, self.index = start, options, client, index
         self.report, self.tell = report, tell
-        self.scope = Scope(start, client, obeys_robots=options.obeys_robots)
+        self.scope = Scope(start, client, suppressed, obeys_robots=options.obeys_robots)
         self.files = FileReader(client, self.scope, self._count_bytes)
         # One to spare, so that a connection is put to use while its last answer is digested.
         self.pool = Pool(options.access.connections + 1, lambda: progress(report))
@@ -62,7 +64,15 @@ class Session:
     def is_excluded(self, url: Url) -> bool:
         return self.options.excludes(self.scope.relative_path(url))
 
+    def passes_over(self, url: Url) -> bool:
+        """Whether it is suppressed. That is counted, but no message names it."""
+        is_suppressed = self.scope.suppressed.hides(url)
+        self.report.suppressed += is_suppressed
+        return is_suppressed
+
     async def is_allowed(self, url: Url) -> bool:
+        if self.passes_over(url):
+            return False
         if await self.scope.robots_allow(url):
             return True
         self.report.robots_skipped += 1

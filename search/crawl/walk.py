@@ -130,7 +130,9 @@ class Walk:
         self, entry: Entry, listing: Listing, trail: _Trail, known: dict[bytes, dict[Url, Version]]
     ) -> None:
         session, url = self._session, entry.url
-        if not session.scope.contains(url):
+        if session.passes_over(url):
+            self.coverage.blind.update([self._path(url)] if entry.is_directory else [])
+        elif not session.scope.contains(url):
             self._report.out_of_bounds += 1
             session.tell(f"{url}: skipped: it is listed, but lies outside the start URL")
         elif session.is_excluded(url) or (

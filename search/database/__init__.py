@@ -22,6 +22,12 @@ class Engine(Protocol):
     def insert(self, table: str, columns: Sequence[str], rows: Sequence[Row]) -> Sequence[int]:
         """Insert rows and return their ids. The caller holds the write lock."""
 
+    def load(self, table: str, columns: Sequence[str], rows: Sequence[Row]) -> None:
+        """Insert rows that have their ids."""
+
+    def snapshot(self) -> AbstractContextManager[None]:
+        """Reads inside see the database as it was at one moment, and hold up no writer."""
+
     def select(
         self, table: str, columns: Sequence[str], key_columns: Sequence[str], keys: Sequence[Row]
     ) -> list[Row]:

@@ -10,11 +10,18 @@ from typing import Any
 
 from django.db import connection
 
+from search.values.text import printable
+
 Row = tuple[Any, ...]
 
 
 class OutOfTime(Exception):
     """The database was stopped at a deadline."""
+
+
+def cause_of(error: Exception) -> str:
+    """A database's message, as one line."""
+    return printable(" ".join(str(error).split())).rstrip(".")
 
 
 def column_list(columns: Sequence[str], prefix: str = "") -> str:

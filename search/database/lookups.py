@@ -38,3 +38,11 @@ class AnyId(_Lookup):
 
     def test(self, column: Sql) -> Sql:
         return engine().among(column, list(self.rhs))
+
+
+class IsObservationWhere(_Lookup):
+    """The column holds the id of an observation, called `o`, that passes a test."""
+
+    def test(self, column: Sql) -> Sql:
+        found = "EXISTS (SELECT 1 FROM search_observation o WHERE o.id = {} AND {})"
+        return sql(found, column, self.rhs)

@@ -45,16 +45,32 @@ def spare_memory() -> None:
 def insert(table: str, columns: Sequence[str], rows: Sequence[Row]) -> Sequence[int]:
     if not rows:
         return []
-    with connection.cursor() as cursor, connection.wrap_database_errors:
+    with connection.cursor() as cursor:
         cursor.execute("SELECT pg_get_serial_sequence(%s, 'id')", [table])
         cursor.execute(
             "SELECT nextval(%s) FROM generate_series(1, %s)", [cursor.fetchone()[0], len(rows)]
         )
         ids = [row_id for (row_id,) in cursor.fetchall()]
-        with cursor.copy(f'COPY "{table}" (id, {column_list(columns)}) FROM STDIN') as copy:
-            for row_id, row in zip(ids, rows, strict=True):
-                copy.write_row((row_id, *row))
+    load(table, ["id", *columns], [(i, *row) for i, row in zip(ids, rows, strict=True)])
     return ids
+
+
+def load(table: str, columns: Sequence[str], rows: Sequence[Row]) -> None:
+    if rows:
+        with (
+            connection.cursor() as cursor,
+            connection.wrap_database_errors,
+            cursor.copy(f'COPY "{table}" ({column_list(columns)}) FROM STDIN') as copy,
+        ):
+            for row in rows:
+                copy.write_row(row)
+
+
+@contextmanager
+def snapshot() -> Iterator[None]:
+    with transaction.atomic(), connection.cursor() as cursor:
+        cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
+        yield
 
 
 def select(

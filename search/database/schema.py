@@ -3,12 +3,16 @@
 import fcntl
 import os
 import sqlite3
+import sys
+from contextlib import closing
+from pathlib import Path
+from typing import Any
 
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import call_command
 from django.db import connection
-from django.db.migrations.executor import MigrationExecutor
+from django.db.migrations.loader import MigrationLoader
 
 
 def ensure_schema() -> None:
@@ -21,6 +25,14 @@ def ensure_schema() -> None:
         )
 
 
+def create_embedded() -> None:
+    """An empty file that only its owner may read, unless there is one or PostgreSQL is in use."""
+    if connection.vendor == "sqlite" and not os.path.exists(
+        path := connection.settings_dict["NAME"]
+    ):
+        os.close(os.open(path, os.O_CREAT, 0o600))
+
+
 def _migrate_embedded() -> None:
     if sqlite3.sqlite_version_info < (3, 34):
         raise ImproperlyConfigured(
@@ -30,13 +42,43 @@ def _migrate_embedded() -> None:
     # Two commands may start together on an empty folder.
     with (settings.HOME / "migrate.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        path = connection.settings_dict["NAME"]
-        if not os.path.exists(path):
-            os.close(os.open(path, os.O_CREAT, 0o600))
+        create_embedded()
         if _is_behind():
-            call_command("migrate", verbosity=0, interactive=False)
+            call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
 
 
 def _is_behind() -> bool:
-    executor = MigrationExecutor(connection)
-    return bool(executor.migration_plan(executor.loader.graph.leaf_nodes()))
+    loader = MigrationLoader(connection)
+    return len(applied_migrations(loader)) < len(loader.graph.nodes)
+
+
+def applied_migrations(loader: MigrationLoader) -> list[tuple[str, str]]:
+    applied = set(loader.applied_migrations)
+    if any(app == "search" for app, _ in applied - loader.graph.nodes.keys()):
+        raise ImproperlyConfigured(
+            "A later version has migrated this database. Upgrade, or restore a backup."
+        )
+    return sorted(applied & loader.graph.nodes.keys())
+
+
+def copy_aside(plan: list[Any], **signal: Any) -> None:
+    """Before any migration of an embedded database that is not new."""
+    if connection.vendor != "sqlite" or not plan or connection.in_atomic_block:
+        return
+    if not MigrationLoader(connection).applied_migrations:
+        return
+    path = Path(f"{connection.settings_dict['NAME']}.before-{plan[0][0]}")
+    draft = path.with_name(f"{path.name}.partial")
+    try:
+        draft.unlink(missing_ok=True)
+        draft.touch(0o600)
+        with closing(sqlite3.connect(draft)) as copy:
+            connection.connection.backup(copy)
+        draft.replace(path)
+    except (OSError, sqlite3.Error) as error:
+        draft.unlink(missing_ok=True)
+        raise ImproperlyConfigured(
+            f"The database was not migrated, since it could not first be copied to {path}: "
+            f"{error}. Make room for the copy."
+        ) from None
+    print(f"Migrating the database. A copy of it as it was is in {path}.", file=sys.stderr)

@@ -78,6 +78,22 @@ def insert(table: str, columns: Sequence[str], rows: Sequence[Row]) -> Sequence[
     return range(last_id - len(rows) + 1, last_id + 1)
 
 
+def load(table: str, columns: Sequence[str], rows: Sequence[Row]) -> None:
+    insert(table, columns, rows)
+
+
+@contextmanager
+def snapshot() -> Iterator[None]:
+    spare_memory()
+    # Django's own transaction would take the write lock.
+    with _plain_cursor() as cursor:
+        cursor.execute("BEGIN DEFERRED")
+        try:
+            yield
+        finally:
+            connection.connection.rollback()
+
+
 def select(
     table: str, columns: Sequence[str], key_columns: Sequence[str], keys: Sequence[Row]
 ) -> list[Row]:

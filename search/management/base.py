@@ -1,5 +1,8 @@
 """What the commands share: exit statuses, argument types and the progress line."""
 
+import getpass
+import logging
+import os
 import sys
 import time
 from argparse import ArgumentTypeError
@@ -7,6 +10,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from django.conf import settings
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 from rich.console import Console
 from rich.text import Text
@@ -56,6 +60,14 @@ def status_of(outcome: "Outcome") -> int:
     return BAD_USAGE if outcome.needs_option else NOTHING_READ
 
 
+def operator() -> str:
+    """Who is running the command, for the audit log."""
+    try:
+        return f"{getpass.getuser()} (command line)"
+    except (KeyError, OSError):
+        return f"user {os.getuid()} (command line)"
+
+
 def usage_error(message: str) -> CommandError:
     return CommandError(message, returncode=BAD_USAGE)
 
@@ -80,6 +92,13 @@ class Command(BaseCommand):
             self._console.print(Text(printable(message)), soft_wrap=True)
         else:
             self.stderr.write(printable(message), style_func=str)
+
+    def log(self, message: str) -> None:
+        """Like `tell`, for a command that runs as a service."""
+        if settings.LOGS_ARE_JSON:
+            logging.getLogger("search.service").info(message)
+        else:
+            self.tell(message)
 
     def finish(self, status: int) -> None:
         if status:

@@ -1,5 +1,6 @@
 """The tables. Read them freely; write them only through `search.store`."""
 
+from search.models.access import Act, Token
 from search.models.alerts import Delivery, Digest, Match, SavedSearch
 from search.models.analysis import Acceptance, Check, HashList, HostSummary, ListedHash, Note, Rule
 from search.models.catalogue import Installation, Member, Package, PackageFile
@@ -8,11 +9,13 @@ from search.models.file import File
 from search.models.host import Host
 from search.models.names import Directory, MediaType, Name
 from search.models.observation import Observation
+from search.models.suppression import Suppression
 from search.models.upload import Upload
 from search.models.watch import Difference, Scan, Target
 
 __all__ = [
     "Acceptance",
+    "Act",
     "Change",
     "Check",
     "Delivery",
@@ -36,6 +39,8 @@ __all__ = [
     "Rule",
     "SavedSearch",
     "Scan",
+    "Suppression",
     "Target",
+    "Token",
     "Upload",
 ]

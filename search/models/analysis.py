@@ -5,6 +5,7 @@ from django.db import models
 
 from search.models.host import Host
 from search.models.observation import Observation
+from search.values.text import printable
 from search.values.times import now
 
 
@@ -115,7 +116,7 @@ class Note(models.Model):
     is_sample = models.BooleanField("sample", default=False)
 
     def __str__(self) -> str:
-        return self.tag or self.text[:50]
+        return self.tag or printable(self.text[:50])
 
     @property
     def subject(self) -> str:

@@ -135,6 +135,7 @@ class Scan(models.Model):
     summary = models.TextField(blank=True)
     counts = models.JSONField(default=dict)
     problems = models.JSONField(default=list, help_text="The first of them.")
+    hidden_problems = models.JSONField(default=list, help_text="They name a suppressed URL.")
     problem_count = models.BigIntegerField(default=0)
 
     def __str__(self) -> str:

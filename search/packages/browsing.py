@@ -7,7 +7,7 @@ from django import forms
 from django.db.models import Case, Count, F, OuterRef, Q, QuerySet, Subquery, When
 from django_filters.widgets import RangeWidget
 
-from search.models import Member, Package, PackageFile
+from search.models import Member, Package, PackageFile, Suppression
 from search.query.conditions import Between
 from search.query.filters import date_range, labelled_range, term_range_filter
 from search.values.versions import name_key, version_key
@@ -125,4 +125,5 @@ class MemberFilters(django_filters.FilterSet):  # type: ignore[misc]
 
     def filter_queryset(self, queryset: QuerySet[Member]) -> QuerySet[Member]:
         rows: QuerySet[Member] = super().filter_queryset(queryset)
-        return rows.order_by("path", "id")
+        hidden = Suppression.objects.exclude(digest=None).values("digest")
+        return rows.exclude(sha256__in=hidden).order_by("path", "id")

@@ -7,6 +7,7 @@ from django.db.models import F
 from search.database.lookups import Like
 from search.models import Directory, Host, Member, Observation, PackageFile
 from search.packages.layout import release_of
+from search.query.suppressions import shown
 from search.values.record import Status
 from search.values.versions import Release
 
@@ -15,7 +16,7 @@ def missing_releases(host: Host | None = None) -> list[Release]:
     """A release is lacking until the catalogue has a build with the WHEEL file that was seen."""
     folders = Directory.objects.filter(Like(F("folded"), ("", ".dist-info/")))
     present = Observation.objects.filter(status=Status.PRESENT, directory__in=folders)
-    present = present.filter(host=host) if host else present
+    present = shown(present.filter(host=host) if host else present, "id")
     paths = present.values_list("directory__text", flat=True).distinct()
     named = {
         r.identity: r for path in paths.order_by("directory__text") if (r := _release_at(path))

@@ -13,6 +13,7 @@ from search.models import Host, Installation, Member, Observation, PackageFile
 from search.models.observation import Standing
 from search.packages.fitting import Candidate, Expected, Fit, Site
 from search.packages.layout import source_of
+from search.query.suppressions import shown
 from search.store.changes import writing
 from search.store.standings import save_standings
 from search.values.hashes import EMPTY_SHA256
@@ -64,9 +65,9 @@ def _survey(host_id: int) -> None:
 
 def _rows_by_origin(host: Host) -> dict[_Origin, list[_Row]]:
     columns = ("is_https", "port", "directory__text", "name__text", "query_string", "status")
-    rows = defaultdict(list)
+    rows, observations = defaultdict(list), shown(host.observation_set.all(), "id")
     for is_https, port, directory, name, query, status, row_id, digest, *standing in (
-        host.observation_set.values_list(*columns, "id", "file__sha256", "standing", "expected")
+        observations.values_list(*columns, "id", "file__sha256", "standing", "expected")
     ).iterator(5000):
         path = directory + name + (f"?{query}" if query else "")
         digest = bytes(digest) if digest else None

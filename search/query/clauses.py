@@ -56,9 +56,10 @@ Clause = Leaf | Group
 ALWAYS, NEVER = Leaf(TRUE), Leaf(FALSE)
 
 
-def compile_condition(condition: Condition) -> Clause:
+def compile_condition(condition: Condition, also: Sql | None) -> Clause:
     """Small tables and keys are looked up now, so this asks the database."""
-    return compile_regrouped(regrouped(with_rules(condition)))
+    clause = compile_regrouped(regrouped(with_rules(condition)))
+    return _group(True, iter([clause, Leaf(also, joins=True)])) if also else clause
 
 
 def leaves_of(clause: Clause) -> Iterator[Leaf]:

@@ -12,6 +12,7 @@ from search.query.clauses import NEVER, Clause, Leaf, as_test, compile_condition
 from search.query.conditions import Condition
 from search.query.indexes import ID, NOTHING, count_rows, through_index
 from search.query.sample import Sample
+from search.query.suppressions import shown_test
 
 MAX_COUNT = 10_000
 
@@ -41,8 +42,8 @@ class Branch(NamedTuple):
 
 
 class Plan:
-    def __init__(self, condition: Condition) -> None:
-        self.root = compile_condition(condition)
+    def __init__(self, condition: Condition, *, shows_suppressed: bool = False) -> None:
+        self.root = compile_condition(condition, None if shows_suppressed else shown_test())
         self._sample: Sample | None = None
         self._counted: dict[Leaf, int] = {}
         self._rewritten: dict[Leaf, Sql] = {}

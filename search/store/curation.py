@@ -1,22 +1,24 @@
 """A curator's edits and deletions. Unlike a record, an edit may erase what is known."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from typing import Any
 
 from django.db import transaction
 from django.db.models import Exists, Model, OuterRef, QuerySet
 
+from search.database import engine
 from search.models import Directory, File, Host, Name, Observation
 from search.store.batch import Batch
-from search.store.changes import writing
+from search.store.changes import Touched, writing
 from search.store.contents import Contents
 from search.store.hosts import settle
 from search.values import InvalidValue
 from search.values.hashes import Hashes
 from search.values.record import Record, Status
 
-_BATCH_SIZE = 900
+_BATCH_SIZE = 5000
+_IDS_AT_A_TIME = 1_000_000
 _EDITED_COLUMNS = (
     *("size", "size_is_exact", "modified", "modified_is_exact"),
     *("first_seen", "last_seen", "status"),
@@ -95,7 +97,7 @@ def save_observation(record: Record, observation_id: int | None = None) -> int:
         row.save()
         touched.observations.add(row.pk)
         if old_file_id:
-            touched.files |= _delete_unused(File, "file", [old_file_id])
+            touched.files |= _delete_unused(File, [old_file_id])
     return row.pk
 
 
@@ -105,22 +107,37 @@ def _refuse_contradiction(stored: Hashes, given: Hashes) -> None:
 
 
 def delete_observations(observations: QuerySet[Observation]) -> int:
-    """Delete in short transactions, along with the files and names that nothing else uses."""
     deleted = 0
-    columns = ("id", "host_id", "file_id", "name_id", "directory_id")
-    while True:
-        with writing() as touched:
-            rows = list(observations.order_by().values_list(*columns)[:_BATCH_SIZE])
-            if not rows:
-                return deleted
-            ids, hosts, files, names, directories = map(set, zip(*rows, strict=True))
-            Observation.objects.filter(id__in=ids).delete()
-            touched.observations |= ids
-            touched.holdings |= hosts
-            touched.files |= _delete_unused(File, "file", files)
-            _delete_unused(Name, "name", names)
-            _delete_unused(Directory, "directory", directories)
-        deleted += len(rows)
+    # Finding them may be costly, so that is not done again for each batch.
+    while ids := list(observations.order_by().values_list("id", flat=True)[:_IDS_AT_A_TIME]):
+        deleted += delete_by_id(ids)
+    return deleted
+
+
+def delete_by_id(ids: Sequence[int]) -> int:
+    """Observations, in short transactions between which other writers get a turn."""
+    deleted, ids = 0, sorted(ids)
+    with engine().importing() as between_batches:
+        for start in range(0, len(ids), _BATCH_SIZE):
+            with writing() as touched:
+                batch = Observation.objects.filter(id__in=ids[start : start + _BATCH_SIZE])
+                deleted += delete_batch(batch, touched)
+            between_batches()
+    return deleted
+
+
+def delete_batch(observations: QuerySet[Observation], touched: Touched) -> int:
+    """Along with the files and names that nothing else uses."""
+    rows = list(observations.values_list("id", "host_id", "file_id", "name_id", "directory_id"))
+    if rows:
+        ids, hosts, files, names, directories = map(set, zip(*rows, strict=True))
+        observations.only("id").delete()
+        touched.observations |= ids
+        touched.holdings |= hosts
+        touched.files |= _delete_unused(File, files)
+        _delete_unused(Name, names)
+        _delete_unused(Directory, directories)
+    return len(rows)
 
 
 def delete_hosts(hosts: QuerySet[Host]) -> int:
@@ -141,16 +158,20 @@ def _delete_with_observations(rows: QuerySet[Host] | QuerySet[File], relation: s
     return deleted
 
 
-def delete_if_unused(model: type[Host | File], ids: Collection[int]) -> None:
-    with writing() as touched:
-        if model is Host:
-            touched.hosts |= _delete_unused(Host, "host", ids)
-        else:
-            touched.files |= _delete_unused(File, "file", ids)
+def delete_if_unused(model: type[Model], ids: Collection[int]) -> int:
+    """Hosts, files, names or directories. Return how many went."""
+    ids, deleted = sorted(ids), 0
+    for start in range(0, len(ids), _BATCH_SIZE):
+        with writing() as touched:
+            unused = _delete_unused(model, ids[start : start + _BATCH_SIZE])
+            touched.hosts |= unused if model is Host else set()
+            touched.files |= unused if model is File else set()
+        deleted += len(unused)
+    return deleted
 
 
-def _delete_unused(model: type[Model], relation: str, ids: Collection[int]) -> set[int]:
-    in_use = Exists(Observation.objects.filter(**{relation: OuterRef("id")}))
+def _delete_unused(model: type[Model], ids: Collection[int]) -> set[int]:
+    in_use = Exists(Observation.objects.filter(**{model.__name__.lower(): OuterRef("id")}))
     rows = model._default_manager
     unused = set(rows.filter(~in_use, pk__in=ids).values_list("pk", flat=True))
     rows.filter(pk__in=unused).delete()

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.db import InterfaceError, OperationalError
 from django.http import QueryDict
 from django.template.loader import render_to_string
 from django.urls import get_script_prefix
@@ -11,6 +12,7 @@ from search.query.exposures import tally_exposures
 from search.query.facets import TITLES, Facets, facet_budget, facets
 from search.query.reader import Query
 from search.values.times import format_iso
+from search.views.problems import DATABASE_FAILED, log_database_failure
 
 _BAR_HEIGHT = 40
 
@@ -36,6 +38,10 @@ def facet_panel(parameters: QueryDict, query: Query, *, is_front: bool) -> str:
         found = facets(query, parameters.get("sort", ""))
     except QueryError as error:
         return render_to_string("search/facets.html", context | {"error": error})
+    except (InterfaceError, OperationalError) as error:
+        # The cards have been sent, so it is too late for another status.
+        log_database_failure(error)
+        return render_to_string("search/facets.html", context | {"error": DATABASE_FAILED})
     panels = [
         {
             "title": title,

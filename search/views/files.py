@@ -4,6 +4,7 @@ from django.views.decorators.http import require_safe
 
 from search.analysis.contents import Content, content_of
 from search.forms import NoteForm
+from search.models import Suppression
 from search.query.run import search
 from search.query.syntax import quote
 from search.values.hashes import kind_of_hash
@@ -12,7 +13,8 @@ from search.views.search import PAGE_SIZE
 
 
 def find_content(text: str) -> Content:
-    if not (kind := kind_of_hash(text)):
+    kind = kind_of_hash(text)
+    if not kind or Suppression.objects.filter(digest=bytes.fromhex(text)).exists():
         raise Http404
     return content_of(kind, bytes.fromhex(text))
 

@@ -1,13 +1,13 @@
 """The exposure rules, and what analysts say about hosts, files and findings."""
 
 from django.contrib import messages
-from django.contrib.auth.decorators import login_required
+from django.contrib.auth.decorators import login_required, permission_required
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_POST, require_safe
 
-from search.analysis.marks import removable_notes
+from search.analysis import marks
 from search.forms import FindingForm, NoteForm, first_problem
 from search.query.exposures import tally_exposures
 from search.query.reader import read_query
@@ -29,12 +29,13 @@ def _back(request: HttpRequest) -> HttpResponse:
 
 @require_POST
 @login_required
+@permission_required("search.add_acceptance", raise_exception=True)
 def accept(request: HttpRequest) -> HttpResponse:
     form = FindingForm(request.POST)
     if not form.is_valid():
         messages.error(request, "That file or rule is no longer in the index.")
     elif "undo" in request.POST:
-        form.raise_again()
+        form.raise_again(request.user)
     else:
         form.accept(request.user)
         messages.success(request, "Accepted. To raise it again, see its host's report.")
@@ -43,6 +44,7 @@ def accept(request: HttpRequest) -> HttpResponse:
 
 @require_POST
 @login_required
+@permission_required("search.add_note", raise_exception=True)
 def add_note(request: HttpRequest) -> HttpResponse:
     form = NoteForm(request.POST)
     if form.is_valid():
@@ -55,5 +57,6 @@ def add_note(request: HttpRequest) -> HttpResponse:
 @require_POST
 @login_required
 def remove_note(request: HttpRequest, note_id: int) -> HttpResponse:
-    get_object_or_404(removable_notes(request.user), id=note_id).delete()
+    note = get_object_or_404(marks.removable_notes(request.user), id=note_id)
+    marks.remove_note(note, request.user)
     return _back(request)

@@ -1,7 +1,7 @@
 from itertools import groupby
 from typing import Any
 
-from django.contrib.auth.decorators import login_required
+from django.contrib.auth.decorators import login_required, permission_required
 from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -10,8 +10,10 @@ from django.views.decorators.http import require_POST, require_safe
 from search.analysis.related import RARE_PLACES, related_hosts
 from search.analysis.report import EVIDENCE_PER_RULE, report_on
 from search.analysis.summary import files_in, on_host, summary_of
+from search.curation.audit import record
 from search.forms import NoteForm
 from search.models import Host, Note
+from search.models.suppression import Suppressed
 from search.packages.missing import missing_releases
 from search.query.exposures import tally_exposures
 from search.query.regex import escape
@@ -33,9 +35,11 @@ SCANS_SHOWN = 5
 
 def find_host(name: str) -> Host:
     try:
-        return get_object_or_404(Host, name=canonical_host(name))
+        name = canonical_host(name)
     except InvalidValue:
         raise Http404 from None
+    hosts = Host.objects.none() if Suppressed.load().hides_host(name) else Host.objects.all()
+    return get_object_or_404(hosts, name=name)
 
 
 def folder_path(text: str) -> str:
@@ -115,7 +119,9 @@ def report(request: HttpRequest, name: str) -> HttpResponse:
 
 @require_POST
 @login_required
+@permission_required("search.add_check", raise_exception=True)
 def check(request: HttpRequest, name: str) -> HttpResponse:
     host = find_host(name)
+    record(request.user, "checked", host)
     check_report(report_on(host))
     return redirect("host-report", host.name)

@@ -23,7 +23,7 @@ _ROWS_SHOWN = 500
 @require_http_methods(["GET", "HEAD", "POST"])
 def lookup_page(request: HttpRequest) -> HttpResponseBase:
     is_keeping = "keep" in request.POST
-    if is_keeping and not request.user.is_staff:
+    if is_keeping and not request.user.has_perm("search.add_hashlist"):
         raise PermissionDenied
     kind = KeepListForm if is_keeping else HashesForm
     form = kind(request.POST, request.FILES) if request.method == "POST" else kind()
@@ -35,7 +35,9 @@ def lookup_page(request: HttpRequest) -> HttpResponseBase:
         return render(request, "search/lookup.html", context, status=400 if form.is_bound else 200)
     if is_keeping:
         given = form.cleaned_data
-        kept, added = keep_list(given["name"], form.inputs, is_malicious=given["is_malicious"])
+        kept, added = keep_list(
+            given["name"], form.inputs, request.user, is_malicious=given["is_malicious"]
+        )
         invalid = sum(not kind_of_hash(entry.text) for entry in form.inputs)
         left_out = f" Left out as invalid: {invalid:,}." if invalid else ""
         messages.success(request, f"Added {counted(added, 'hash', 'hashes')} to {kept}.{left_out}")

@@ -4,7 +4,6 @@ from django.shortcuts import get_object_or_404, render
 from django.utils import timezone
 from django.views.decorators.http import require_safe
 
-from search.models import Scan, Target
 from search.views.cards import cards_of
 from search.views.search import PAGE_SIZE
 from search.watch.coverage import State, covered_targets, recent_scans, state_counts
@@ -40,7 +39,7 @@ def coverage(request: HttpRequest) -> HttpResponse:
 @require_safe
 def scans(request: HttpRequest) -> HttpResponse:
     target_id = number_in(request, "target")
-    target = get_object_or_404(Target, pk=target_id) if target_id else None
+    target = get_object_or_404(covered_targets(), pk=target_id) if target_id else None
     rows = recent_scans().filter(target=target) if target else recent_scans()
     page = Paginator(rows.defer("problems"), _ROWS_PER_PAGE).get_page(request.GET.get("page"))
     return render(request, "watch/scans.html", {"page": page, "target": target})
@@ -48,7 +47,7 @@ def scans(request: HttpRequest) -> HttpResponse:
 
 @require_safe
 def scan(request: HttpRequest, scan_id: int) -> HttpResponse:
-    scan = get_object_or_404(Scan, pk=scan_id)
+    scan = get_object_or_404(recent_scans(), pk=scan_id)
     counts = scan.counts if "newly_added" in scan.counts else difference_counts(scan)
     tabs = {kind: counts[f"newly_{kind}"] for kind in KINDS}
     kind = request.GET.get("kind") or next(filter(tabs.get, tabs), "added")

@@ -15,6 +15,7 @@ from search.crawl.options import Options
 from search.crawl.scope import Scope
 from search.listings.entries import Entry, directory_of
 from search.models import Check, Observation, Target
+from search.models.suppression import Suppressed
 from search.store.changes import writing
 from search.store.writer import Writer
 from search.values.record import HostFacts, Record, Status
@@ -33,6 +34,7 @@ def check_report(report: Report) -> None:
     """Those that have waited longest are asked for first, for as long as there is time."""
     records = [item.record for item in sorted(report.evidence, key=_turn)]
     current = list(targets.authorised().filter(host_name=report.host.name))
+    suppressed = Suppressed.load()
     outcomes: dict[int, _Outcome] = {}
     jobs: defaultdict[tuple[Target, Url], list[Record]] = defaultdict(list)
     for record in records:
@@ -46,7 +48,8 @@ def check_report(report: Report) -> None:
             async with asyncio.timeout(CHECK_SECONDS):
                 for (target, root), covered in jobs.items():
                     try:
-                        await _ask_under(root, targets.options_of(target), covered, outcomes)
+                        options = targets.options_of(target)
+                        await _ask_under(root, options, suppressed, covered, outcomes)
                     except ImproperlyConfigured as error:
                         failure = (Check.Result.NOT_CHECKED, str(error))
                         outcomes.update(dict.fromkeys((r.id for r in covered), failure))
@@ -68,10 +71,14 @@ def _covering(current: list[Target], url: Url) -> tuple[Target, Url] | None:
 
 
 async def _ask_under(
-    root: Url, options: Options, records: list[Record], outcomes: dict[int, _Outcome]
+    root: Url,
+    options: Options,
+    suppressed: Suppressed,
+    records: list[Record],
+    outcomes: dict[int, _Outcome],
 ) -> None:
     async with Client(options.access) as client:
-        scope = Scope(root, client, obeys_robots=options.obeys_robots)
+        scope = Scope(root, client, suppressed, obeys_robots=options.obeys_robots)
         files, waiting = FileReader(client, scope, lambda count: None), iter(records)
 
         async def work() -> None:

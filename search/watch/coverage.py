@@ -1,10 +1,15 @@
 """Where each target stands. Finding nothing and being unable to look are never the same state."""
 
 from enum import StrEnum
+from typing import TypeVar
 
 from django.db.models import Case, Count, Q, QuerySet, Value, When
 
 from search.models import Scan, Target
+from search.models.suppression import Suppressed
+from search.values.urls import parse_url
+
+Started = TypeVar("Started", Scan, Target)
 
 
 class State(StrEnum):
@@ -27,9 +32,23 @@ _TESTS = {
 }
 
 
+def hidden_urls(model: type[Scan | Target], suppressed: Suppressed) -> list[str]:
+    """The start URLs of scans or targets that are suppressed."""
+    if not suppressed:
+        return []
+    rows = model._default_manager.order_by()
+    names = filter(suppressed.touches_host, rows.values_list("host_name", flat=True).distinct())
+    urls = rows.filter(host_name__in=list(names)).values_list("url", flat=True).distinct()
+    return [url for url in urls if suppressed.hides(parse_url(url))]
+
+
+def unsuppressed(model: type[Started]) -> QuerySet[Started]:
+    return model._default_manager.exclude(url__in=hidden_urls(model, Suppressed.load()))
+
+
 def covered_targets() -> QuerySet[Target]:
     """Each with its `state`."""
-    rows = Target.objects.annotate(
+    rows = unsuppressed(Target).annotate(
         state=Case(
             *(When(test, then=Value(state.value)) for state, test in _TESTS.items()),
             default=Value(State.CLOSED.value),
@@ -45,4 +64,4 @@ def state_counts() -> dict[State, int]:
 
 
 def recent_scans() -> QuerySet[Scan]:
-    return Scan.objects.order_by("-id")
+    return unsuppressed(Scan).order_by("-id")

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from search.models import Difference, Scan
 from search.query.loading import load_records
+from search.query.suppressions import shown
 from search.values.record import Record
 
 KINDS = {kind.name.lower(): kind for kind in Difference.Kind}
@@ -16,7 +17,7 @@ class DifferencePage(NamedTuple):
 
 def differences_of(scan: Scan, kind: str, after: int, limit: int) -> DifferencePage:
     rows = scan.differences.filter(kind=KINDS[kind]) if kind else scan.differences.all()
-    found = list(rows.filter(id__gt=after).order_by("id")[: limit + 1])
+    found = list(shown(rows).filter(id__gt=after).order_by("id")[: limit + 1])
     observations = load_records([row.observation_id for row in found])
     page = [row for row in found[:limit] if row.observation_id in observations]
     records = [observations[row.observation_id] for row in page]

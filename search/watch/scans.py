@@ -4,12 +4,16 @@ from collections.abc import Callable
 from dataclasses import fields
 
 from django.core.exceptions import ImproperlyConfigured
+from django.db import Error
 from django.db.models import Count, QuerySet
 
 from search.crawl.crawler import crawl
 from search.crawl.options import Options
 from search.crawl.report import Report
+from search.database.common import cause_of
 from search.models import Difference, Scan, Target
+from search.models.suppression import Suppressed
+from search.query.suppressions import shown
 from search.store.writer import Writer
 from search.values.text import printable
 from search.values.times import now
@@ -18,6 +22,7 @@ from search.values.urls import Url
 MAX_PROBLEMS_KEPT = 500
 # A running scan gives a sign of life every second, unless it is waiting to write.
 _SILENT_SECONDS = 300
+_COUNTED = ["counts", "problems", "hidden_problems", "problem_count"]
 
 
 class Abandon(Exception):
@@ -38,10 +43,14 @@ def run_scan(
         url=str(start), host_name=start.host, target=target, started=now(), updated=now()
     )
 
+    problems: list[str] = []
+    problem_count = 0
+
     def note(message: str) -> None:
-        scan.problem_count += 1
-        if len(scan.problems) < MAX_PROBLEMS_KEPT:
-            scan.problems.append(printable(message))
+        nonlocal problem_count
+        problem_count += 1
+        if len(problems) < MAX_PROBLEMS_KEPT:
+            problems.append(printable(message))
         tell(message)
 
     writer = Writer(note, scan_id=scan.pk)
@@ -51,8 +60,9 @@ def run_scan(
         scan.counts |= numbers_of(report)
         scan.summary, scan.updated = report.summary(), now()
         scan.server = report.server
-        columns = ["outcome", "could_not_look", "summary", "counts", "problems", "problem_count"]
-        scan.save(update_fields=[*columns, "server", "updated"])
+        _set_problems(scan, list(problems), problem_count, Suppressed.load())
+        columns = ["outcome", "could_not_look", "summary", "server", "updated"]
+        scan.save(update_fields=[*columns, *_COUNTED])
 
     def beat() -> None:
         pulse()
@@ -64,6 +74,9 @@ def run_scan(
         crawl(start, chosen, writer, report, tell=note, progress=progress, pulse=beat)
         outcome = _outcome(report)
     except Abandon:
+        raise
+    except Error as error:
+        report.stopped = f"the database failed: {cause_of(error)}"
         raise
     except Exception as error:
         outcome = Scan.Outcome.FAILED
@@ -96,8 +109,27 @@ def _outcome(report: Report) -> Scan.Outcome:
 
 
 def difference_counts(scan: Scan) -> dict[str, int]:
-    counts = dict(scan.differences.order_by().values_list("kind").annotate(Count("id")))
+    counts = dict(shown(scan.differences.order_by()).values_list("kind").annotate(Count("id")))
     return {f"newly_{kind.name.lower()}": counts.get(kind, 0) for kind in Difference.Kind}
+
+
+def _set_problems(scan: Scan, kept: list[str], count: int, suppressed: Suppressed) -> None:
+    scan.hidden_problems = list(filter(suppressed.is_named_in, kept))
+    scan.problems = [problem for problem in kept if problem not in scan.hidden_problems]
+    scan.problem_count = count - len(scan.hidden_problems)
+
+
+def recount_scans(scans: QuerySet[Scan]) -> None:
+    """After more or less has been suppressed. One that is running sees to itself."""
+    suppressed = Suppressed.load()
+    for scan_id in list(scans.exclude(outcome=Scan.Outcome.RUNNING).values_list("id", flat=True)):
+        for scan in Scan.objects.filter(id=scan_id):
+            hidden = scan.hidden_problems
+            _set_problems(
+                scan, scan.problems + hidden, scan.problem_count + len(hidden), suppressed
+            )
+            scan.counts |= difference_counts(scan)
+            scan.save(update_fields=_COUNTED)
 
 
 def close_abandoned(scans: QuerySet[Scan], silent_seconds: int = _SILENT_SECONDS) -> None:

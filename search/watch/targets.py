@@ -17,6 +17,7 @@ from search.models.names import lookup_key
 from search.models.watch import today
 from search.values.text import decode, fold, normal
 from search.values.urls import DEFAULT_PORTS, Url
+from search.watch.coverage import unsuppressed
 
 PASSWORD_PREFIX = "FILESEARCH_PASSWORD_"
 
@@ -44,7 +45,7 @@ def save_target(target: Target) -> None:
 
 
 def authorised() -> QuerySet[Target]:
-    return Target.objects.filter(authorised_until__gte=today(), is_sample=False)
+    return unsuppressed(Target).filter(authorised_until__gte=today(), is_sample=False)
 
 
 def request_scans(targets: QuerySet[Target]) -> int:
@@ -52,14 +53,19 @@ def request_scans(targets: QuerySet[Target]) -> int:
     return authorised().filter(pk__in=targets.values("pk")).update(is_requested=True)
 
 
+def due(worker: str | None = None) -> QuerySet[Target]:
+    """Those that no other worker has. One may have failed to give its own lease back."""
+    is_free = Q(lease_until=None) | Q(lease_until__lt=Now()) | Q(lease_holder=worker)
+    return authorised().filter(is_free, Q(is_requested=True) | Q(due_at__lte=timezone.now()))
+
+
 def claim_due(worker: str) -> Target | None:
     """Of several workers that try for one target, the update succeeds for exactly one."""
-    is_free = Q(lease_until=None) | Q(lease_until__lt=Now())
-    due = authorised().filter(is_free, Q(is_requested=True) | Q(due_at__lte=timezone.now()))
-    for target_id in due.order_by("-is_requested", "due_at").values_list("id", flat=True)[:20]:
+    waiting = due(worker)
+    for target_id in waiting.order_by("-is_requested", "due_at").values_list("id", flat=True)[:20]:
         # Due from now on, so that it stays due if this worker dies.
         taken = {"lease_holder": worker, "is_requested": False, "due_at": timezone.now()}
-        if due.filter(id=target_id).update(lease_until=_lease_end(), **taken):
+        if waiting.filter(id=target_id).update(lease_until=_lease_end(), **taken):
             return Target.objects.filter(id=target_id).first()
     return None
 

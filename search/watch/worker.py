@@ -9,14 +9,18 @@ import time
 from collections.abc import Callable
 from datetime import timedelta
 
+from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
-from django.db import DatabaseError, close_old_connections
+from django.db import Error, close_old_connections
 from django.utils import timezone
 
 from search.alerts.delivery import deliver_due
 from search.alerts.noticing import check_due
+from search.curation.retention import prune
+from search.database.common import cause_of
 from search.models import Scan, Target
 from search.store.changes import catch_up
+from search.values.times import DAY_SECONDS
 from search.watch import targets
 from search.watch.scans import Abandon, close_abandoned, run_scan
 
@@ -30,15 +34,16 @@ class Worker:
     def __init__(self, tell: Callable[[str], None]) -> None:
         self.stopping = threading.Event()
         self._tell = tell
-        self._tidy_at = 0.0
+        self._tidy_at = self._prune_at = 0.0
         self._name = f"{socket.gethostname()[:60]}:{os.getpid()}:{secrets.token_hex(4)}"
 
     def run_forever(self) -> None:
         while not self.stopping.is_set():
             try:
                 self.run_due()
-            except DatabaseError as error:
-                self._tell(f"The database failed, and will be tried again: {error}")
+            except Error as error:
+                self._tell(f"The database failed, and will be tried again: {cause_of(error)}")
+                self._tidy_at = 0.0
             close_old_connections()
             self.stopping.wait(POLL_SECONDS)
 
@@ -58,6 +63,9 @@ class Worker:
             self._alert(is_early=False)
         if not self.stopping.is_set():
             self._alert(is_early=is_once)
+        if settings.RETENTION_DAYS and time.monotonic() >= self._prune_at:
+            prune(settings.RETENTION_DAYS, "the worker", lambda: not self.stopping.is_set())
+            self._prune_at = time.monotonic() + DAY_SECONDS
 
     def _alert(self, *, is_early: bool) -> None:
         check_due(self._tell, is_early=is_early)
@@ -76,7 +84,7 @@ class Worker:
         except Abandon:
             self._tell(f"{target.url}: interrupted")
             return
-        except DatabaseError:
+        except Error:
             raise
         except Exception as error:
             # One target's trouble must neither stop the others nor be tried again at once.

@@ -18,6 +18,9 @@ def chromium(site, **options):
         browser = playwright.chromium.launch(executable_path=program)
         page = browser.new_context(base_url=site, **options).new_page()
         page.on("request", lambda r: r.url.startswith((site, "data:")) or problems.append(r.url))
+        page.on(
+            "console", lambda m: "Content Security Policy" in m.text and problems.append(m.text)
+        )
         page.on("pageerror", problems.append)
         page.on("response", lambda r: r.status in (404, 500) and problems.append(r.url))
         yield page

@@ -1,6 +1,7 @@
 """Finding the outside programs that some tests need."""
 
 import os
+import subprocess
 import sys
 import time
 from pathlib import Path
@@ -11,6 +12,11 @@ from benchmarks.servers import find
 
 ROOT = Path(__file__).resolve().parents[2]
 SAMPLES = ROOT.parent / "shared" / "samples"
+MANAGE = [sys.executable, ROOT / "manage.py"]
+
+
+def call(*command, env, **options):
+    return subprocess.run(command, env=env, capture_output=True, text=True, check=False, **options)
 
 
 def need(name):

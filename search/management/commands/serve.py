@@ -49,11 +49,10 @@ class Command(base.Command):
             ) from None
         address, port, *_ = listener.getsockname()
         if not parse_address(address).is_loopback:
-            self.tell(
-                "Anyone who can reach this address can search the index. The site answers to: "
+            who = "Anyone may search" if settings.ACCESS == "public" else "Others must sign in"
+            self.log(
+                f"{who} (FILESEARCH_ACCESS). The site answers to: "
                 f"{', '.join(settings.ALLOWED_HOSTS)} (FILESEARCH_ALLOWED_HOSTS)."
             )
-        self.tell(f"File Search Engine is at http://{with_port(address, 'http', port)}/")
-        if not given["no_worker"]:
-            fork_worker(listener, self.tell)
-        Server(listener).run()
+        self.log(f"File Search Engine is at http://{with_port(address, 'http', port)}/")
+        Server(listener, None if given["no_worker"] else fork_worker(listener, self.log)).run()

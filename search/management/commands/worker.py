@@ -16,8 +16,9 @@ class Command(base.Command):
         )
 
     def handle(self, **given: Any) -> None:
+        self.check(tags=["settings"])
         geo.sources()
-        worker = Worker(self.tell)
+        worker = Worker(self.log)
         if given["once"]:
             worker.run_due(is_once=True)
             return

@@ -1,0 +1,48 @@
+"""Where a request comes from."""
+
+from django.conf import settings
+from django.http import HttpRequest
+from django.http.request import split_domain_port
+
+from search.values import InvalidValue
+from search.values.hosts import Address, parse_address
+
+_FORWARDING_HEADERS = (
+    *("forwarded", "x-forwarded", "x-original-", "via", "x-real-ip", "x-client-ip"),
+    *("x-cluster-client-ip", "true-client-ip", "cf-connecting-ip"),
+)
+
+
+def _address(text: str) -> Address | None:
+    try:
+        return parse_address(text)
+    except InvalidValue:
+        return None
+
+
+def address_of(request: HttpRequest) -> str | None:
+    """The client's. X-Forwarded-For is believed only as far as our own proxies wrote it."""
+    client = _address(request.META.get("REMOTE_ADDR", ""))
+    hops = request.META.get("HTTP_X_FORWARDED_FOR", "").split(",")
+    while client and hops and any(client in network for network in settings.PROXIES):
+        if (earlier := _address(hops.pop())) is None:
+            break
+        client = earlier
+    return str(client) if client else None
+
+
+def is_loopback(host: str) -> bool:
+    address = _address(host)
+    return address.is_loopback if address else f".{host}".endswith(".localhost")
+
+
+def is_public(request: HttpRequest) -> bool:
+    """Whether this request may search without an account."""
+    if settings.ACCESS:
+        return bool(settings.ACCESS == "public")
+    # A proxy on this machine connects from loopback, and a stranger's name can resolve to it.
+    return (
+        is_loopback(request.META.get("REMOTE_ADDR", ""))
+        and is_loopback(split_domain_port(request.get_host())[0])
+        and not any(name.lower().startswith(_FORWARDING_HEADERS) for name in request.headers)
+    )

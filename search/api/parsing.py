@@ -1,0 +1,28 @@
+import json
+from typing import IO, Any
+
+from django.conf import settings
+from rest_framework.parsers import BaseParser
+
+from search.query.errors import QueryError
+
+
+class JsonParser(BaseParser):
+    """Django REST framework's own reads a body of any size."""
+
+    media_type = "application/json"
+
+    def parse(self, stream: IO[Any], *args: Any, **kwargs: Any) -> Any:
+        limit = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+        body = stream.read(limit + 1)
+        if len(body) > limit:
+            raise QueryError(f"The request passes the limit of {limit // 10**6:,} MB")
+        # Each takes thirty times its length once it is parsed.
+        if body.count(b"[") + body.count(b"{") > limit // 40:
+            raise QueryError(f"The request passes the limit of {limit // 40:,} brackets")
+        try:
+            return json.loads(body)
+        except RecursionError:
+            raise QueryError("The request is nested too deeply") from None
+        except ValueError as error:
+            raise QueryError(f"The request is not valid JSON: {error}") from None

@@ -1,0 +1,1 @@
+"""Hiding, pruning, and the record of who did what."""

@@ -1,0 +1,96 @@
+"""Suppressing, lifting and purging.
+
+Searches filter as they run. Totals that were stored earlier are dropped or counted again here.
+"""
+
+from django.db.models import F, QuerySet
+
+from search.alerts.digests import recount_digests
+from search.curation.audit import record
+from search.database.lookups import AnyId
+from search.database.statements import Sql, sql
+from search.models import Host, HostSummary, Installation, Scan, Suppression
+from search.models.suppression import Suppressed
+from search.query.indexes import count_rows
+from search.query.plan import Plan
+from search.query.suppressions import COLUMNS, hidden_by
+from search.store.changes import Touched, catch_up, writing
+from search.store.curation import delete_by_id, delete_if_unused
+from search.watch.coverage import hidden_urls
+from search.watch.scans import recount_scans
+
+
+def suppress(target: Suppression, reason: str, who: object) -> Suppression:
+    """If the target is suppressed already, that suppression stays as it is."""
+    with writing() as touched:
+        stored = Suppression.objects.filter(key=target.key).first()
+        if stored is None:
+            stored, target.reason, target.author = target, reason, str(who)
+            stored.save()
+            record(who, "suppressed", stored.target, {"reason": (None, reason)})
+        host_ids = _forget_totals(stored, touched)
+    _count_again(stored, host_ids)
+    return stored
+
+
+def lift(suppression: Suppression, who: object, why: str | None = None) -> None:
+    with writing() as touched:
+        host_ids = _forget_totals(suppression, touched)
+        record(who, "lifted", suppression.target, {"reason": (suppression.reason, why)})
+        Suppression.objects.filter(pk=suppression.pk).delete()
+    _count_again(suppression, host_ids)
+
+
+def purge(suppression: Suppression, who: object) -> int:
+    """Delete what it hides, and keep the suppression. Return how many observations went."""
+    host_ids = _host_ids(suppression)
+    ids = [row_id for (row_id,) in _hidden_rows(suppression, "o.id").fetch()]
+    record(who, "purged", suppression.target, {"observations": (len(ids), 0)})
+    delete_by_id(ids)
+    suppressed = Suppressed([suppression])
+    for scan in _scans_on(suppression, host_ids).exclude(hidden_problems=[]):
+        scan.hidden_problems = [p for p in scan.hidden_problems if not suppressed.is_named_in(p)]
+        scan.save(update_fields=["hidden_problems"])
+    Scan.objects.filter(url__in=hidden_urls(Scan, suppressed)).delete()
+    delete_if_unused(Host, host_ids)
+    catch_up()
+    return len(ids)
+
+
+def count_hidden(suppression: Suppression) -> int:
+    return count_rows(_hidden_rows(suppression, "o.id"))
+
+
+def _hidden_rows(suppression: Suppression, columns: str) -> Sql:
+    hidden = hidden_by(suppression)
+    rows = Plan(hidden.candidates, shows_suppressed=True).rows(COLUMNS)
+    return sql(f"SELECT {columns} FROM ({{}}) o WHERE {{}}", rows, hidden.test)
+
+
+def _host_ids(suppression: Suppression) -> list[int]:
+    if suppression.digest:
+        return [i for (i,) in _hidden_rows(suppression, "DISTINCT o.host_id").fetch()]
+    hidden = hidden_by(suppression)
+    return hidden.hosts + hidden.hosts_in_part
+
+
+def _forget_totals(suppression: Suppression, touched: Touched) -> list[int]:
+    host_ids = _host_ids(suppression)
+    for model in (HostSummary, Installation) if host_ids else ():
+        model._default_manager.filter(AnyId(F("host_id"), host_ids)).delete()
+    touched.holdings.update(host_ids)
+    return host_ids
+
+
+def _scans_on(suppression: Suppression, host_ids: list[int]) -> QuerySet[Scan]:
+    names = Host.objects.filter(AnyId(F("id"), host_ids)).values("name")
+    # A scan that found no file has no host in the index.
+    return Scan.objects.filter(host_name__in=names) | Scan.objects.filter(
+        host_name=suppression.host_name or ""
+    )
+
+
+def _count_again(suppression: Suppression, host_ids: list[int]) -> None:
+    recount_scans(_scans_on(suppression, host_ids))
+    recount_digests(host_ids)
+    catch_up()

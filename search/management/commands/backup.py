@@ -1,0 +1,34 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import CommandError
+from django.db import connection
+
+from search.database.schema import ensure_schema
+from search.management import base
+from search.operation.backup import back_up
+from search.values.sizes import format_size
+from search.values.text import printable
+
+
+class Command(base.Command):
+    help = "Copy everything, users and curation included, to one file. The site may be running."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("file", metavar="FILE", type=Path)
+        parser.add_argument("--overwrite", action="store_true", help="Replace an older FILE.")
+
+    def handle(self, **given: Any) -> None:
+        path, name = given["file"], printable(str(given["file"]))
+        if path.exists() and not (given["overwrite"] and path.is_file()):
+            raise base.usage_error(f"{name} exists. Name a new file, or give --overwrite for one.")
+        # A database that is only behind is copied as it is, since that is when a backup is wanted.
+        if "search_host" not in connection.introspection.table_names():
+            ensure_schema()
+        try:
+            with self.progress("{:,} rows copied".format) as step:
+                rows = back_up(path, step)
+        except OSError as error:
+            raise CommandError(f"{name}: cannot be written: {error.strerror}") from None
+        self.stdout.write(f"{name}: {rows:,} rows, {format_size(path.stat().st_size)}")

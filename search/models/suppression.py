@@ -1,0 +1,155 @@
+"""What is hidden. `search.query.suppressions` puts the same tests to observations, in SQL."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from contextlib import suppress
+
+from django.db import models
+from django.utils import timezone
+
+from search.models.names import lookup_key
+from search.values import InvalidValue
+from search.values.hashes import kind_of_hash
+from search.values.hosts import canonical_host
+from search.values.text import decode, normal, quoted
+from search.values.urls import DEFAULT_PORTS, Url, parse_url
+
+
+class Suppression(models.Model):
+    """One host with its subdomains, one URL with what is under it, or one hash.
+
+    It goes by name and not by id, so it also hides what is imported later.
+    """
+
+    class Kind(models.TextChoices):
+        HOST = "host"
+        URL = "url", "URL"
+        HASH = "hash"
+
+    target = models.TextField()
+    kind = models.CharField(max_length=4, choices=Kind)
+    reason = models.TextField()
+    author = models.TextField()
+    created = models.DateTimeField(default=timezone.now)
+
+    # Copies to search.
+    key = models.BigIntegerField(unique=True, help_text="The same for any spelling of the target.")
+    digest = models.BinaryField(null=True, db_index=True)
+    host_name = models.CharField(max_length=253, null=True, db_index=True)
+    first_subdomain = models.BinaryField(null=True, help_text="Of a range of reversed names.")
+    last_subdomain = models.BinaryField(null=True)
+    port = models.IntegerField(null=True, help_text="None for the default of either scheme.")
+    directory = models.TextField(blank=True, help_text="With name and query, the URL as a file.")
+    name = models.TextField(blank=True)
+    query = models.TextField(blank=True)
+    folder = models.TextField(
+        blank=True, help_text="The URL as a directory, unless it has a query."
+    )
+
+    def __str__(self) -> str:
+        return self.target
+
+    def covers(self, url: Url) -> bool:
+        """For one of the URL kind, and a URL on its host."""
+        directory, name = _text(url.directory), _text(url.file_name)
+        return url.port in ([self.port] if self.port else DEFAULT_PORTS.values()) and (
+            (directory, name, url.query) == (self.directory, self.name, self.query)
+            or bool(self.folder and directory.startswith(self.folder))
+        )
+
+
+def _text(raw: bytes) -> str:
+    return normal(decode(raw))
+
+
+def parse_target(text: str) -> Suppression:
+    """One that is not saved yet."""
+    text = text.strip()
+    if kind_of_hash(text):
+        made = Suppression(kind=Suppression.Kind.HASH, target=text.lower())
+        made.digest = bytes.fromhex(text)
+    elif "://" in text:
+        made = _for_url(parse_url(text))
+    elif re.fullmatch("[0-9a-fA-F]{24,}", text):
+        raise InvalidValue(f"{quoted(text)} is not a whole hash of 32, 40 or 64 hex digits")
+    else:
+        made = _for_host(text.removeprefix("*").removeprefix("."))
+    parts = (made.digest, made.host_name, made.port, made.directory, made.name, made.query)
+    made.key = lookup_key(ascii(parts).encode())
+    return made
+
+
+def _for_host(text: str) -> Suppression:
+    try:
+        name = canonical_host(text)
+    except InvalidValue:
+        raise InvalidValue(
+            f"{quoted(text)} is not a host name, a whole hash, or a URL that starts with http"
+        ) from None
+    ending = f".{name}".encode()[::-1]
+    return Suppression(
+        kind=Suppression.Kind.HOST,
+        target=name,
+        host_name=name,
+        first_subdomain=ending,
+        last_subdomain=ending + b"\xff",
+    )
+
+
+def _for_url(url: Url) -> Suppression:
+    directory, name, folder = url.directory, url.file_name, b""
+    if not url.query:
+        # With or without its slash, it is the same place.
+        folder = url.as_directory().directory
+        parent, _, name = folder[:-1].rpartition(b"/")
+        directory = parent + b"/"
+    return Suppression(
+        kind=Suppression.Kind.URL,
+        target=str(url),
+        host_name=url.host,
+        port=None if url.port in DEFAULT_PORTS.values() else url.port,
+        directory=_text(directory),
+        name=_text(name),
+        query=url.query,
+        folder=_text(folder),
+    )
+
+
+class Suppressed:
+    """The hosts and URLs that were hidden at one moment."""
+
+    def __init__(self, rows: Iterable[Suppression] = ()) -> None:
+        self._hosts: set[str | None] = set()
+        self._urls: defaultdict[str | None, list[Suppression]] = defaultdict(list)
+        for row in rows:
+            if row.kind == Suppression.Kind.HOST:
+                self._hosts.add(row.host_name)
+            elif row.kind == Suppression.Kind.URL:
+                self._urls[row.host_name].append(row)
+
+    @classmethod
+    def load(cls) -> "Suppressed":
+        return cls(Suppression.objects.filter(digest=None))
+
+    def __bool__(self) -> bool:
+        return bool(self._hosts or self._urls)
+
+    def hides_host(self, name: str) -> bool:
+        labels = name.split(".") if self._hosts else []
+        return any(".".join(labels[i:]) in self._hosts for i in range(len(labels)))
+
+    def touches_host(self, name: str) -> bool:
+        return name in self._urls or self.hides_host(name)
+
+    def hides(self, url: Url) -> bool:
+        return self.hides_host(url.host) or any(
+            row.covers(url) for row in self._urls.get(url.host, ())
+        )
+
+    def is_named_in(self, message: str) -> bool:
+        for text in re.findall(r"https?://\S+", message) if self else ():
+            with suppress(InvalidValue):
+                if self.hides(parse_url(text.rstrip(':;,"'))):
+                    return True
+        return False

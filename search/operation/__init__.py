@@ -1,0 +1,1 @@
+"""Running the site: logs, metrics, start-up checks and backups."""

@@ -1,0 +1,92 @@
+"""Leaving out what curators have suppressed. Every `Plan` does; other readers call `shown`."""
+
+from typing import Any, NamedTuple, TypeVar
+
+from django.db.models import F, QuerySet
+
+from search.database import engine
+from search.database.lookups import IsObservationWhere
+from search.database.statements import TRUE, Sql, conjunction, disjunction, joined, sql
+from search.models import Suppression
+from search.query.conditions import Among, Attribute, Condition, any_of
+
+Rows = TypeVar("Rows", bound=QuerySet[Any, Any])
+
+COLUMNS = Sql("o.id, o.host_id, o.file_id, o.directory_id, o.name_id, o.port, o.query_string")
+"""All that the test reads."""
+
+_UNDER_A_URL = """EXISTS (
+    SELECT 1 FROM search_host h CROSS JOIN search_directory d CROSS JOIN search_suppression s
+    WHERE h.id = o.host_id AND d.id = o.directory_id AND s.host_name = h.name AND s.kind = 'url'
+    AND {} AND (s.port = o.port OR s.port IS NULL AND o.port IN (80, 443))
+    AND (s.folder <> '' AND s.folder = substr(d.text, 1, length(s.folder))
+        OR s.directory = d.text AND s.query = o.query_string
+        AND s.name = (SELECT n.text FROM search_name n WHERE n.id = o.name_id)))"""
+
+
+class Hidden(NamedTuple):
+    """What some suppressions come to, as ids."""
+
+    chosen: Sql
+    """A test on a suppression called `s`."""
+    hosts: list[int]
+    hosts_in_part: list[int]
+    files: list[int]
+    observations: list[int]
+    """Those that have the hash as their own."""
+
+    @property
+    def test(self) -> Sql:
+        """On an observation called `o`."""
+        among = engine().among
+        whole = {"host_id": self.hosts, "file_id": self.files, "id": self.observations}
+        tests = [among(Sql(f"o.{column}"), ids) for column, ids in whole.items() if ids]
+        if self.hosts_in_part:
+            on_host = among(Sql("o.host_id"), self.hosts_in_part)
+            tests.append(conjunction([on_host, sql(_UNDER_A_URL, self.chosen)]))
+        return disjunction(tests)
+
+    @property
+    def candidates(self) -> Condition:
+        """Finds all that pass the test, and some more, through indexes."""
+        return any_of(
+            [
+                Among(Attribute.HOST_ID, (*self.hosts, *self.hosts_in_part)),
+                Among(Attribute.FILE_ID, tuple(self.files)),
+                Among(Attribute.ID, tuple(self.observations)),
+            ]
+        )
+
+
+def hidden_by(suppression: Suppression) -> Hidden:
+    return _hidden(sql("s.id = {}", suppression.pk), {suppression.kind})
+
+
+def shown_test() -> Sql | None:
+    """A test on an observation called `o`. None if nothing in the index is hidden."""
+    kinds = {kind for (kind,) in Sql("SELECT DISTINCT kind FROM search_suppression").fetch()}
+    hidden = _hidden(TRUE, kinds)
+    return sql("({}) IS NOT TRUE", hidden.test) if any(hidden[1:]) else None
+
+
+def shown(rows: Rows, column: str = "observation_id") -> Rows:
+    """Without those whose observation is hidden."""
+    test = shown_test()
+    return rows.filter(IsObservationWhere(F(column), test)) if test else rows
+
+
+def _hidden(chosen: Sql, kinds: set[str]) -> Hidden:
+    def ids(kind: str, table: str, *ways: str) -> list[int]:
+        rows = f"SELECT t.id FROM search_suppression s CROSS JOIN {table} t WHERE s.kind = '{kind}'"
+        found = joined(" UNION ", (sql(f"{rows} AND {{}} AND {way}", chosen) for way in ways))
+        return [row_id for (row_id,) in found.fetch()] if kind in kinds else []
+
+    same_name = "t.name = s.host_name"
+    subdomain = "t.reversed_name BETWEEN s.first_subdomain AND s.last_subdomain"
+    return Hidden(
+        chosen,
+        ids("host", "search_host", same_name, subdomain),
+        ids("url", "search_host", same_name),
+        ids("hash", "search_file", *(f"t.{c} = s.digest" for c in ("sha256", "sha1", "md5"))),
+        ids("hash", "search_observation", "t.own_sha1 = s.digest", "t.own_md5 = s.digest"),
+    )
