@@ -24,6 +24,13 @@ def first_problem(form: forms.BaseForm) -> str:
     return str(problems[0]) if name not in form.fields else f"{name}: {problems[0]}"
 
 
+class LabelField(forms.CharField):
+    """Measured once it is clean, since the normal form of text can be longer."""
+
+    def to_python(self, value: Any) -> str:
+        return clean_label(super().to_python(value) or "")
+
+
 class HashesForm(forms.Form):
     hashes = forms.CharField(
         required=False, strip=False, widget=forms.Textarea({"rows": 6, "spellcheck": "false"})
@@ -104,16 +111,13 @@ class FindingForm(forms.Form):
 
 
 class TokenForm(forms.Form):
-    name = forms.CharField(max_length=100)
+    name = LabelField(max_length=100)
     scope = forms.ChoiceField(choices=Token.Scope.choices, label="It may")
-
-    def clean_name(self) -> str:
-        return clean_label(self.cleaned_data["name"])
 
 
 class SavedSearchForm(forms.Form):
     parameters = forms.CharField(required=False, widget=forms.HiddenInput)
-    name = forms.CharField(max_length=100)
+    name = LabelField(max_length=100)
     email = forms.EmailField(required=False, max_length=254, label="Email address")
     webhook_url = forms.CharField(required=False, label="Webhook URL")
 
@@ -131,7 +135,7 @@ class SavedSearchForm(forms.Form):
         given = self.cleaned_data
         saved = SavedSearch(
             user=user,
-            name=clean_label(given["name"]),
+            name=given["name"],
             parameters=narrowing(QueryDict(storable(given["parameters"]))).urlencode(),
             email=given["email"],
             webhook_url=given["webhook_url"],

@@ -124,9 +124,9 @@ def test_token_is_shown_once_stored_hashed_and_revoked_by_its_user_alone(member,
 @pytest.mark.parametrize(
     ("scope", "statuses"),
     [
-        ("full", [200, 200, 200, 201, 403, 403]),
-        ("read", [200, 200, 200, 403, 403, 403]),
-        ("metrics", [200, 403, 403, 403, 403, 403]),
+        ("full", [200, 200, 200, 201, 200, 403, 403, 403]),
+        ("read", [200, 200, 200, 403, 403, 403, 403, 403]),
+        ("metrics", [200, 403, 403, 403, 403, 403, 403, 403]),
     ],
 )
 def test_token_reaches_no_further_than_its_scope(admin_user, scope, statuses):
@@ -136,6 +136,8 @@ def test_token_reaches_no_further_than_its_scope(admin_user, scope, statuses):
         client.get("/export"),
         client.post("/api/v1/lookup", {"hashes": "0" * 32}),
         client.post("/api/v1/notes", NOTE),
+        client.get("/api/v1/saved-searches"),
+        client.post("/suppress"),
         client.get("/admin/"),
         client.post("/account", {"name": "b", "scope": "full"}),
     ]

@@ -99,6 +99,7 @@ def test_search_that_cannot_be_kept_is_refused(save, monkeypatch):
     monkeypatch.setattr("search.alerts.noticing.MAX_MATCHES_WHEN_SAVED", 1)
     store("/a.sql", "/b.sql")
     assert "limit of 1 matches" in save()["error"]
+    assert "at most 100 characters" in save("c", name="\u0344" * 100)["error"]
     assert "Bad value for size" in save("size:x")["error"]
     assert "neither http nor https" in save("c", webhook_url="ftp://hook.example/")["error"]
 

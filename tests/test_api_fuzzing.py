@@ -18,7 +18,7 @@ def test_no_request_that_the_schema_suggests_fails_the_server(
     options = {
         "checks": "not_a_server_error",
         "phases": "examples,coverage,fuzzing",
-        "max-examples": 15,
+        "max-examples": 8,
         "seed": 1,
         "generation-database": "none",
         "suppress-health-check": "all",

@@ -101,10 +101,13 @@ def test_bad_backup_changes_nothing(backup, damage, cause):
     assert (ran.status, cause in ran.err, names("")) == (1, True, ["backed-up", "since"])
 
 
-def test_backup_overwrites_no_file_unasked(backup):
+def test_backup_overwrites_no_file_unasked(backup, fresh):
     assert [run("backup", backup, *more).status for more in ([], ["--overwrite"])] == [2, 0]
     assert "cannot be written" in run("backup", backup / "below").err
     assert os.listdir(backup.parent) == ["backup"]
+    assert "nothing to back up" in call(*MANAGE, "backup", backup, "--overwrite", env=fresh).stderr
+    backup.write_text("Something else")
+    assert run("backup", backup, "--overwrite").status == 2
 
 
 def test_older_database_is_copied_aside_and_its_backup_is_migrated(process_env, fresh, tmp_path):

@@ -4,11 +4,13 @@ from search.alerts.noticing import check
 from search.models import (
     Act,
     Delivery,
+    Difference,
     Digest,
     Directory,
     File,
     Host,
     Name,
+    Observation,
     SavedSearch,
     Scan,
     Target,
@@ -46,6 +48,8 @@ def test_old_history_goes_with_what_only_it_used(settings):
 def test_latest_scans_and_waiting_digests_stay_and_nothing_is_news_again(admin_user):
     scans = [Scan.objects.create(url=BASE, started=1, updated=1, outcome="complete") for _ in "ab"]
     save_target(Target(url=BASE, authorised_until="2000-01-01", last_scan=scans[0]))
+    store({"url": "/went-today", "status": "gone", "last_seen": day(1)})
+    scans[0].differences.create(kind=Difference.Kind.GONE, observation=Observation.objects.get())
     SavedSearch.objects.create(user=admin_user, email="a@example.org")
     for name in ("/a", "/b"):
         store(name)

@@ -18,6 +18,7 @@ from search.models import (
     Target,
 )
 from search.models.suppression import Suppressed
+from search.store.curation import correct_host, delete_files
 from search.values.urls import parse_url
 from search.watch.targets import save_target
 from tests.support.index import BASE, found, hashes, names, run, store
@@ -179,7 +180,7 @@ def test_package_pages_and_installations_follow(client, tmp_path):
     serve(files)
     run("packages", "add", path)
     contents = Member.objects.first().package_file.get_absolute_url()
-    suppress(A["sha256"])
+    suppress(A["md5"])
     assert [
         "lib/a.py" in text(get(client, contents)),
         "lib/b.py" in text(get(client, contents)),
@@ -189,6 +190,8 @@ def test_package_pages_and_installations_follow(client, tmp_path):
     assert Installation.objects.count() == 0
     run("suppress", BASE + SITE, "--lift")
     assert Installation.objects.count() == 1
+    suppress(hashes(path.read_bytes())["md5"])
+    assert client.get("/api/v1/packages/local/lib/files").json()["count"] == 0
 
 
 def test_crawler_stays_out_and_marks_nothing_as_gone(transactional_db, server):
@@ -236,3 +239,25 @@ def test_purge_deletes_for_good_and_the_suppression_stays(member):
     assert names("status:any") == ["open"]
     assert suppress("hush.example", "--purge").endswith("1 observation deleted\n")
     assert run("suppress", "--list").out.split("\t")[::2] == ["hush.example", "curator"]
+
+
+def test_purged_content_is_still_known_by_its_other_hashes_and_keeps_corrections(client):
+    store({"url": "/a", **A})
+    correct_host(Host.objects.get().pk, {"country_code": "NL"})
+    suppress(A["sha256"], "--purge")
+    assert (delete_files(File.objects.all()), Host.objects.get().country_code) == (0, "NL")
+    store({"url": "/b", "md5": A["md5"]})
+    assert names("status:any") == []
+    paths = [f"/file/{A['sha1']}", "/host/files.example.org"]
+    assert [client.get(path).status_code for path in paths] == [404, 404]
+
+
+@pytest.mark.parametrize("outcome", ["complete", "running"])
+def test_message_in_the_scan_of_another_host_is_hidden(client, outcome):
+    problems = [f"{BASE}/a: missed", f"{BASE}/b: it redirects to https://hush.example/c"]
+    Scan.objects.create(
+        url=BASE, started=1, updated=1, outcome=outcome, problems=problems, problem_count=2
+    )
+    suppress("hush.example")
+    run("worker", "--once")
+    assert client.get("/api/v1/scans").json()["results"][0]["problems"] == problems[:1]

@@ -28,7 +28,7 @@ def check_rate(request: HttpRequest) -> Exceeded | None:
 
 def _allowance(request: HttpRequest) -> tuple[str, int]:
     path, is_post = request.path_info, request.method == "POST"
-    if is_post and path in (*SIGN_IN_PATHS, "/account/password"):
+    if is_post and path in (*SIGN_IN_PATHS, "/account/password", "/admin/password_change/"):
         return "sign-ins", _SIGN_INS_PER_MINUTE
     if path.endswith("/export") or (is_post and path.endswith("/check")):
         return "exports and checks", max(1, settings.REQUESTS_PER_MINUTE // _HEAVY_SHARE)

@@ -20,6 +20,7 @@ admin.site.unregister([Group, User])
 @admin.register(User)
 class UserAdmin(AuditedAdmin[User], auth.UserAdmin):  # type: ignore[type-arg]
     list_display = ["username", "email", "roles", "is_superuser", "is_active", "last_login"]
+    kept_on_deletion = ("email", "is_superuser")
     add_fieldsets = (*auth.UserAdmin.add_fieldsets, ("Role", {"fields": ["groups"]}))
 
     def roles(self, user: User) -> str:

@@ -57,6 +57,7 @@ class HashListAdmin(AuditedAdmin[HashList]):
     """Lists are made on the lookup page."""
 
     form = _Named
+    kept_on_deletion = ("description", "is_malicious", "size")
     fields = ["name", "description", "is_malicious"]
     list_display = ["name", "description", "is_malicious", "size"]
 
@@ -77,7 +78,7 @@ class HashListAdmin(AuditedAdmin[HashList]):
 
 @admin.register(Note)
 class NoteAdmin(AuditedAdmin[Note]):
-    kept_on_deletion = ("host_name", "tag", "text", "author")
+    kept_on_deletion = ("subject", "tag", "text", "author")
     list_display = fields = readonly_fields = ("subject", "tag", "remark", "author")
     list_select_related = ["author"]
     search_fields = ["host_name", "tag", "text"]

@@ -26,8 +26,7 @@ class AuditedAdmin(admin.ModelAdmin[M]):
 
     def log_deletions(self, request: HttpRequest, queryset: Iterable[M]) -> Any:
         for row in queryset:
-            fields = [f for f in row._meta.concrete_fields if f.name in self.kept_on_deletion]
-            lost = {str(f.verbose_name): (getattr(row, f.name), None) for f in fields}
+            lost = {name: (getattr(row, name), None) for name in self.kept_on_deletion}
             record(request.user, "deleted", row, lost)
         return super().log_deletions(request, queryset)  # type: ignore[arg-type]
 

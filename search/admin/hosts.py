@@ -44,6 +44,7 @@ class NetworkFilter(TypedFilter):
 @admin.register(Host)
 class HostAdmin(LargeTableAdmin[Host]):
     form = HostForm
+    kept_on_deletion = (*HostFacts._fields, "curated")
     list_display = ["name", "ip", "country", "asn", "owner"]
     sortable_by = ["name", "asn"]
     list_filter = [CountryFilter, NetworkFilter]

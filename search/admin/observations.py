@@ -100,6 +100,7 @@ class MediaTypeFilter(TypedFilter):
 @admin.register(Observation)
 class ObservationAdmin(LargeTableAdmin[Observation]):
     form = ObservationForm
+    kept_on_deletion = ("file", "size")
     list_display = ["filename", "server", "folder", "shown_size", "status", "shown_last_seen"]
     sortable_by = ["shown_size", "shown_last_seen"]
     list_filter = ["status", "is_unlisted", "is_sample", HostFilter, CountryFilter, MediaTypeFilter]

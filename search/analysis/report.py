@@ -6,6 +6,7 @@ from typing import NamedTuple
 from search.analysis.advice import Advice, advice_for
 from search.analysis.summary import on_host
 from search.models import Acceptance, Check, Host, Rule, Scan
+from search.models.suppression import Suppressed
 from search.query.conditions import Among, Attribute, Equals, all_of
 from search.query.loading import load_records
 from search.query.reader import Query
@@ -13,8 +14,10 @@ from search.query.rules import active_rules
 from search.query.run import search
 from search.query.suppressions import shown
 from search.values.record import Record, Status
+from search.values.urls import parse_url
 
 EVIDENCE_PER_RULE = 100
+_SCANS_ASKED = 20
 
 
 class Evidence(NamedTuple):
@@ -62,7 +65,9 @@ def report_on(host: Host) -> Report:
         if evidence := [Evidence(r, _still_true(checks.get(r.id), r)) for r in records]:
             sections.append(Section(rule, evidence, live.count, live.count_is_exact))
     scans = Scan.objects.filter(host_name=host.name).exclude(server="").order_by("-id")
-    server = scans.values_list("server", flat=True).first() or ""
+    suppressed = Suppressed.load()
+    named = scans.values_list("url", "server")[:_SCANS_ASKED]
+    server = next((name for url, name in named if not suppressed.hides(parse_url(url))), "")
     return Report(host, sections, _accepted(host), server, advice_for(server))
 
 

@@ -76,7 +76,8 @@ def _add_up(host: Host) -> Summary:
 def refresh_summaries(host_ids: Iterable[int]) -> None:
     for host_id in sorted(host_ids):
         host = Host(pk=host_id)
-        plan = Plan(on_host(host).condition)
+        # Hidden files take as long to pass over as others.
+        plan = Plan(on_host(host).condition, shows_suppressed=True)
         some = plan.read(plan.branches[0], Sql("1 AS one"), LARGE_HOST_FILES)
         stored = HostSummary.objects.filter(host=host_id)
         is_large = count_rows(some) == LARGE_HOST_FILES
@@ -85,6 +86,6 @@ def refresh_summaries(host_ids: Iterable[int]) -> None:
         # Under the lock, so that a summary cannot replace one that was made after it.
         with writing():
             stored.delete()
-            if is_large and (directories := _add_up(host).directories):
-                text = orjson.dumps(directories).decode()
+            if is_large and Host.objects.filter(pk=host_id).exists():
+                text = orjson.dumps(_add_up(host).directories).decode()
                 HostSummary.objects.create(host_id=host_id, directories=text)

@@ -79,7 +79,7 @@ class PackageFiles(_Listing):
     filterset_class = browsing.FileFilters
 
     def get_queryset(self) -> QuerySet[PackageFile]:
-        return self.package().files.all()
+        return browsing.files_of(self.package())
 
 
 @extend_schema_view(get=extend_schema(operation_id="list_package_contents", tags=["packages"]))
@@ -91,4 +91,5 @@ class Members(_Listing):
     filterset_class = browsing.MemberFilters
 
     def get_queryset(self) -> QuerySet[Member]:
-        return get_object_or_404(self.package().files, pk=self.kwargs["file_id"]).members.all()
+        files = browsing.files_of(self.package())
+        return get_object_or_404(files, pk=self.kwargs["file_id"]).members.all()

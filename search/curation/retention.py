@@ -9,7 +9,9 @@ from django.db.models import Exists, OuterRef, QuerySet
 
 from search.curation.audit import record
 from search.models import (
+    Check,
     Delivery,
+    Difference,
     Digest,
     Directory,
     File,
@@ -35,7 +37,7 @@ def prune(days: float, who: object, goes_on: Callable[[], bool] = lambda: True) 
     """In short transactions, for as long as `goes_on`. Return how many of each thing went."""
     counts: Counter[str] = Counter()
     before = max(0, now() - int(days * DAY_SECONDS))
-    for what, count in chain(_past_files(before), _reports(before), _unused()):
+    for what, count in chain(_reports(before), _past_files(before), _unused()):
         counts[what] += count
         if not goes_on():
             break
@@ -55,6 +57,13 @@ def _ids(rows: QuerySet[Any], count: int = _ROWS_AT_A_TIME) -> Iterator[list[int
 
 def _past_files(before: int) -> _Steps:
     old = Observation.objects.filter(last_seen__lt=before).exclude(status=Status.PRESENT)
+    # A file that went today may have been last seen long ago, and what tells of that is kept.
+    telling = (
+        Difference.objects.all(),
+        Match.objects.exclude(digest=None),
+        Check.objects.filter(checked__gte=before),
+    )
+    old = old.filter(*(~Exists(rows.filter(observation=OuterRef("pk"))) for rows in telling))
     for ids in _ids(old):
         with writing() as touched:
             # A file may have come back since it was chosen.

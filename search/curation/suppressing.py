@@ -3,7 +3,7 @@
 Searches filter as they run. Totals that were stored earlier are dropped or counted again here.
 """
 
-from django.db.models import F, QuerySet
+from django.db.models import F, Q, QuerySet
 
 from search.alerts.digests import recount_digests
 from search.curation.audit import record
@@ -52,7 +52,10 @@ def purge(suppression: Suppression, who: object) -> int:
         scan.hidden_problems = [p for p in scan.hidden_problems if not suppressed.is_named_in(p)]
         scan.save(update_fields=["hidden_problems"])
     Scan.objects.filter(url__in=hidden_urls(Scan, suppressed)).delete()
-    delete_if_unused(Host, host_ids)
+    hosts = Host.objects.filter(AnyId(F("id"), host_ids))
+    # A curator's correction goes only with the whole host.
+    hosts = hosts if suppression.kind == Suppression.Kind.HOST else hosts.filter(curated={})
+    delete_if_unused(Host, list(hosts.values_list("id", flat=True)))
     catch_up()
     return len(ids)
 
@@ -84,10 +87,13 @@ def _forget_totals(suppression: Suppression, touched: Touched) -> list[int]:
 
 def _scans_on(suppression: Suppression, host_ids: list[int]) -> QuerySet[Scan]:
     names = Host.objects.filter(AnyId(F("id"), host_ids)).values("name")
-    # A scan that found no file has no host in the index.
-    return Scan.objects.filter(host_name__in=names) | Scan.objects.filter(
-        host_name=suppression.host_name or ""
-    )
+    # A scan that found no file has no host in the index, and any scan's messages may name one.
+    chosen = Q(host_name__in=names)
+    if name := suppression.host_name:
+        chosen |= (
+            Q(host_name=name) | Q(problems__icontains=name) | Q(hidden_problems__icontains=name)
+        )
+    return Scan.objects.filter(chosen)
 
 
 def _count_again(suppression: Suppression, host_ids: list[int]) -> None:

@@ -85,5 +85,5 @@ def engine() -> Engine:
 
 
 def prepare_connection(connection: BaseDatabaseWrapper, **kwargs: Any) -> None:
-    if connection.vendor == "sqlite":
-        sqlite.prepare(connection.connection)
+    with connection.wrap_database_errors:
+        (sqlite if connection.vendor == "sqlite" else postgresql).prepare(connection.connection)

@@ -8,7 +8,7 @@ from typing import Any
 
 import orjson
 from django.db import OperationalError, connection, transaction
-from psycopg import Cursor
+from psycopg import Connection, Cursor
 
 from search.database.common import OutOfTime, Row, column_list, ending, parse_ids, same_keys
 from search.database.statements import Sql, sql
@@ -17,8 +17,6 @@ _WRITE_LOCK = int.from_bytes(b"filesrch")
 _ARRAY_TYPES = {int: "bigint[]", bytes: "bytea[]", str: "text[]"}
 _QUERY_CANCELED = "57014"
 _DEADLINE_SLACK_SECONDS = 0.05
-# Compiling a query to machine code cannot be interrupted, and never pays here.
-_SETTINGS = {"jit": "off"}
 _PLANNED_SETTINGS = {
     "enable_sort": "off",
     "enable_incremental_sort": "off",
@@ -31,6 +29,11 @@ _PLANNED_SETTINGS = {
     # A list of keys that does not fit is searched from its start for every row.
     "work_mem": "256MB",
 }
+
+
+def prepare(database: Connection[Any]) -> None:
+    # Compiling a query to machine code cannot be interrupted, and never pays here.
+    database.execute("SET jit = off")
 
 
 def lock_for_writing() -> None:
@@ -103,7 +106,7 @@ def importing() -> Iterator[Callable[[], None]]:
 
 @contextmanager
 def deadline(monotonic_seconds: float, *, is_planned: bool = False) -> Iterator[None]:
-    settings, set_at = _SETTINGS | (_PLANNED_SETTINGS if is_planned else {}), -math.inf
+    settings, set_at = dict(_PLANNED_SETTINGS if is_planned else {}), -math.inf
 
     def with_time_left(execute: Callable[..., Any], *arguments: Any) -> Any:
         nonlocal settings, set_at

@@ -16,6 +16,7 @@ from search.views.problems import database_failed, is_for_programs, problem
 _HEALTH, _METRICS = "/healthz", "/metrics"
 # A token that leaks must not be able to make others, or to change a password.
 _NEVER_BY_TOKEN = ("/admin/", "/account", *SIGN_IN_PATHS)
+_WITH_WEBHOOK_SECRETS = ("/saved/", "/api/v1/saved-searches")
 
 
 class AccessMiddleware:
@@ -67,4 +68,6 @@ def _covers(token: Token, request: HttpRequest) -> bool:
     if token.scope == Token.Scope.METRICS:
         return path == _METRICS
     only_reads = request.method in ("GET", "HEAD", "OPTIONS") or path == "/api/v1/lookup"
-    return not path.startswith(_NEVER_BY_TOKEN) and (only_reads or token.scope == Token.Scope.FULL)
+    if token.scope == Token.Scope.READ:
+        return only_reads and not path.startswith((*_NEVER_BY_TOKEN, *_WITH_WEBHOOK_SECRETS))
+    return (only_reads or path.startswith("/api/")) and not path.startswith(_NEVER_BY_TOKEN)

@@ -8,6 +8,7 @@ is then an object that names its columns, and an array for each row. The last li
 import os
 import tempfile
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -78,6 +79,14 @@ def _write(file: zstd.ZstdFile, progress: Progress) -> int:
     return total
 
 
+def is_backup(path: Path) -> bool:
+    with suppress(OSError, EOFError, zstd.ZstdError):
+        if path.is_file():
+            with zstd.open(path) as file:
+                return _FORMAT.encode() in file.read(100)
+    return False
+
+
 def has_data() -> bool:
     """Beyond what a new database starts with."""
     kept = [*apps.get_app_config("search").get_models(), apps.get_model("auth.User")]
@@ -146,6 +155,8 @@ def _rebuild(applied: list[_Key]) -> dict[str, type[models.Model]]:
         tables = _tables(executor.loader, applied)
         for table in tables:
             cursor.execute(f"DELETE FROM {quote(table)}")
+    # This also defers the keys that a migration made immediate, so tables may come in any order.
+    connection.check_constraints()
     return tables
 
 

@@ -7,9 +7,10 @@ from django import forms
 from django.db.models import Case, Count, F, OuterRef, Q, QuerySet, Subquery, When
 from django_filters.widgets import RangeWidget
 
-from search.models import Member, Package, PackageFile, Suppression
+from search.models import Member, Package, PackageFile
 from search.query.conditions import Between
 from search.query.filters import date_range, labelled_range, term_range_filter
+from search.query.suppressions import hidden_digests
 from search.values.versions import name_key, version_key
 
 PAGE_SIZE = 25
@@ -37,6 +38,11 @@ def packages() -> QuerySet[Package]:
         file_count=count(files),
         read_count=count(files.filter(has_contents=True)),
     ).order_by("name", "channel")
+
+
+def files_of(package: Package) -> QuerySet[PackageFile]:
+    hidden = hidden_digests()
+    return package.files.exclude(sha256__in=hidden).exclude(md5__in=hidden)
 
 
 def find_package(channel: str, name: str) -> Package | None:
@@ -125,5 +131,4 @@ class MemberFilters(django_filters.FilterSet):  # type: ignore[misc]
 
     def filter_queryset(self, queryset: QuerySet[Member]) -> QuerySet[Member]:
         rows: QuerySet[Member] = super().filter_queryset(queryset)
-        hidden = Suppression.objects.exclude(digest=None).values("digest")
-        return rows.exclude(sha256__in=hidden).order_by("path", "id")
+        return rows.exclude(sha256__in=hidden_digests()).order_by("path", "id")

@@ -7,7 +7,7 @@ from django.db.models import F, QuerySet
 from search.database import engine
 from search.database.lookups import IsObservationWhere
 from search.database.statements import TRUE, Sql, conjunction, disjunction, joined, sql
-from search.models import Suppression
+from search.models import File, Suppression
 from search.query.conditions import Among, Attribute, Condition, any_of
 
 Rows = TypeVar("Rows", bound=QuerySet[Any, Any])
@@ -73,6 +73,14 @@ def shown(rows: Rows, column: str = "observation_id") -> Rows:
     """Without those whose observation is hidden."""
     test = shown_test()
     return rows.filter(IsObservationWhere(F(column), test)) if test else rows
+
+
+def hidden_digests() -> set[bytes]:
+    """The suppressed hashes, and the other hashes of the same contents."""
+    given = Suppression.objects.exclude(digest=None).values_list("digest", flat=True)
+    digests = {bytes(digest or b"") for digest in given}
+    files = File.objects.filter(id__in=_hidden(TRUE, {"hash"}).files if digests else [])
+    return digests | {digest for file in files for digest in file.hashes if digest}
 
 
 def _hidden(chosen: Sql, kinds: set[str]) -> Hidden:

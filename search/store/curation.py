@@ -5,10 +5,10 @@ from dataclasses import replace
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Exists, Model, OuterRef, QuerySet
+from django.db.models import Exists, Model, OuterRef, Q, QuerySet
 
 from search.database import engine
-from search.models import Directory, File, Host, Name, Observation
+from search.models import Directory, File, Host, Name, Observation, Suppression
 from search.store.batch import Batch
 from search.store.changes import Touched, writing
 from search.store.contents import Contents
@@ -151,10 +151,11 @@ def delete_files(files: QuerySet[File]) -> int:
 def _delete_with_observations(rows: QuerySet[Host] | QuerySet[File], relation: str) -> int:
     deleted = 0
     while ids := list(rows.order_by().values_list("id", flat=True)[:_BATCH_SIZE]):
-        delete_observations(Observation.objects.filter(**{f"{relation}__in": ids}))
+        emptied = delete_observations(Observation.objects.filter(**{f"{relation}__in": ids}))
         # A row that an import has just used again stays, and the next round takes it.
-        delete_if_unused(rows.model, ids)
-        deleted += len(ids)
+        if not (delete_if_unused(rows.model, ids) or emptied):
+            break
+        deleted += len(ids) - rows.filter(id__in=ids).count()
     return deleted
 
 
@@ -173,6 +174,11 @@ def delete_if_unused(model: type[Model], ids: Collection[int]) -> int:
 def _delete_unused(model: type[Model], ids: Collection[int]) -> set[int]:
     in_use = Exists(Observation.objects.filter(**{model.__name__.lower(): OuterRef("id")}))
     rows = model._default_manager
-    unused = set(rows.filter(~in_use, pk__in=ids).values_list("pk", flat=True))
+    found = rows.filter(~in_use, pk__in=ids)
+    if model is File:
+        # It alone shows that its other hashes belong to a suppressed content.
+        hidden = Suppression.objects.exclude(digest=None).values("digest")
+        found = found.filter(*(~Q(**{f"{kind}__in": hidden}) for kind in Hashes._fields))
+    unused = set(found.values_list("pk", flat=True))
     rows.filter(pk__in=unused).delete()
     return unused

@@ -4,8 +4,8 @@ from django.views.decorators.http import require_safe
 
 from search.analysis.contents import Content, content_of
 from search.forms import NoteForm
-from search.models import Suppression
 from search.query.run import search
+from search.query.suppressions import hidden_digests
 from search.query.syntax import quote
 from search.values.hashes import kind_of_hash
 from search.views.cards import cards_of
@@ -14,7 +14,7 @@ from search.views.search import PAGE_SIZE
 
 def find_content(text: str) -> Content:
     kind = kind_of_hash(text)
-    if not kind or Suppression.objects.filter(digest=bytes.fromhex(text)).exists():
+    if not kind or bytes.fromhex(text) in hidden_digests():
         raise Http404
     return content_of(kind, bytes.fromhex(text))
 

@@ -18,6 +18,7 @@ from search.packages.missing import missing_releases
 from search.query.exposures import tally_exposures
 from search.query.regex import escape
 from search.query.run import search, time_budget
+from search.query.suppressions import shown
 from search.values import InvalidValue
 from search.values.countries import country_name
 from search.values.hosts import canonical_host
@@ -39,7 +40,10 @@ def find_host(name: str) -> Host:
     except InvalidValue:
         raise Http404 from None
     hosts = Host.objects.none() if Suppressed.load().hides_host(name) else Host.objects.all()
-    return get_object_or_404(hosts, name=name)
+    host = get_object_or_404(hosts, name=name)
+    if not shown(host.observation_set.all(), "id").exists():
+        raise Http404
+    return host
 
 
 def folder_path(text: str) -> str:

@@ -43,7 +43,7 @@ def package_list(request: HttpRequest) -> HttpResponse:
 @require_safe
 def package_files(request: HttpRequest, channel: str, name: str) -> HttpResponse:
     package = _package(channel, name)
-    filters = browsing.FileFilters(request.GET, package.files.all())
+    filters = browsing.FileFilters(request.GET, browsing.files_of(package))
     filters.offer_choices()
     columns = [_column(name, filters.chosen_sort) for name in browsing.SORT_COLUMNS]
     return _listing(
@@ -65,7 +65,7 @@ def _column(name: str, sort: str) -> dict[str, str]:
 @require_safe
 def package_file(request: HttpRequest, channel: str, name: str, file_id: int) -> HttpResponse:
     package = _package(channel, name)
-    file = get_object_or_404(package.files, pk=file_id)
+    file = get_object_or_404(browsing.files_of(package), pk=file_id)
     filters = browsing.MemberFilters(request.GET, file.members.all())
     return _listing(
         request, "packages/file.html", filters, _MEMBERS_PAGE_SIZE, package=package, file=file

@@ -135,6 +135,6 @@ def recount_scans(scans: QuerySet[Scan]) -> None:
 def close_abandoned(scans: QuerySet[Scan], silent_seconds: int = _SILENT_SECONDS) -> None:
     """A process that was killed could not say so."""
     for scan in scans.filter(outcome=Scan.Outcome.RUNNING, updated__lte=now() - silent_seconds):
-        scan.outcome = Scan.Outcome.INTERRUPTED
-        scan.counts |= difference_counts(scan)
-        scan.save(update_fields=["outcome", "counts"])
+        abandoned = Scan.objects.filter(id=scan.pk)
+        abandoned.update(outcome=Scan.Outcome.INTERRUPTED)
+        recount_scans(abandoned)

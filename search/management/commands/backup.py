@@ -3,11 +3,9 @@ from pathlib import Path
 from typing import Any
 
 from django.core.management.base import CommandError
-from django.db import connection
 
-from search.database.schema import ensure_schema
 from search.management import base
-from search.operation.backup import back_up
+from search.operation.backup import back_up, has_data, is_backup
 from search.values.sizes import format_size
 from search.values.text import printable
 
@@ -21,11 +19,13 @@ class Command(base.Command):
 
     def handle(self, **given: Any) -> None:
         path, name = given["file"], printable(str(given["file"]))
-        if path.exists() and not (given["overwrite"] and path.is_file()):
-            raise base.usage_error(f"{name} exists. Name a new file, or give --overwrite for one.")
-        # A database that is only behind is copied as it is, since that is when a backup is wanted.
-        if "search_host" not in connection.introspection.table_names():
-            ensure_schema()
+        if path.exists() and not (given["overwrite"] and is_backup(path)):
+            raise base.usage_error(f"{name} exists. --overwrite replaces it, if it is a backup.")
+        # Run with the wrong settings, this would put an empty backup in the place of a good one.
+        if not has_data():
+            raise CommandError(
+                "There is nothing to back up. Check FILESEARCH_HOME or DATABASE_URL."
+            )
         try:
             with self.progress("{:,} rows copied".format) as step:
                 rows = back_up(path, step)
