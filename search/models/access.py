@@ -37,7 +37,7 @@ class Act(models.Model):
 
     class Meta:
         verbose_name = "audit entry"
-        verbose_name_plural = "audit log"
+        verbose_name_plural = "audit log entries"
 
     def __str__(self) -> str:
         return printable(f"{self.who} {self.action} {self.subject}")
