@@ -53,15 +53,15 @@ def request_scans(targets: QuerySet[Target]) -> int:
     return authorised().filter(pk__in=targets.values("pk")).update(is_requested=True)
 
 
-def due(worker: str | None = None) -> QuerySet[Target]:
-    """Those that no other worker has. One may have failed to give its own lease back."""
-    is_free = Q(lease_until=None) | Q(lease_until__lt=Now()) | Q(lease_holder=worker)
+def due() -> QuerySet[Target]:
+    """Those that no worker has."""
+    is_free = Q(lease_until=None) | Q(lease_until__lt=Now())
     return authorised().filter(is_free, Q(is_requested=True) | Q(due_at__lte=timezone.now()))
 
 
 def claim_due(worker: str) -> Target | None:
     """Of several workers that try for one target, the update succeeds for exactly one."""
-    waiting = due(worker)
+    waiting = due()
     for target_id in waiting.order_by("-is_requested", "due_at").values_list("id", flat=True)[:20]:
         # Due from now on, so that it stays due if this worker dies.
         taken = {"lease_holder": worker, "is_requested": False, "due_at": timezone.now()}
@@ -76,10 +76,8 @@ def renew_lease(target: Target, worker: str) -> bool:
     return bool(ours.update(lease_until=_lease_end()))
 
 
-def release_lease(target: Target, worker: str) -> None:
-    Target.objects.filter(id=target.pk, lease_holder=worker).update(
-        lease_holder="", lease_until=None
-    )
+def release_lease(worker: str) -> None:
+    Target.objects.filter(lease_holder=worker).update(lease_holder="", lease_until=None)
 
 
 def _lease_end() -> object:

@@ -53,13 +53,15 @@ class Worker:
         # and would only be held up by having it done again after each of its batches.
         if time.monotonic() >= self._tidy_at:
             catch_up()
+            # If the database failed during a scan, this worker could not give its target back.
+            targets.release_lease(self._name)
             close_abandoned(Scan.objects.all())
             self._tidy_at = time.monotonic() + _TIDY_EVERY_SECONDS
         while not self.stopping.is_set() and (target := targets.claim_due(self._name)):
             try:
                 self._scan(target)
             finally:
-                targets.release_lease(target, self._name)
+                targets.release_lease(self._name)
             self._alert(is_early=False)
         if not self.stopping.is_set():
             self._alert(is_early=is_once)
