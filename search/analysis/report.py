@@ -14,7 +14,6 @@ from search.query.rules import active_rules
 from search.query.run import search
 from search.query.suppressions import shown
 from search.values.record import Record, Status
-from search.values.urls import parse_url
 
 EVIDENCE_PER_RULE = 100
 _SCANS_ASKED = 20
@@ -67,7 +66,7 @@ def report_on(host: Host) -> Report:
     scans = Scan.objects.filter(host_name=host.name).exclude(server="").order_by("-id")
     suppressed = Suppressed.load()
     named = scans.values_list("url", "server")[:_SCANS_ASKED]
-    server = next((name for url, name in named if not suppressed.hides(parse_url(url))), "")
+    server = next((name for url, name in named if not suppressed.is_named_in(url)), "")
     return Report(host, sections, _accepted(host), server, advice_for(server))
 
 
