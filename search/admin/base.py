@@ -5,7 +5,6 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 from django.contrib import admin, messages
-from django.contrib.admin import helpers
 from django.contrib.admin.views.main import ChangeList
 from django.core.exceptions import PermissionDenied
 from django.core.paginator import Paginator
@@ -13,9 +12,9 @@ from django.db import models
 from django.db.models import QuerySet
 from django.db.models.expressions import RawSQL
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
-from django.template.response import TemplateResponse
 
 from search.admin.audited import AuditedAdmin
+from search.admin.pages import confirmation
 from search.curation.audit import record
 from search.models import Observation
 from search.query.conditions import Condition
@@ -171,16 +170,7 @@ class LargeTableAdmin(AuditedAdmin[M]):
         if not self._may_delete_dependents(request):
             raise PermissionDenied
         if not request.POST.get("post"):
-            context = {
-                **self.admin_site.each_context(request),
-                "title": "Are you sure?",
-                "opts": self.opts,
-                "action": "delete_selected",
-                "losses": self._losses(rows),
-                "selected": request.POST.getlist(helpers.ACTION_CHECKBOX_NAME),
-                "select_across": request.POST.get("select_across", "0"),
-            }
-            return TemplateResponse(request, "admin/search/delete_many.html", context)
+            return confirmation(self, request, "delete_selected", self._losses(rows))
         # One entry for them all, written first: a deletion that breaks off is on record too.
         some = rows.order_by()[:_NAMES_LOGGED]
         chosen = {"filter": request.GET.urlencode(), "among them": ", ".join(map(str, some))}

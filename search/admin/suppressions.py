@@ -2,14 +2,13 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin
-from django.contrib.admin import helpers
 from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
-from django.template.response import TemplateResponse
 from django.urls import reverse
 
 from search.admin.fields import ParsedField
+from search.admin.pages import confirmation, form_page
 from search.curation.suppressing import count_hidden, lift, purge, suppress
 from search.models import Suppression
 from search.models.suppression import parse_target
@@ -67,9 +66,7 @@ class SuppressionAdmin(admin.ModelAdmin[Suppression]):
             made = suppress(form.cleaned_data["target"], form.cleaned_data["reason"], request.user)
             self.message_user(request, f"Suppressed {made}, which hides {self.hides(made)}.")
             return HttpResponseRedirect(reverse("admin:search_suppression_changelist"))
-        context = self.admin_site.each_context(request)
-        context |= {"title": "Suppress", "button": "Suppress", "opts": self.opts, "form": form}
-        return TemplateResponse(request, "admin/search/file_form.html", context)
+        return form_page(self, request, "Suppress", form, "Suppress")
 
     @admin.action(permissions=["lift"], description="Lift: show what they hide again")
     def lift_selected(self, request: HttpRequest, chosen: QuerySet[Suppression]) -> None:
@@ -85,13 +82,5 @@ class SuppressionAdmin(admin.ModelAdmin[Suppression]):
             deleted = sum(purge(suppression, request.user) for suppression in chosen)
             self.message_user(request, f"Deleted {counted(deleted, 'observation')}.")
             return None
-        context = {
-            **self.admin_site.each_context(request),
-            "title": "Are you sure?",
-            "opts": self.opts,
-            "action": "purge_selected",
-            "losses": {f"Hidden by {row}": self.hides(row) for row in chosen},
-            "selected": request.POST.getlist(helpers.ACTION_CHECKBOX_NAME),
-            "select_across": request.POST.get("select_across", "0"),
-        }
-        return TemplateResponse(request, "admin/search/delete_many.html", context)
+        losses = {f"Hidden by {row}": self.hides(row) for row in chosen}
+        return confirmation(self, request, "purge_selected", losses)

@@ -5,11 +5,11 @@ from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
-from django.template.response import TemplateResponse
 from django.urls import URLPattern, path, reverse
 from django.utils.html import format_html
 
 from search.admin.audited import AuditedAdmin
+from search.admin.pages import form_page
 from search.admin.target_forms import ManyTargetsForm, TargetForm
 from search.curation.audit import record
 from search.models import Target
@@ -82,6 +82,4 @@ class TargetAdmin(AuditedAdmin[Target]):
             for remark in form.remarks:
                 self.message_user(request, remark, messages.WARNING)
             return HttpResponseRedirect(reverse("admin:search_target_changelist"))
-        context = self.admin_site.each_context(request)
-        context |= {"title": "Add targets from a file", "opts": self.opts, "form": form}
-        return TemplateResponse(request, "admin/search/file_form.html", context)
+        return form_page(self, request, "Add targets from a file", form, "Upload")

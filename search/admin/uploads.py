@@ -4,12 +4,12 @@ from django import forms
 from django.contrib import admin
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
-from django.template.response import TemplateResponse
 from django.urls import reverse
 from django.utils.html import format_html
 
 from search.admin.audited import AuditedAdmin
 from search.admin.fields import ParsedField
+from search.admin.pages import form_page
 from search.curation.audit import record
 from search.ingest.context import Context, parse_encoding
 from search.ingest.formats import FORMATS
@@ -68,9 +68,7 @@ class UploadAdmin(AuditedAdmin[Upload]):
             upload = _import(request.user.pk, **form.cleaned_data)
             record(request.user, "imported", upload.name, {"result": (None, upload.summary)})
             return HttpResponseRedirect(reverse("admin:search_upload_change", args=[upload.pk]))
-        context = self.admin_site.each_context(request)
-        context |= {"title": "Import a file", "opts": self.opts, "form": form}
-        return TemplateResponse(request, "admin/search/file_form.html", context)
+        return form_page(self, request, "Import a file", form, "Upload")
 
 
 def _import(user_id: Any, file: Any, dry_run: bool, **options: Any) -> Upload:

@@ -19,7 +19,6 @@ from search.api import schema, shapes
 from search.api.authentication import require, signed_in
 from search.api.parameters import whole_number
 from search.api.workbench import described, inputs_of, report_as_dict
-from search.curation import audit
 from search.forms import FindingForm, ListNameForm, NoteForm, SavedSearchForm, first_problem
 from search.models import HashList
 from search.query.errors import QueryError
@@ -54,8 +53,7 @@ def check(request: Request, name: str) -> Response:
     """Ask again for the reported files that lie under a current target."""
     require(request, "add_check")
     host = find_host(name)
-    audit.record(request.user, "checked", host)
-    check_report(report_on(host))
+    check_report(report_on(host), request.user)
     return Response(report_as_dict(report_on(host)))
 
 

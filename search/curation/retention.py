@@ -24,7 +24,7 @@ from search.models import (
     Upload,
 )
 from search.store.changes import catch_up, writing
-from search.store.curation import delete_batch, delete_if_unused
+from search.store.curation import delete_batch, delete_if_unused, is_in_use
 from search.values.record import Status
 from search.values.times import DAY_SECONDS, now, to_datetime
 
@@ -97,9 +97,8 @@ def _unused() -> _Steps:
         # A curator's correction waits for the host to be seen again.
         "hosts": Host.objects.filter(curated={}),
     }.items():
-        in_use = Exists(Observation.objects.filter(**{rows.model.__name__.lower(): OuterRef("id")}))
         for ids in _ids(rows):
-            unused = rows.filter(~in_use, id__range=(ids[0], ids[-1]))
+            unused = rows.filter(~is_in_use(rows.model), id__range=(ids[0], ids[-1]))
             yield (
                 f"unused {what}",
                 delete_if_unused(rows.model, list(unused.values_list("id", flat=True))),

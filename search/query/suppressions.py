@@ -85,9 +85,11 @@ def hidden_digests() -> set[bytes]:
 
 def _hidden(chosen: Sql, kinds: set[str]) -> Hidden:
     def ids(kind: str, table: str, *ways: str) -> list[int]:
+        if kind not in kinds:
+            return []
         rows = f"SELECT t.id FROM search_suppression s CROSS JOIN {table} t WHERE s.kind = '{kind}'"
         found = joined(" UNION ", (sql(f"{rows} AND {{}} AND {way}", chosen) for way in ways))
-        return [row_id for (row_id,) in found.fetch()] if kind in kinds else []
+        return [row_id for (row_id,) in found.fetch()]
 
     same_name = "t.name = s.host_name"
     subdomain = "t.reversed_name BETWEEN s.first_subdomain AND s.last_subdomain"

@@ -171,10 +171,14 @@ def delete_if_unused(model: type[Model], ids: Collection[int]) -> int:
     return deleted
 
 
+def is_in_use(model: type[Model]) -> Exists:
+    """A filter for the hosts, files, names or directories that an observation points to."""
+    return Exists(Observation.objects.filter(**{model.__name__.lower(): OuterRef("id")}))
+
+
 def _delete_unused(model: type[Model], ids: Collection[int]) -> set[int]:
-    in_use = Exists(Observation.objects.filter(**{model.__name__.lower(): OuterRef("id")}))
     rows = model._default_manager
-    found = rows.filter(~in_use, pk__in=ids)
+    found = rows.filter(~is_in_use(model), pk__in=ids)
     if model is File:
         # It alone shows that its other hashes belong to a suppressed content.
         hidden = Suppression.objects.exclude(digest=None).values("digest")

@@ -10,7 +10,6 @@ from django.views.decorators.http import require_POST, require_safe
 from search.analysis.related import RARE_PLACES, related_hosts
 from search.analysis.report import EVIDENCE_PER_RULE, report_on
 from search.analysis.summary import files_in, on_host, summary_of
-from search.curation.audit import record
 from search.forms import NoteForm
 from search.models import Host, Note
 from search.models.suppression import Suppressed
@@ -126,6 +125,5 @@ def report(request: HttpRequest, name: str) -> HttpResponse:
 @permission_required("search.add_check", raise_exception=True)
 def check(request: HttpRequest, name: str) -> HttpResponse:
     host = find_host(name)
-    record(request.user, "checked", host)
-    check_report(report_on(host))
+    check_report(report_on(host), request.user)
     return redirect("host-report", host.name)

@@ -16,7 +16,6 @@ from search.views.watch import number_in
 
 
 class _Form(forms.Form):
-    target = forms.ChoiceField()
     reason = forms.CharField(max_length=500)
 
     def __init__(self, request: HttpRequest, choices: dict[str, str]) -> None:

@@ -13,6 +13,7 @@ from search.crawl.files import FileReader, IsDirectory
 from search.crawl.http import Client, FetchError, Refused
 from search.crawl.options import Options
 from search.crawl.scope import Scope
+from search.curation import audit
 from search.listings.entries import Entry, directory_of
 from search.models import Check, Observation, Target
 from search.models.suppression import Suppressed
@@ -30,8 +31,9 @@ _NO_TARGET = (Check.Result.NOT_CHECKED, "no current target covers it")
 _NO_TIME = (Check.Result.NOT_CHECKED, f"the {CHECK_SECONDS} seconds ran out; check again to go on")
 
 
-def check_report(report: Report) -> None:
+def check_report(report: Report, who: object) -> None:
     """Those that have waited longest are asked for first, for as long as there is time."""
+    audit.record(who, "checked", report.host)
     records = [item.record for item in sorted(report.evidence, key=_turn)]
     current = list(targets.authorised().filter(host_name=report.host.name))
     suppressed = Suppressed.load()
