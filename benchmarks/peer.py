@@ -91,26 +91,30 @@ class Peer:
             list(clients.map(self._send, requests))
         self._client.indices.refresh(index=_INDEX)
         seconds = time.monotonic() - began
-        self._client.indices.flush(index=_INDEX)
-        while self._statistics()["merges"]["current"]:
-            time.sleep(1)
-        self._client.indices.refresh(index=_INDEX)
-        self._client.indices.flush(index=_INDEX)
+        self.settle()
         return seconds
+
+    def settle(self, index: str = _INDEX) -> None:
+        self._client.indices.flush(index=index)
+        while self._statistics(index)["merges"]["current"]:
+            time.sleep(1)
+        self._client.indices.refresh(index=index)
+        self._client.indices.flush(index=index)
 
     def _send(self, request: bytes) -> None:
         answer = self._client.bulk(index=_INDEX, body=request, params={"filter_path": "errors"})
         if answer["errors"]:
             raise RuntimeError("the peer refused some rows")
 
-    def _statistics(self) -> Any:
-        return self._client.indices.stats(index=_INDEX)["_all"]["primaries"]
+    def _statistics(self, index: str) -> Any:
+        return self._client.indices.stats(index=index)["_all"]["primaries"]
 
-    def disk_bytes(self) -> int:
-        return int(self._statistics()["store"]["size_in_bytes"])
+    def disk_bytes(self, index: str = _INDEX) -> int:
+        return int(self._statistics(index)["store"]["size_in_bytes"])
 
     def forget_results(self) -> None:
-        self._client.indices.clear_cache(index=_INDEX, params={"query": "true", "request": "true"})
+        """Those of the product's index on the same node as well."""
+        self._client.indices.clear_cache(params={"query": "true", "request": "true"})
 
     def search(self, query: list[Row], sort: str, skip: int) -> Answer:
         """Like the product, it is timed from the key of the last row skipped."""

@@ -1,4 +1,4 @@
-"""The product on one database, driven from outside as its users drive it."""
+"""The product on one engine, driven from outside as its users drive it."""
 
 import json
 import os
@@ -20,9 +20,15 @@ from benchmarks.shapes import Case
 
 
 class Product:
-    def __init__(self, name: str, home: Path, database_url: str = "") -> None:
+    def __init__(self, name: str, home: Path, database_url: str = "", node: str = "") -> None:
         self.name, self._home, self._url = name, home, database_url
-        self._settings = {"FILESEARCH_HOME": str(home), "DATABASE_URL": database_url}
+        self._settings = {
+            "FILESEARCH_HOME": str(home),
+            "DATABASE_URL": database_url,
+            "FILESEARCH_OPENSEARCH_URL": node,
+            "FILESEARCH_OPENSEARCH_REPLICAS": "0",
+            "FILESEARCH_REQUESTS_PER_MINUTE": "1000000",
+        }
 
     def run(self, *arguments: str) -> Measured:
         return measure([*MANAGE, *arguments], **self._settings)
@@ -92,12 +98,11 @@ _OPENER = build_opener(ProxyHandler({}))
 
 
 def fetch(url: str) -> tuple[float, int]:
-    """Milliseconds until the last byte, and the status."""
+    """Milliseconds until the last byte, and the status: 0 if a cluster did not answer."""
     began = time.perf_counter()
     try:
         with _OPENER.open(url, timeout=120) as response:
-            response.read()
-            status: int = response.status
+            status: int = 0 if b"The search cluster" in response.read() else response.status
     except HTTPError as error:
         status = error.code
     return (time.perf_counter() - began) * 1000, status

@@ -11,8 +11,9 @@ from matplotlib.figure import Figure
 from benchmarks.shapes import SHAPES
 from benchmarks.workbench import LOOKUP_HASHES, PLAIN_PAGE
 
-PEER = "OpenSearch"
-PRODUCTS = ("SQLite", "PostgreSQL")
+PEER, CLUSTER = "Peer", "Cluster"
+DATABASES = ("SQLite", "PostgreSQL")
+PRODUCTS = (*DATABASES, CLUSTER)
 ENGINES = (PEER, *PRODUCTS)
 
 Times = dict[str, dict[str, list[float]]]
@@ -71,7 +72,7 @@ def _workbench(f: Figures) -> str:
     lookups = (f"{whole:.1f} s ({whole / singly:.3f})" for whole, singly in f.lookups.values())
     return _table(
         ["Page", *PRODUCTS],
-        [*rows, [f"Lookup of {LOOKUP_HASHES:,}, against single searches", *lookups]],
+        [*rows, [f"Lookup of {LOOKUP_HASHES:,}, against single searches", *lookups, ""]],
     )
 
 
@@ -81,6 +82,9 @@ def _summary(f: Figures) -> str:
 
     def row(measure: str, cell: Callable[[str], str], peer: str = "") -> list[str]:
         return [measure, peer, *map(cell, PRODUCTS)]
+
+    def on_databases(measure: str, cell: Callable[[str], str]) -> list[str]:
+        return [measure, "", *map(cell, DATABASES), ""]
 
     def beside_peer(measure: str, figure: Callable[[str], float], form: str) -> list[str]:
         def cell(engine: str) -> str:
@@ -125,10 +129,10 @@ def _summary(f: Figures) -> str:
         row(f"Slowest single search at {_millions(last)}", slowest, slowest(PEER)),
         beside_peer("Import, rows a second", f.rate, "{:,.0f}"),
         row("Rate of the last million over that of the first", sag, sag(PEER)),
-        row("Memory of `ingest`", lambda e: f"{max(f.import_megabytes[e]):.0f} MB"),
-        row("Memory of a full export", lambda e: f"{f.export_megabytes[e]:.0f} MB"),
+        on_databases("Memory of `ingest`", lambda e: f"{max(f.import_megabytes[e]):.0f} MB"),
+        on_databases("Memory of a full export", lambda e: f"{f.export_megabytes[e]:.0f} MB"),
         *map(disk, f.disk_bytes),
-        row("Searches that failed, from 16 clients during an import", failed),
+        on_databases("Searches that failed, from 16 clients during an import", failed),
     ]
     return _table(["Measure", *ENGINES], rows)
 
@@ -157,7 +161,7 @@ def plot(figures: Figures, path: Path) -> None:
     drawing = Figure(figsize=(9, 3.6), layout="constrained")
     all_axes = drawing.subplots(1, 2, sharey=True, squeeze=False)[0]
     for axes, (title, shapes) in zip(all_axes, panels.items(), strict=True):
-        for engine, marker in zip(ENGINES, "so^", strict=True):
+        for engine, marker in zip(ENGINES, "so^d", strict=True):
             means = [
                 geometric_mean(figures.time(size, shape, engine) for shape in shapes)
                 for size in figures.searches

@@ -1,4 +1,4 @@
-"""The product on both databases beside OpenSearch, on the same rows: python -m benchmarks.scale"""
+"""The product on each engine beside plain OpenSearch: python -m benchmarks.scale"""
 
 import argparse
 import itertools
@@ -8,7 +8,8 @@ import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import ExitStack, suppress
+from functools import partial
 from pathlib import Path
 from urllib.parse import urlencode
 
@@ -16,10 +17,11 @@ import orjson
 
 from benchmarks import corpus, workbench
 from benchmarks.corpus import Row
+from benchmarks.opensearch import opensearch_cluster
 from benchmarks.peer import Answer, Peer, bulk_requests, document
 from benchmarks.product import Product, fetch
-from benchmarks.report import PEER, Figures, plot, tables
-from benchmarks.servers import find, opensearch_server, postgresql_server
+from benchmarks.report import CLUSTER, PEER, Figures, plot, tables
+from benchmarks.servers import find, postgresql_server
 from benchmarks.shapes import Case, Draw, cases
 
 _STEP_ROWS = 1_000_000
@@ -30,7 +32,8 @@ _PEER_WARMING_ROUNDS = range(200, 260)
 _CLIENTS = 16
 _ROWS_UNDER_LOAD = 100_000
 _POSTGRESQL_SETTINGS = ("shared_buffers=4GB", "max_wal_size=8GB")
-_PEER_HEAP = "4g"
+_JAVA_OPTIONS = "-Xms4g -Xmx4g"
+_PRODUCTS_INDEX = "filesearch-*"
 
 
 def tell(message: str) -> None:
@@ -46,8 +49,12 @@ def read_into_cache(engine: Peer | Product) -> None:
 
 
 class Run:
-    def __init__(self, peer: Peer, products: list[Product], folder: Path, seed: int) -> None:
-        self.peer, self.products, self.file = peer, products, folder / "records.jsonl"
+    def __init__(
+        self, peer: Peer, products: list[Product], cluster: Product, folder: Path, seed: int
+    ) -> None:
+        """`cluster` has the last product's database, and an index on the peer's node."""
+        self.peer, self.products, self.cluster = peer, products, cluster
+        self.file = folder / "records.jsonl"
         self.source = corpus.observations(seed, corpus.debian_packages())
         self.sample: list[Row] = []
         self.rows = 0
@@ -78,11 +85,14 @@ class Run:
                 self.figures.import_megabytes.setdefault(product.name, []).append(
                     measured.peak_megabytes
                 )
+            seconds[CLUSTER] = self.cluster.run("worker", "--once").seconds
+            self.peer.settle(_PRODUCTS_INDEX)
             self.rows += count
             self.figures.imports.append((count, seconds))
             tell(f"{self.rows:,} rows: " + ", ".join(f"{n} {s:.0f} s" for n, s in seconds.items()))
         self.figures.disk_bytes[str(size)] = {
             PEER: self.peer.disk_bytes(),
+            CLUSTER: self.peer.disk_bytes(_PRODUCTS_INDEX),
             **{product.name: product.disk_bytes() for product in self.products},
         }
 
@@ -97,27 +107,30 @@ class Run:
             self.peer.forget_results()
             return [self.peer.search(c.peer, c.shape.sort, c.shape.skip) for c in round_]
 
-        first, second = self.products
-        with first.searcher() as ask_first, second.searcher() as ask_second:
-            engines: dict[str, Callable[[list[Case]], list[Answer]]] = {
-                PEER: ask_peer,
-                first.name: lambda round_: list(map(ask_first, round_)),
-                second.name: lambda round_: list(map(ask_second, round_)),
-            }
+        def ask_each(ask: Callable[[Case], Answer], round_: list[Case]) -> list[Answer]:
+            return list(map(ask, round_))
+
+        with ExitStack() as stack:
+            engines: dict[str, Callable[[list[Case]], list[Answer]]] = {PEER: ask_peer}
+            for product in (*self.products, self.cluster):
+                engines[product.name] = partial(ask_each, stack.enter_context(product.searcher()))
             for round_ in extra:
                 ask_peer(round_)
-            for each in (self.peer, first, second):
-                read_into_cache(each)
+                engines[CLUSTER](round_)
+            read_into_cache(self.peer)
+            for product in self.products:
+                read_into_cache(product)
             # The engines take turns, so that a slow minute on the machine falls on all of them.
             rounds = [{name: ask(r) for name, ask in engines.items()} for r in warming + timed]
         answers = {name: [a for r in rounds[len(warming) :] for a in r[name]] for name in engines}
         asked = [case for round_ in timed for case in round_]
         self._record(asked, answers)
-        for product in self.products if with_pages else ():
+        for product in (*self.products, self.cluster) if with_pages else ():
             self._time_pages(product, asked, answers[product.name])
             self.figures.workbench[product.name] = workbench.time_pages(
                 product, self.sample, self.rows
             )
+        for product in self.products if with_pages else ():
             self.figures.lookups[product.name] = workbench.time_lookup(
                 product, self.sample, self.file
             )
@@ -192,7 +205,7 @@ def main() -> None:
     sizes = sorted(given.sizes)
     with (
         tempfile.TemporaryDirectory() as name,
-        opensearch_server(given.opensearch, _PEER_HEAP) as url,
+        opensearch_cluster(given.opensearch, _JAVA_OPTIONS) as [node],
         postgresql_server(
             find("initdb") or sys.exit("Install PostgreSQL."), *_POSTGRESQL_SETTINGS
         ) as port,
@@ -201,7 +214,9 @@ def main() -> None:
         products = [Product("SQLite", folder / "a"), Product("PostgreSQL", folder / "b", database)]
         for product in products:
             product.run("migrate")
-        run = Run(Peer(url), products, folder, given.seed)
+        cluster = Product(CLUSTER, folder / "b", database, node.url)
+        cluster.run("reindex")
+        run = Run(Peer(node.url), products, cluster, folder, given.seed)
         run.peer.create_index()
         run.figures.main_size = str(sizes[(len(sizes) - 1) // 2])
 

@@ -14,6 +14,7 @@ import django
 def main() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "filesearch.settings"
     django.setup()
+    from search.query import notices
     from search.query.errors import TooSlow
     from search.query.reader import read_query
     from search.query.run import search
@@ -30,6 +31,8 @@ def main() -> None:
             count = results.count + (not results.count_is_exact)
         except TooSlow:
             pass
+        if notices.current():
+            sys.exit(f"{text}: {notices.current()}")
         print(json.dumps([(time.perf_counter() - began) * 1000, urls, count, cursor]), flush=True)
 
 

@@ -14,7 +14,7 @@ from typing import Any
 
 _OTHER_NAMES = {"chromium": ["chromium-browser", "google-chrome"]}
 # Neither PostgreSQL nor OpenSearch will run as root.
-_USER = "nobody" if os.geteuid() == 0 else None
+USER = "nobody" if os.geteuid() == 0 else None
 
 
 def find(name: str) -> str | None:
@@ -35,14 +35,14 @@ def running(command: Sequence[Any], port: int, **options: Any) -> Iterator[str]:
     """Yields the server's URL once it listens."""
     process = subprocess.Popen(command, start_new_session=True, **options)
     try:
-        _wait_for_port(port, process, command[0])
+        wait_for_port(port, process, command[0])
         yield f"http://127.0.0.1:{port}"
     finally:
         process.terminate()
         process.wait()
 
 
-def _wait_for_port(port: int, process: subprocess.Popen[Any], name: str) -> None:
+def wait_for_port(port: int, process: subprocess.Popen[Any], name: str) -> None:
     for _ in range(2400):
         if process.poll() is not None:
             raise RuntimeError(f"{name} ended before it listened")
@@ -55,10 +55,10 @@ def _wait_for_port(port: int, process: subprocess.Popen[Any], name: str) -> None
 
 
 @contextmanager
-def _own_folder(name: str) -> Iterator[Path]:
+def own_folder(name: str) -> Iterator[Path]:
     with tempfile.TemporaryDirectory(prefix=f"filesearch-{name}-") as folder:
-        if _USER:
-            shutil.chown(folder, _USER)
+        if USER:
+            shutil.chown(folder, USER)
         yield Path(folder)
 
 
@@ -66,11 +66,11 @@ def _own_folder(name: str) -> Iterator[Path]:
 def postgresql_server(initdb: str, *options: str) -> Iterator[int]:
     """Yields the port. The C locale knows no letter case beyond ASCII, so none is assumed."""
     programs = Path(initdb).resolve().parent
-    with _own_folder("postgresql") as folder:
+    with own_folder("postgresql") as folder:
 
         def run(program: str, *arguments: str | Path) -> None:
             command: list[Any] = [programs / program, "--pgdata", folder / "data", *arguments]
-            subprocess.run(command, user=_USER, cwd=folder, check=True, stdout=subprocess.DEVNULL)
+            subprocess.run(command, user=USER, cwd=folder, check=True, stdout=subprocess.DEVNULL)
 
         port = free_port()
         place = [f"port={port}", "listen_addresses=127.0.0.1", f"unix_socket_directories={folder}"]
@@ -81,49 +81,3 @@ def postgresql_server(initdb: str, *options: str) -> Iterator[int]:
             yield port
         finally:
             run("pg_ctl", "stop", "--mode", "immediate")
-
-
-@contextmanager
-def opensearch_server(prefix: Path, heap: str) -> Iterator[str]:
-    """One node from a conda environment that holds `opensearch`. Yields its URL."""
-    installed = prefix.resolve() / "libexec" / "opensearch"
-    with _own_folder("opensearch") as home:
-        # The node wants a home that it can write to, with a folder for plugins.
-        for name in ("bin", "config"):
-            shutil.copytree(installed / name, home / name)
-        for name in ("agent", "lib", "modules"):
-            shutil.copytree(installed / name, home / name, copy_function=_link_or_copy)
-        for name in ("plugins", "logs", "data", "tmp"):
-            (home / name).mkdir()
-        if _USER:
-            for name in ("config", "logs", "data", "tmp"):
-                shutil.chown(home / name, _USER)
-        port = free_port()
-        settings = {
-            "network.host": "127.0.0.1",
-            "http.port": port,
-            "transport.port": free_port(),
-            "discovery.type": "single-node",
-            "cluster.routing.allocation.disk.threshold_enabled": "false",
-        }
-        command = [home / "bin" / "opensearch", *(f"-E{k}={v}" for k, v in settings.items())]
-        environment = {
-            "PATH": os.environ["PATH"],
-            "OPENSEARCH_JAVA_HOME": str(prefix.resolve() / "lib" / "jvm"),
-            "OPENSEARCH_JAVA_OPTS": f"-Xms{heap} -Xmx{heap}",
-            "OPENSEARCH_TMPDIR": str(home / "tmp"),
-        }
-        with (
-            (home / "console.log").open("w") as log,
-            running(
-                command, port, user=_USER, cwd=home, env=environment, stdout=log, stderr=log
-            ) as url,
-        ):
-            yield url
-
-
-def _link_or_copy(source: str, target: str) -> None:
-    try:
-        os.link(source, target)
-    except OSError:
-        shutil.copy(source, target)

@@ -12,6 +12,7 @@ from django.core.management import execute_from_command_line, get_commands
 from django.db import Error
 
 from filesearch import __version__
+from search.cluster.client import ClusterError
 from search.database.common import cause_of
 from search.database.schema import create_embedded, ensure_schema
 from search.values.text import printable
@@ -30,6 +31,7 @@ usage: filesearch COMMAND [options]
   enrich           Refresh each host's country and network owner.
   suppress         Hide a host, a URL or a hash everywhere.
   prune            Delete old history.
+  reindex          Build a new index on the search cluster.
   backup           Copy everything to a file, while the site runs.
   restore          Bring a backup back, on either database.
   createsuperuser  Make a staff account for the admin.
@@ -65,6 +67,8 @@ def main() -> None:
                 f"The database failed: {cause_of(error)}. "
                 "What was stored is kept, and it is safe to run this again."
             )
+        except ClusterError as error:
+            sys.exit(f"The search cluster failed: {error}. It is safe to run this again.")
         except KeyboardInterrupt:
             print("Interrupted.", file=sys.stderr)
             sys.exit(130)

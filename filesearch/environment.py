@@ -1,9 +1,11 @@
 """Reading settings from the environment, with errors that name the variable and its cure."""
 
+import importlib.util
 import ipaddress
 import math
 import os
 import re
+import ssl
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
@@ -55,6 +57,50 @@ def number(name: str, default: float) -> float:
     if not 0 < value < 1e9:
         raise ImproperlyConfigured(f"{name} is {text(name)!r}. Set it to a number above zero.")
     return value
+
+
+def whole_number(name: str, lowest: int, highest: int, default: int = 0) -> int:
+    value = text(name)
+    if value and not (re.fullmatch("[0-9]{1,9}", value) and lowest <= int(value) <= highest):
+        raise ImproperlyConfigured(
+            f"{name} is {value!r}. Set it to a whole number from {lowest} to {highest}."
+        )
+    return int(value or default)
+
+
+def cluster_nodes(name: str) -> list[str]:
+    nodes = []
+    for place, item in enumerate(items(name), 1):
+        try:
+            url = urlsplit(item)
+            if url.scheme not in ("http", "https") or not url.hostname or url.query or url.fragment:
+                raise ValueError
+            if "@" in url.path or (url.username is None) != (url.password is None):
+                raise ValueError
+            # With no port, the client would take 9200 for http.
+            port = "" if url.port else ":443" if url.scheme == "https" else ":80"
+        except ValueError:
+            # The URL may hold a password, so the message does not repeat it.
+            raise ImproperlyConfigured(
+                f"Node {place} of {name} must look like https://USER:PASSWORD@HOST:9200, or "
+                "http://HOST:9200. Percent-encode any of , / ? # @ in a password."
+            ) from None
+        nodes.append(url._replace(netloc=url.netloc + port).geturl())
+    if nodes and not importlib.util.find_spec("opensearchpy"):
+        raise ImproperlyConfigured(
+            f"{name} needs the opensearch extra. Install it: pip install opensearch-py"
+        )
+    return nodes
+
+
+def certificates(name: str) -> str:
+    if path := text(name):
+        try:
+            ssl.create_default_context(cafile=path)
+        except OSError as error:
+            cause = "it holds no PEM certificate" if isinstance(error, ssl.SSLError) else None
+            raise ImproperlyConfigured(f"{name} is {path!r}: {cause or error.strerror}.") from None
+    return path
 
 
 def networks(name: str) -> list[ipaddress.IPv4Network | ipaddress.IPv6Network]:

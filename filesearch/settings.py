@@ -20,6 +20,10 @@ DATABASES = {
         **env.database("DATABASE_URL", embedded=HOME / "index.sqlite3"),
     }
 }
+OPENSEARCH_NODES = env.cluster_nodes("FILESEARCH_OPENSEARCH_URL")
+OPENSEARCH_CA_FILE = env.certificates("FILESEARCH_OPENSEARCH_CA_FILE")
+OPENSEARCH_SHARDS = env.whole_number("FILESEARCH_OPENSEARCH_SHARDS", 1, 1024)
+OPENSEARCH_REPLICAS = env.whole_number("FILESEARCH_OPENSEARCH_REPLICAS", 0, 100, default=1)
 
 GEO_FILES = env.items("FILESEARCH_GEO_FILES")
 QUERY_SECONDS = env.number("FILESEARCH_QUERY_SECONDS", 5)
@@ -97,6 +101,7 @@ INSTALLED_APPS = [
 ]
 MIDDLEWARE = [
     "search.middleware.observing.ObservingMiddleware",
+    "search.middleware.notices.NoticeMiddleware",
     "csp.middleware.CSPMiddleware",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",

@@ -18,7 +18,7 @@ class SearchConfig(AppConfig):
         from search.access.roles import admit_curators, make_groups
         from search.analysis.summary import refresh_summaries
         from search.packages.survey import survey_hosts
-        from search.store.changes import FOLLOWERS, Follower
+        from search.store.changes import FOLLOWERS
 
         connection_created.connect(prepare_connection)
         pre_migrate.connect(copy_aside, sender=self)
@@ -26,5 +26,5 @@ class SearchConfig(AppConfig):
         m2m_changed.connect(admit_curators, sender=User.groups.through)
         checks.register(check_settings, "settings")
         checks.register(check_deployment, checks.Tags.security, deploy=True)
-        FOLLOWERS["packages"] = Follower("holdings", survey_hosts)
-        FOLLOWERS["summaries"] = Follower("holdings", refresh_summaries)
+        FOLLOWERS["packages"] = survey_hosts
+        FOLLOWERS["summaries"] = refresh_summaries

@@ -2,6 +2,7 @@ import os
 import shutil
 import sys
 import tempfile
+import time
 from importlib import import_module
 from pathlib import Path
 
@@ -15,9 +16,15 @@ from django.db import connection
 from django.test import Client
 
 from benchmarks.servers import free_port, postgresql_server, running
+from search.cluster.client import request
 from search.models import Rule
+from search.query import notices
+from search.query.cluster.finder import ClusterFinder
+from tests.support.cluster import catch_up, own_cluster
 from tests.support.programs import ROOT, need
 from tests.support.servers import ScriptedServer
+
+ON_CLUSTER = os.environ.get("TEST_ENGINE") == "opensearch"
 
 hypothesis.settings.register_profile(
     "seeded",
@@ -37,6 +44,51 @@ def django_db_modify_db_settings():
             yield
     else:
         yield
+
+
+def pytest_collection_modifyitems(config, items):
+    """A node is slow to start, so all that needs one has a pass of its own."""
+
+    def belongs(item):
+        needs, searches, once, sql = map(
+            item.get_closest_marker, ("cluster", "searches", "once", "planner")
+        )
+        return bool(needs or (searches and not (once or sql))) if ON_CLUSTER else not needs
+
+    config.hook.pytest_deselected(items=[item for item in items if not belongs(item)])
+    items[:] = filter(belongs, items)
+
+
+@pytest.fixture(scope="session")
+def node():
+    with own_cluster() as [started]:
+        yield started
+
+
+@pytest.fixture
+def cluster(node, db, settings, monkeypatch):
+    """The product, set to use a node. Nothing feeds it until the test does."""
+    settings.OPENSEARCH_NODES, settings.OPENSEARCH_REPLICAS = [node.url], 0
+    monkeypatch.setattr("search.cluster.client._Pause.until", 0)
+    yield node
+    settings.OPENSEARCH_NODES = [node.url]
+    request("DELETE", "/filesearch-*")
+
+
+@pytest.fixture(autouse=True)
+def search_engine(request, monkeypatch):
+    """In the cluster's pass, each search first waits for the worker, and may not fall back."""
+    notices.clear()
+    if ON_CLUSTER and not request.node.get_closest_marker("cluster"):
+        request.getfixturevalue("cluster")
+
+        def fed_finder(deadline):
+            began = time.monotonic()
+            catch_up()
+            return ClusterFinder(deadline + time.monotonic() - began)
+
+        monkeypatch.setattr("search.query.engines.ClusterFinder", fed_finder)
+        monkeypatch.setattr(notices, "fell_back", lambda error: pytest.fail(repr(error)))
 
 
 @pytest.fixture

@@ -1,4 +1,4 @@
-"""The product's settings, in a throwaway home. TEST_ENGINE=postgresql picks that engine."""
+"""The product's settings, in a throwaway home. TEST_ENGINE may be postgresql or opensearch."""
 
 import atexit
 import os

@@ -6,7 +6,6 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from search.models import File, Host, Name, Observation
-from search.store import changes
 from tests.support.index import BASE, day, found, hashes, names, store
 from tests.support.pages import get, text
 
@@ -77,17 +76,16 @@ def test_bad_search_is_explained(admin_client, path, message):
     assert message in admin_client.get(f"/admin/search/{path}", follow=True).content.decode()
 
 
-def test_host_edit_shows_in_search_at_once_and_pins_only_what_changed(admin_client, monkeypatch):
-    followed = []
-    monkeypatch.setitem(changes.FOLLOWERS, "test", changes.Follower("hosts", followed.append))
+@pytest.mark.searches
+def test_host_edit_shows_in_search_at_once_and_pins_only_what_changed(admin_client):
     host = Host.objects.get(name="files.example.org")
     edit(admin_client, host, country_code="Japan", organization="New Owner")
     assert names("country:JP org:new") == ["a.sql"]
-    assert followed == [{host.pk}]
     store({"url": "/a.sql", "country": "BR", "asn": 64501})
     assert names("country:JP asn:64501") == ["a.sql"]
 
 
+@pytest.mark.searches
 def test_observation_edit_shows_in_search_at_once(admin_client):
     changed = {"url": f"{BASE}/new/renamed.bak", "size": "", "mime": "Text/X-SQL"}
     assert edit(admin_client, observation("a.sql"), **changed).status_code == 302

@@ -10,7 +10,7 @@ from tests.support.index import found, hashes, names, run, store
 from tests.support.packages import SITE, conda, dist_info, serve, wheel
 from tests.support.pages import get, text
 
-pytestmark = pytest.mark.django_db
+pytestmark = [pytest.mark.django_db, pytest.mark.searches]
 
 LIB = {"lib/__init__.py": "", "lib/core.py": "core", "lib/util.py": "util", "lib/data.txt": "data"}
 BYTECODE = {f"lib/__pycache__/{n}.cpython-311.pyc": n + "c" for n in ("core", "util", "__init__")}
@@ -208,6 +208,7 @@ def test_cards_and_host_page_show_the_verdict(release, client):
         get(client, f"/host/{name}", status=404)
 
 
+@pytest.mark.planner
 def test_attribution_adds_no_query_for_each_card(release, client):
     many = {f"m{n}.py": str(n) for n in range(30)}
     serve(release("1.0", many) | {path: f"{path}!" for path in list(many)[::2]})

@@ -4,7 +4,7 @@ from search.models import Host
 from search.store.curation import delete_hosts
 from tests.support.index import day, found, hashes, run, store
 
-pytestmark = pytest.mark.django_db
+pytestmark = [pytest.mark.django_db, pytest.mark.searches]
 
 
 def test_json_lines_give_an_empty_index_the_same_records(client, tmp_path):

@@ -4,7 +4,7 @@ from search.models import Rule
 from tests.support.index import found, hashes, names, run, store
 from tests.support.pages import get, text
 
-pytestmark = pytest.mark.usefixtures("rules")
+pytestmark = [pytest.mark.usefixtures("rules"), pytest.mark.searches]
 
 RAISED = {
     "private-key": ".ssh/id_rsa id_ed25519.old ssh_host_rsa_key tls/privkey.pem a.KEY store.p12",

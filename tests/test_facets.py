@@ -1,10 +1,12 @@
+from collections import Counter
+
 import pytest
 
 from search.query.timeline import timeline
 from tests.support.index import day, hashes, store
 from tests.support.pages import filenames, get, text
 
-pytestmark = pytest.mark.usefixtures("rules")
+pytestmark = [pytest.mark.usefixtures("rules"), pytest.mark.searches]
 
 NL = {"country": "NL", "asn": 64500, "organization": "Example Hosting"}
 
@@ -44,8 +46,10 @@ def test_facets_come_after_the_cards_and_their_time_is_their_own(client, setting
 
 @pytest.mark.parametrize("query", ["", "extension:log"])
 def test_facets_of_many_matches_say_that_they_are_estimates(client, monkeypatch, query):
-    monkeypatch.setattr("search.query.strategies.MAX_COUNT", 50)
-    monkeypatch.setattr("search.query.strategies._SPREAD_SIZE", 40)
+    monkeypatch.setattr("search.query.planner.strategies.MAX_COUNT", 50)
+    monkeypatch.setattr("search.query.planner.strategies._SPREAD_SIZE", 40)
+    monkeypatch.setattr("search.query.finding.MAX_COUNT", 50)
+    monkeypatch.setattr("search.query.cluster.finder._ROWS_IN_SAMPLE", 100)
     store(*(f"https://{'ab'[n >= 300]}.example/{n}.log" for n in range(400)))
     store(*(f"https://a.example/{n}.txt" for n in range(2000 * bool(query))))
     assert facets(client, q=query)["host"] == pytest.approx(
@@ -60,9 +64,10 @@ def test_timeline_bar_narrows_to_its_days(client):
     assert [filenames(get(client, link)) for link in links] == [["a"], ["b"]]
 
 
+@pytest.mark.once
 @pytest.mark.parametrize("span", [0, 3599, 10**6, 10**8, 10**9, 253402300799])
 def test_timeline_holds_every_time_in_a_few_bars(span):
-    bars = timeline([0, span // 2, span])
+    bars = timeline(Counter([0, span // 2, span]))
     assert (sum(bar.files for bar in bars), len(bars) <= 49) == (3, True)
 
 

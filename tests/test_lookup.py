@@ -106,6 +106,7 @@ def test_page_takes_a_file_and_downloads_every_answer(client):
     assert len(download.getvalue().splitlines()) == 3
 
 
+@pytest.mark.searches
 def test_staff_keep_a_list_that_also_finds_later_files(client, admin_client):
     kept = {"hashes": f"{X['sha1']}\n{Z['md5']}", "name": "Bad", "is_malicious": "on", "keep": ""}
     assert client.post("/lookup", kept).status_code == 403

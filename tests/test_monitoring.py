@@ -99,6 +99,7 @@ def test_directory_that_now_redirects_to_the_top_has_its_files_checked(scan):
     assert scan({"/pub/sub/": redirect("/pub/")}) == ("exposing", ["unlisted b.sql"])
 
 
+@pytest.mark.searches
 def test_file_that_is_listed_again_is_no_longer_unlisted(scan, server):
     scan()
     scan({"/pub/sub/": listing()})
@@ -341,6 +342,7 @@ def test_coverage_tells_the_four_states_apart(target, server, client):
     assert client.get("/api/v1/scans", {"outcome": "failed"}).json()["count"] == 1
 
 
+@pytest.mark.searches
 def test_owner_finds_what_lies_under_their_targets():
     add_target("http://a.example/pub", owner="Größe GmbH")
     add_target("http://a.example:81/", owner="Other")

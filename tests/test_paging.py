@@ -7,7 +7,7 @@ from django.db import connection
 from search.database import engine
 from search.database.common import OutOfTime
 from search.models import Name
-from search.query import run
+from search.query import finding, run
 from search.query.errors import QueryError
 from search.query.paging import SORTS
 from search.query.reader import read_query
@@ -15,7 +15,7 @@ from search.query.run import all_matches, search
 from tests.support.index import day, names, store
 from tests.support.work import work_done
 
-pytestmark = pytest.mark.django_db
+pytestmark = [pytest.mark.django_db, pytest.mark.searches]
 
 EVERYTHING = read_query("")
 
@@ -60,7 +60,7 @@ def test_new_rows_do_not_shift_the_next_page():
 
 
 def test_count_stops_at_its_cap_and_says_so(monkeypatch):
-    monkeypatch.setattr(run, "MAX_COUNT", 5)
+    monkeypatch.setattr(finding, "MAX_COUNT", 5)
     store(*(f"/{n}" for n in range(5)))
     results = search(EVERYTHING, limit=2)
     assert (results.count, results.count_is_exact) == (5, True)
@@ -81,9 +81,10 @@ def test_foreign_cursor_is_refused(cursor):
         search(EVERYTHING, cursor=cursor)
 
 
+@pytest.mark.planner
 @pytest.mark.parametrize("sort", ["-first_seen", "size"])
 def test_deep_page_inside_one_big_tie_costs_what_the_second_does(sort, monkeypatch):
-    monkeypatch.setattr(run, "MAX_COUNT", 100)
+    monkeypatch.setattr(finding, "MAX_COUNT", 100)
     store(*({"url": f"/{n}", "last_seen": day(1)} for n in range(6000)))
     shallow = search(EVERYTHING, sort=sort).next_cursor
     deep = search(EVERYTHING, sort=sort, skip=3000).next_cursor
@@ -95,6 +96,7 @@ def test_deep_page_inside_one_big_tie_costs_what_the_second_does(sort, monkeypat
     assert costs[1] < 1000
 
 
+@pytest.mark.planner
 def test_rare_name_is_found_without_reading_the_names():
     store(*(f"/file-{n}.txt" for n in range(20000)), "/id_rsa")
     if connection.vendor == "postgresql":
@@ -104,6 +106,7 @@ def test_rare_name_is_found_without_reading_the_names():
     assert work_done(lambda: names("filename:id_rsa")) < 200
 
 
+@pytest.mark.planner
 def test_deadline_interrupts_a_statement_that_would_never_end():
     endless = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i FROM n) SELECT count(*) FROM n"
     with pytest.raises(OutOfTime), engine().deadline(time.monotonic() + 0.05):

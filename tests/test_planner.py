@@ -13,12 +13,12 @@ pytestmark = pytest.mark.django_db
 ROWS = 12_000
 # A hundredth of their real values, as the table is of a real one.
 LIMITS = {
-    "run.MAX_COUNT": 100,
-    "plan.MAX_COUNT": 100,
-    "plan._SMALL_ENOUGH_ROWS": 20,
-    "plan._MANY_ROWS": 300,
-    "clauses._FEW_IDS": 40,
-    "strategies._SHORT_WALK_ROWS": 100,
+    "finding.MAX_COUNT": 100,
+    "planner.plan.MAX_COUNT": 100,
+    "planner.plan._SMALL_ENOUGH_ROWS": 20,
+    "planner.plan._MANY_ROWS": 300,
+    "planner.clauses._FEW_IDS": 40,
+    "planner.strategies._SHORT_WALK_ROWS": 100,
 }
 
 

@@ -9,7 +9,7 @@ from search.query.syntax import quote
 from search.values.times import format_iso, now
 from tests.support.index import found, hashes, names, store
 
-pytestmark = pytest.mark.django_db
+pytestmark = [pytest.mark.django_db, pytest.mark.searches]
 
 DUMP, KEY = hashes("dump"), hashes("key", "md5")
 CANADA = {"ip": "192.0.2.7", "country": "Canada", "asn": 64500, "organization": "Example Hosting"}
@@ -229,13 +229,13 @@ CASES = [
 ]
 
 
-@pytest.mark.parametrize(("query", "labels"), CASES, ids=[query for query, _ in CASES])
-def test_query_finds(matching, query, labels):
-    assert matching(query) == set(labels.split())
+def test_each_query_finds_its_rows(matching):
+    assert {q: matching(q) for q, _ in CASES} == {q: set(labels.split()) for q, labels in CASES}
 
 
+@pytest.mark.planner
 def test_common_terms_give_the_same_rows_through_subqueries(matching, monkeypatch):
-    monkeypatch.setattr("search.query.clauses._FEW_IDS", 0)
+    monkeypatch.setattr("search.query.planner.clauses._FEW_IDS", 0)
     assert [q for q, labels in CASES if matching(q) != set(labels.split())] == []
 
 

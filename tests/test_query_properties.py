@@ -17,7 +17,7 @@ from search.query.reader import read_query
 from search.query.run import search
 from tests.support.index import day, found, hashes, store
 
-pytestmark = pytest.mark.django_db
+pytestmark = [pytest.mark.django_db, pytest.mark.searches]
 
 PIECES = [
     "a",
@@ -210,18 +210,25 @@ leakix_queries = st.recursive(
 
 # With these, 150 rows take every path that millions do.
 SHRUNK = {
-    "run.MAX_COUNT": 12,
-    "plan.MAX_COUNT": 12,
-    "plan._SMALL_ENOUGH_ROWS": 3,
-    "plan._MANY_ROWS": 5,
-    "sample.SAMPLE_SIZE": 25,
-    "strategies._SHORT_WALK_ROWS": 8,
-    "strategies._LONG_WALK_SHARE": 3,
+    "finding.MAX_COUNT": 12,
+    "planner.plan.MAX_COUNT": 12,
+    "planner.plan._SMALL_ENOUGH_ROWS": 3,
+    "planner.plan._MANY_ROWS": 5,
+    "planner.sample.SAMPLE_SIZE": 25,
+    "planner.strategies._SHORT_WALK_ROWS": 8,
+    "planner.strategies._LONG_WALK_SHARE": 3,
 }
 
 
 @pytest.mark.parametrize(
-    "limits", [{}, SHRUNK, SHRUNK | {"clauses._FEW_IDS": 2}], ids=["few", "many", "many keys"]
+    "limits",
+    [
+        pytest.param({}, id="few", marks=pytest.mark.planner),
+        pytest.param(SHRUNK, id="many"),
+        pytest.param(
+            SHRUNK | {"planner.clauses._FEW_IDS": 2}, id="many keys", marks=pytest.mark.planner
+        ),
+    ],
 )
 def test_random_queries_find_what_a_plain_reading_finds(limits, monkeypatch):
     store(*corpus())
@@ -229,7 +236,7 @@ def test_random_queries_find_what_a_plain_reading_finds(limits, monkeypatch):
     for name, value in limits.items():
         monkeypatch.setattr(f"search.query.{name}", value)
     monkeypatch.setattr("search.query.run._STREAM_PAGE_SIZE", 30)
-    cap, sizes = limits.get("run.MAX_COUNT", 10_000), set()
+    cap, sizes = limits.get("finding.MAX_COUNT", 10_000), set()
 
     @settings(max_examples=300)
     @given(standard_queries | leakix_queries, st.sampled_from(list(SORTS)))

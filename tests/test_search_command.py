@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.index import BASE, found, run, store
 
-pytestmark = pytest.mark.django_db
+pytestmark = [pytest.mark.django_db, pytest.mark.searches]
 
 
 def test_only_the_table_has_a_default_limit():

@@ -26,7 +26,7 @@ from tests.support.packages import SITE, serve, wheel
 from tests.support.pages import get, text
 from tests.support.servers import file, listing, page, redirect
 
-pytestmark = pytest.mark.django_db
+pytestmark = [pytest.mark.django_db, pytest.mark.searches]
 
 A = hashes("a")
 URLS = [

@@ -241,14 +241,14 @@ def test_contradicting_weak_hash_is_reported_and_only_a_measurement_corrects_it(
 
 
 def test_changes_wait_for_each_follower_until_acknowledged(monkeypatch):
-    files, observations = Mock(), Mock(side_effect=[KeyboardInterrupt, None])
-    monkeypatch.setitem(changes.FOLLOWERS, "first", changes.Follower("files", files))
-    monkeypatch.setitem(changes.FOLLOWERS, "second", changes.Follower("observations", observations))
+    first, second = Mock(), Mock(side_effect=[KeyboardInterrupt, None])
+    monkeypatch.setitem(changes.FOLLOWERS, "first", first)
+    monkeypatch.setitem(changes.FOLLOWERS, "second", second)
     with pytest.raises(KeyboardInterrupt):
         store(seen(1, A))
     store(seen(1, A))
-    assert files.call_args_list == [call({File.objects.get().pk})]
-    assert observations.call_args_list == [call({Observation.objects.get().pk})] * 2
+    assert first.call_args_list == [call({Observation.objects.get().host_id})]
+    assert second.call_args_list == first.call_args_list * 2
     assert not Change.objects.exists()
 
 

@@ -16,12 +16,14 @@ from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from search.admin.audited import AuditedAdmin
 from search.admin.pages import confirmation
 from search.curation.audit import record
+from search.database.statements import TRUE
 from search.models import Observation
+from search.query.budget import time_budget
 from search.query.conditions import Condition
 from search.query.errors import QueryError
 from search.query.fields import FIELDS
-from search.query.plan import MAX_COUNT, Plan
-from search.query.run import time_budget
+from search.query.finding import MAX_COUNT
+from search.query.planner.plan import Plan
 from search.query.syntax import Value
 from search.store.changes import catch_up, writing
 from search.values import InvalidValue
@@ -53,7 +55,7 @@ class CappedPaginator(Paginator[Any]):
 
 class BudgetedChangeList(ChangeList):
     def get_results(self, request: HttpRequest) -> None:
-        with time_budget():
+        with time_budget(is_planned=False):
             super().get_results(request)
             len(self.result_list)
 
@@ -86,8 +88,8 @@ class TypedFilter(admin.SimpleListFilter):
 
 
 def matching(observations: QuerySet[Any], condition: Condition) -> QuerySet[Any]:
-    with time_budget(is_planned=True):
-        ids = Plan(condition, shows_suppressed=True).rows()
+    with time_budget():
+        ids = Plan(condition, shown=TRUE).rows()
     return observations.filter(id__in=RawSQL(ids.text, ids.parameters))
 
 

@@ -4,7 +4,6 @@ Each saved search remembers which observations match it. So it makes no differen
 to: an import of old files, a file that came back, or a hash that has just been put on a list.
 """
 
-import time
 from collections.abc import Callable, Collection
 
 from django.conf import settings
@@ -15,9 +14,9 @@ from search.database import engine
 from search.database.lookups import AnyId
 from search.models import Change, Delivery, Digest, Match, Member, Observation, SavedSearch
 from search.query.asking import query_from
+from search.query.budget import Budget, query_budget, time_budget
 from search.query.errors import QueryError
-from search.query.plan import Plan
-from search.query.run import time_budget
+from search.query.planner.plan import Plan
 from search.store.changes import writing
 from search.values.times import now
 
@@ -28,7 +27,7 @@ _LONGEST_WAIT_SECONDS = 900
 
 def save_search(saved: SavedSearch) -> None:
     """What matches now is not news. Raises `QueryError`."""
-    ids = _matching(saved, settings.QUERY_SECONDS, MAX_MATCHES_WHEN_SAVED)
+    ids = _matching(saved, query_budget(), MAX_MATCHES_WHEN_SAVED)
     with writing():
         saved.save()
         _add_matches(saved, _still_there(ids), None)
@@ -49,7 +48,7 @@ def check_due(tell: Callable[[str], None], *, is_early: bool = False) -> None:
 
 
 def check(saved: SavedSearch) -> None:
-    matching = _matching(saved, settings.QUERY_SECONDS * _BUDGETS_PER_CHECK, 2**31)
+    matching = _matching(saved, query_budget(_BUDGETS_PER_CHECK), 2**31)
     current = saved.matches.filter(is_current=True)
     known = set(current.values_list("observation_id", flat=True))
     with writing():
@@ -71,9 +70,9 @@ def check(saved: SavedSearch) -> None:
                 Delivery.objects.create(digest=digest, channel=channel, due=now())
 
 
-def _matching(saved: SavedSearch, seconds: float, most: int) -> set[int]:
+def _matching(saved: SavedSearch, budget: Budget, most: int) -> set[int]:
     query = query_from(QueryDict(saved.parameters))
-    with time_budget(time.monotonic() + seconds, is_planned=True):
+    with time_budget(budget):
         ids = engine().read_ids(Plan(query.condition).rows(), most)
     if ids is None:
         raise QueryError(

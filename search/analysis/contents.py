@@ -6,10 +6,10 @@ from django.db.models import Exists, OuterRef
 
 from search.database.statements import Sql, sql
 from search.models import File, HashList, Member, Name, Note, Observation
+from search.query.budget import time_budget
 from search.query.conditions import Attribute, Equals, any_of
-from search.query.plan import Plan
+from search.query.planner.plan import Plan
 from search.query.reader import Query
-from search.query.run import time_budget
 from search.query.suppressions import shown
 from search.values.hashes import EMPTY_SHA256, Hashes
 from search.values.record import Status
@@ -45,7 +45,7 @@ class Content:
 
 def content_of(kind: str, digest: bytes) -> Content:
     asked = Hashes(**{kind: digest})
-    with time_budget(is_planned=True):
+    with time_budget():
         seen = shown(Observation.objects.all(), "id")
         holders = File.objects.filter(Exists(seen.filter(file=OuterRef("id"))), **{kind: digest})
         files = [file.hashes for file in holders[:_NAMES_SHOWN]]
@@ -55,9 +55,8 @@ def content_of(kind: str, digest: bytes) -> Content:
         hashes = files[0] if len(files) == 1 else asked
         # Its SHA256 also finds the places for which no source gave the hash that was asked for.
         known = {kind: digest, "sha256": hashes.sha256}
-        query = Query(
-            any_of(Equals(Attribute(k), d) for k, d in known.items() if d), uses_status=True
-        )
+        either = any_of(Equals(Attribute(k), d) for k, d in known.items() if d)
+        query = Query(either, uses_status=True, is_keyed=True)
         rows = Plan(query.condition).rows(
             Sql(
                 "o.id, o.host_id, o.name_id, o.size, o.size_is_exact, "

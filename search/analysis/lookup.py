@@ -12,11 +12,11 @@ from search.database import engine
 from search.database.common import Row
 from search.database.statements import sql
 from search.models import File, Observation
+from search.query.budget import time_budget
 from search.query.conditions import Among, Attribute
 from search.query.loading import load_records
-from search.query.plan import Plan
+from search.query.planner.plan import Plan
 from search.query.reader import Query
-from search.query.run import time_budget
 from search.values.hashes import HEX_LENGTHS, kind_of_hash
 from search.values.record import Record, Status
 from search.values.text import printable
@@ -94,7 +94,7 @@ def look_up(inputs: Sequence[Input]) -> Iterator[Answer]:
         texts = [given.text.strip() for given in batch]
         kinds = list(map(kind_of_hash, texts))
         digests = [bytes.fromhex(t) if kind else b"" for t, kind in zip(texts, kinds, strict=True)]
-        with time_budget(is_planned=True):
+        with time_budget():
             files, rows = _holders(File, "", digests), _holders(Observation, "own_", digests)
             holders = [_Holders(files.get(d, ()), rows.get(d, ())) for d in digests]
             hits |= _hits({each for each in holders if any(each) and each not in hits})

@@ -8,8 +8,8 @@ from django.db.models import Q, QuerySet
 
 from search.curation import audit
 from search.models import HashList, ListedHash, Note, Rule
-from search.query.exposures import exposures_of
-from search.query.run import time_budget
+from search.query.budget import time_budget
+from search.query.planner.raising import exposures_of
 from search.values.record import Record, Status
 
 
@@ -37,7 +37,7 @@ def marks_of(records: Sequence[Record]) -> list[Marks]:
     hosts = {record.url.host for record in records}
     lists: defaultdict[bytes | None, set[HashList]] = defaultdict(set)
     tags: defaultdict[bytes | str | None, set[str]] = defaultdict(set)
-    with time_budget(is_planned=True):
+    with time_budget():
         exposures = exposures_of([r.id for r in records if r.status == Status.PRESENT])
         for listed in ListedHash.objects.filter(digest__in=digests).select_related("hash_list"):
             lists[bytes(listed.digest)].add(listed.hash_list)

@@ -8,13 +8,13 @@ from search.analysis.summary import on_host
 from search.database import engine
 from search.database.statements import Sql, sql
 from search.models import Host
+from search.query.budget import time_budget
 from search.query.conditions import Among, Attribute
-from search.query.indexes import ID
 from search.query.loading import load_records
-from search.query.plan import Plan
+from search.query.planner.indexes import ID
+from search.query.planner.plan import Plan
+from search.query.planner.strategies import some_ids
 from search.query.reader import Query, read_query
-from search.query.run import time_budget
-from search.query.strategies import some_ids
 from search.values.hashes import EMPTY_SHA256
 from search.values.record import Record
 
@@ -45,7 +45,7 @@ class Related:
 
 def related_hosts(host: Host) -> Related:
     telling = read_query(_TELLING)
-    with time_budget(is_planned=True):
+    with time_budget():
         ids, scale = some_ids(Plan(telling.narrowed([on_host(host).asked]).condition))
         holders: defaultdict[int, dict[int, int]] = defaultdict(dict)
         for row_id, file_id, host_id in _places(telling, _rare_files(ids)):

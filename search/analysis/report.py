@@ -1,15 +1,14 @@
 """What to tell a host's owner."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from search.analysis.advice import Advice, advice_for
 from search.analysis.summary import on_host
 from search.models import Acceptance, Check, Host, Rule, Scan
 from search.models.suppression import Suppressed
-from search.query.conditions import Among, Attribute, Equals, all_of
+from search.query.conditions import Among, Attribute, Equals
 from search.query.loading import load_records
-from search.query.reader import Query
 from search.query.rules import active_rules
 from search.query.run import search
 from search.query.suppressions import shown
@@ -52,7 +51,7 @@ def report_on(host: Host) -> Report:
     checks = {c.observation_id: c for c in Check.objects.filter(observation__host=host)}
     # A file that was reported stays in the report once it has gone, to show that it was fixed.
     gone = (Equals(Attribute.STATUS, Status.GONE.value), Among(Attribute.ID, tuple(checks)))
-    past = Query(all_of([on_host(host).asked, *gone]), uses_status=True)
+    past = replace(on_host(host).narrowed(gone), uses_status=True)
     sections = []
     for rule, condition in active_rules():
         # Asked for apart, so that fixed files never take the place of exposed ones.

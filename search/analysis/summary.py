@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import orjson
 
-from search.database.statements import Sql, sql
+from search.database.statements import TRUE, Sql, sql
 from search.models import Host, HostSummary
 from search.query.conditions import Among, Attribute, Equals, Term
-from search.query.indexes import count_rows
-from search.query.plan import Plan
+from search.query.planner.indexes import count_rows
+from search.query.planner.plan import Plan
 from search.query.reader import Query
 from search.store.changes import writing
 
@@ -49,7 +49,8 @@ class Summary:
 
 
 def on_host(host: Host) -> Query:
-    return Query(Term("the host", "is", host.text, Among(Attribute.HOST_ID, (host.pk,))))
+    itself = Among(Attribute.HOST_ID, (host.pk,))
+    return Query(Term("the host", "is", host.text, itself), is_keyed=True)
 
 
 def files_in(host: Host, path: str) -> Query:
@@ -77,7 +78,7 @@ def refresh_summaries(host_ids: Iterable[int]) -> None:
     for host_id in sorted(host_ids):
         host = Host(pk=host_id)
         # Hidden files take as long to pass over as others.
-        plan = Plan(on_host(host).condition, shows_suppressed=True)
+        plan = Plan(on_host(host).condition, shown=TRUE)
         some = plan.read(plan.branches[0], Sql("1 AS one"), LARGE_HOST_FILES)
         stored = HostSummary.objects.filter(host=host_id)
         is_large = count_rows(some) == LARGE_HOST_FILES

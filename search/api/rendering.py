@@ -6,6 +6,7 @@ from rest_framework.renderers import BaseRenderer
 from rest_framework.request import Request
 
 from search.output import to_json
+from search.query import notices
 
 
 class JsonRenderer(BaseRenderer):
@@ -14,6 +15,8 @@ class JsonRenderer(BaseRenderer):
     charset = None
 
     def render(self, data: Any, *args: Any, **kwargs: Any) -> bytes:
+        if notices.current() and isinstance(data, dict):
+            data = {**data, "notice": notices.current()}
         return to_json(data).encode()
 
 

@@ -21,11 +21,11 @@ from search.api.watch import ScanSerializer
 from search.forms import HashesForm, first_problem
 from search.models import Note
 from search.query.asking import query_from
+from search.query.budget import time_budget
 from search.query.errors import QueryError
 from search.query.exposures import Tally, tally_exposures
 from search.query.facets import facets
 from search.query.groups import GROUPINGS, search_groups
-from search.query.run import time_budget
 from search.values import InvalidValue
 from search.values.countries import country_name
 from search.values.text import storable
@@ -97,16 +97,16 @@ def _tallies(tallies: list[Tally]) -> Any:
 @api_view(["GET"])
 def exposures(request: Request) -> Response:
     """Each rule, and how many of the matches it raises."""
-    with time_budget(is_planned=True):
-        return Response({"results": _tallies(tally_exposures(query_from(request.query_params)))})
+    return Response({"results": _tallies(tally_exposures(query_from(request.query_params)))})
 
 
 @described("get_host", shapes.Host)
 @api_view(["GET"])
 def host(request: Request, name: str) -> Response:
     found = find_host(name)
-    with time_budget(is_planned=True):
-        whole, tallies = summary_of(found).folder("/")[0], tally_exposures(on_host(found))
+    with time_budget():
+        whole, _ = summary_of(found).folder("/")
+    tallies = tally_exposures(on_host(found))
     installations = found.installations.select_related("package_file__package").order_by("id")
     scans = recent_scans().filter(host_name=found.name)[:SCANS_SHOWN]
     notes = Note.objects.filter(host_name=found.name).select_related("author").order_by("id")
@@ -130,7 +130,7 @@ def host(request: Request, name: str) -> Response:
 def tree(request: Request, name: str) -> Response:
     """One folder of a host: its totals, its folders, and a page of its own files."""
     found, path = find_host(name), folder_path(request.query_params.get("path", ""))
-    with time_budget(is_planned=True):
+    with time_budget():
         whole, folders = summary_of(found).folder(path)
     files = page_of(request, searched(files_in(found, path), request))
     return Response({**whole._asdict(), "folders": [f._asdict() for f in folders], **files})

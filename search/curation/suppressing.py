@@ -8,11 +8,11 @@ from django.db.models import F, Q, QuerySet
 from search.alerts.digests import recount_digests
 from search.curation.audit import record
 from search.database.lookups import AnyId
-from search.database.statements import Sql, sql
+from search.database.statements import TRUE, Sql, sql
 from search.models import Host, HostSummary, Installation, Scan, Suppression
 from search.models.suppression import Suppressed
-from search.query.indexes import count_rows
-from search.query.plan import Plan
+from search.query.planner.indexes import count_rows
+from search.query.planner.plan import Plan
 from search.query.suppressions import COLUMNS, hidden_by
 from search.store.changes import Touched, catch_up, writing
 from search.store.curation import delete_by_id, delete_if_unused
@@ -66,7 +66,7 @@ def count_hidden(suppression: Suppression) -> int:
 
 def _hidden_rows(suppression: Suppression, columns: str) -> Sql:
     hidden = hidden_by(suppression)
-    rows = Plan(hidden.candidates, shows_suppressed=True).rows(COLUMNS)
+    rows = Plan(hidden.candidates, shown=TRUE).rows(COLUMNS)
     return sql(f"SELECT {columns} FROM ({{}}) o WHERE {{}}", rows, hidden.test)
 
 

@@ -1,6 +1,7 @@
 """A sample hash list, notes, checks and saved search, so that each job has something to show."""
 
 import hashlib
+from dataclasses import replace
 
 from search.demo.samples import BUILD, SHOP
 from search.models import Check, Digest, HashList, ListedHash, Match, Note, SavedSearch
@@ -13,7 +14,8 @@ LIST_NAME = "sample-web-shells"
 
 
 def _samples(text: str) -> list[Record]:
-    return [record for record in all_matches(read_query(text)) if record.is_sample]
+    query = replace(read_query(text), is_keyed=True)
+    return [record for record in all_matches(query) if record.is_sample]
 
 
 def add_analysis() -> None:

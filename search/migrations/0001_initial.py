@@ -17,6 +17,29 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name="Act",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("when", models.DateTimeField(default=django.utils.timezone.now)),
+                ("who", models.TextField(help_text="As text, so that it outlasts the account.")),
+                ("action", models.CharField(db_index=True, max_length=50)),
+                ("subject", models.TextField()),
+                (
+                    "changes",
+                    models.JSONField(default=list, help_text="Each is [field, before, after]."),
+                ),
+            ],
+            options={
+                "verbose_name": "audit entry",
+                "verbose_name_plural": "audit log entries",
+            },
+        ),
+        migrations.CreateModel(
             name="Change",
             fields=[
                 (
@@ -26,7 +49,45 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("follower", models.CharField(db_index=True, max_length=30)),
-                ("ids", models.JSONField(help_text="From the part of `Touched` that it follows.")),
+                ("ids", models.JSONField(help_text="Of the hosts whose files changed.")),
+            ],
+        ),
+        migrations.CreateModel(
+            name="ClusterIndex",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(max_length=100, unique=True)),
+                (
+                    "alias",
+                    models.CharField(
+                        help_text="What searches ask. One for a database.", max_length=100
+                    ),
+                ),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("building", "Building"),
+                            ("live", "Live"),
+                            ("retired", "retired, and yet to be deleted"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                ("shards", models.IntegerField()),
+                ("replicas", models.IntegerField()),
+                (
+                    "version",
+                    models.BigIntegerField(
+                        default=1,
+                        help_text="Each write raises it, so that a stale copy of a row cannot win.",
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
@@ -262,7 +323,113 @@ class Migration(migrations.Migration):
                 ("summary", models.TextField(blank=True)),
                 ("counts", models.JSONField(default=dict)),
                 ("problems", models.JSONField(default=list, help_text="The first of them.")),
+                (
+                    "hidden_problems",
+                    models.JSONField(default=list, help_text="They name a suppressed URL."),
+                ),
                 ("problem_count", models.BigIntegerField(default=0)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Suppression",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("target", models.TextField()),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[("host", "Host"), ("url", "URL"), ("hash", "Hash")], max_length=4
+                    ),
+                ),
+                ("reason", models.TextField()),
+                ("author", models.TextField()),
+                ("created", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "key",
+                    models.BigIntegerField(
+                        help_text="The same for any spelling of the target.", unique=True
+                    ),
+                ),
+                ("digest", models.BinaryField(db_index=True, null=True)),
+                ("host_name", models.CharField(db_index=True, max_length=253, null=True)),
+                (
+                    "first_subdomain",
+                    models.BinaryField(help_text="Of a range of reversed names.", null=True),
+                ),
+                ("last_subdomain", models.BinaryField(null=True)),
+                (
+                    "port",
+                    models.IntegerField(
+                        help_text="None for the default of either scheme.", null=True
+                    ),
+                ),
+                (
+                    "directory",
+                    models.TextField(
+                        blank=True, help_text="With name and query, the URL as a file."
+                    ),
+                ),
+                ("name", models.TextField(blank=True)),
+                ("query", models.TextField(blank=True)),
+                (
+                    "folder",
+                    models.TextField(
+                        blank=True, help_text="The URL as a directory, unless it has a query."
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="ClusterTask",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("observations", "Observations"),
+                            ("deleted", "deleted observations"),
+                            ("hosts", "all observations of hosts"),
+                            ("copy", "a range of observations, for an index that is being built"),
+                        ],
+                        db_index=True,
+                        max_length=20,
+                    ),
+                ),
+                (
+                    "ids",
+                    models.JSONField(
+                        help_text="For a range, its first id and the one after its last."
+                    ),
+                ),
+                ("size", models.IntegerField(help_text="How many ids it stands for.")),
+                (
+                    "changed",
+                    models.BigIntegerField(
+                        db_index=True, default=search.values.times.now, null=True
+                    ),
+                ),
+                ("lease_holder", models.CharField(blank=True, max_length=32)),
+                ("lease_until", models.BigIntegerField(default=0)),
+                (
+                    "index",
+                    models.ForeignKey(
+                        help_text="For a range.",
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        to="search.clusterindex",
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
@@ -979,6 +1146,42 @@ class Migration(migrations.Migration):
                 related_name="scans",
                 to="search.target",
             ),
+        ),
+        migrations.CreateModel(
+            name="Token",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(max_length=100)),
+                (
+                    "scope",
+                    models.CharField(
+                        choices=[
+                            ("read", "Search and look up"),
+                            ("full", "Also tag, accept and save"),
+                            ("metrics", "Only read the metrics"),
+                        ],
+                        default="read",
+                        max_length=10,
+                        verbose_name="may",
+                    ),
+                ),
+                ("digest", models.BinaryField(unique=True)),
+                ("created", models.DateTimeField(default=django.utils.timezone.now)),
+                ("last_used", models.DateField(null=True)),
+                (
+                    "user",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="tokens",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
         ),
         migrations.CreateModel(
             name="Upload",

@@ -5,6 +5,7 @@ from search.models.alerts import Delivery, Digest, Match, SavedSearch
 from search.models.analysis import Acceptance, Check, HashList, HostSummary, ListedHash, Note, Rule
 from search.models.catalogue import Installation, Member, Package, PackageFile
 from search.models.change import Change
+from search.models.cluster import ClusterIndex, ClusterTask
 from search.models.file import File
 from search.models.host import Host
 from search.models.names import Directory, MediaType, Name
@@ -18,6 +19,8 @@ __all__ = [
     "Act",
     "Change",
     "Check",
+    "ClusterIndex",
+    "ClusterTask",
     "Delivery",
     "Difference",
     "Digest",

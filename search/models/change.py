@@ -8,7 +8,7 @@ class Change(models.Model):
     """
 
     follower = models.CharField(max_length=30, db_index=True)
-    ids = models.JSONField(help_text="From the part of `Touched` that it follows.")
+    ids = models.JSONField(help_text="Of the hosts whose files changed.")
 
     def __str__(self) -> str:
         return f"Change {self.pk} for {self.follower}"

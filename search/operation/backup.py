@@ -32,8 +32,8 @@ from search.values.text import storable
 _FORMAT = "File Search Engine backup"
 _ROWS_AT_A_TIME = 5000
 _MAX_LINE_BYTES = 2**28
-# A session would let whoever holds the file sign in.
-_LEFT_OUT = {"django_session"}
+# A session would let whoever holds the file sign in. A cluster's index fits only the rows of now.
+_LEFT_OUT = {"django_session", "search_clusterindex", "search_clustertask"}
 _OUR_TABLES = ("search_", "auth_", "axes_", "django_")
 _NOT_AS_IN_JSON = (models.DateField, models.JSONField, models.GenericIPAddressField)
 

@@ -11,6 +11,7 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Histo
 from prometheus_client.registry import Collector
 from prometheus_client.utils import floatToGoString
 
+from search.cluster.health import cluster_health
 from search.models import Change, Delivery, Host, Scan
 from search.operation import counters
 from search.watch import targets
@@ -34,6 +35,7 @@ class _Metrics(Collector):
     def collect(self) -> Iterator[Metric]:
         yield from _of_requests()
         yield from _of_work()
+        yield from _of_cluster()
 
 
 def _of_requests() -> Iterator[Metric]:
@@ -72,3 +74,13 @@ def _of_work() -> Iterator[Metric]:
         ("changes_waiting", "Writes that a follower has yet to deal with.", Change.objects.count()),
     ):
         yield GaugeMetricFamily(f"filesearch_{name}", meaning, value)
+
+
+def _of_cluster() -> Iterator[Metric]:
+    if health := cluster_health():
+        for name, meaning, value in (
+            ("up", "Whether the search cluster can answer.", int(health.state == "ok")),
+            ("lag_seconds", "The age of the oldest change that it lacks.", health.lag_seconds),
+            ("changes_waiting", "Changes that it lacks.", health.changes_waiting),
+        ):
+            yield GaugeMetricFamily(f"filesearch_cluster_{name}", meaning, value)

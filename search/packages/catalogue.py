@@ -179,7 +179,9 @@ def delete_package_files(files: QuerySet[PackageFile]) -> int:
         for row in (row for row in rows if row.has_contents):
             with writing() as touched:
                 touched.holdings |= _hosts_concerned(row)
-                Observation.objects.filter(expected__package_file=row).update(expected=None)
+                altered = Observation.objects.filter(expected__package_file=row)
+                touched.observations.update(altered.values_list("id", flat=True))
+                altered.update(expected=None)
                 Installation.objects.filter(package_file=row).delete()
                 row.members.all().delete()
                 PackageFile.objects.filter(pk=row.pk).delete()

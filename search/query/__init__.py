@@ -1,6 +1,6 @@
 """The one way out.
 
 Text becomes a syntax tree (`parser`), and is checked against the fields (`fields`, `reader`) to
-give conditions that no engine owns (`conditions`). Those become SQL (`grouping`, `clauses`), which
-`plan` and `strategies` arrange. `run` is the door.
+give conditions that no engine owns (`conditions`). The database (`planner`) or a search cluster
+(`cluster`) finds their rows, and `engines` chooses which. `run` is the door.
 """

@@ -8,7 +8,7 @@ class QueryError(Exception):
 
 
 class TooSlow(QueryError):
-    def __init__(self, budget_seconds: float, setting: str = "FILESEARCH_QUERY_SECONDS") -> None:
+    def __init__(self, budget_seconds: float, setting: str) -> None:
         super().__init__(
             f"The search passed its time limit of {budget_seconds:g} seconds",
             advice=f"Narrow it with a host or a longer term, or raise {setting}.",

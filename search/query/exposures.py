@@ -1,19 +1,13 @@
-"""Which rules raise some observations, and how many observations each rule raises."""
+"""How many observations each rule raises."""
 
 from typing import NamedTuple
 
-from search.database import engine
-from search.database.statements import Sql, conjunction, disjunction, joined, sql
 from search.models import Rule
-from search.query.clauses import as_test, compile_regrouped
-from search.query.conditions import All, AnyOf, Condition
-from search.query.grouping import regrouped, subject_of
-from search.query.indexes import ID
-from search.query.plan import MAX_COUNT, Plan
+from search.query.budget import Budget
+from search.query.engines import ask
+from search.query.finding import Finder
 from search.query.reader import Query
 from search.query.rules import active_rules
-from search.query.strategies import gather
-from search.query.tables import PATH_PARTS, row_test
 
 
 class Tally(NamedTuple):
@@ -22,40 +16,13 @@ class Tally(NamedTuple):
     is_exact: bool
 
 
-def exposures_of(ids: list[int]) -> dict[int, list[Rule]]:
-    """Only those that some rule raises are in the answer."""
-    rules = active_rules() if ids else []
-    if not rules:
-        return {}
-    rows = sql(
-        "SELECT o.id, {} FROM search_observation o "
-        "LEFT JOIN search_name name ON name.id = o.name_id "
-        "LEFT JOIN search_directory directory ON directory.id = o.directory_id WHERE {}",
-        joined(", ", (_on_joined_row(regrouped(condition)) for _, condition in rules)),
-        engine().found_by(ID, ids),
-    ).fetch()
-    return {
-        row[0]: [active.rule for active, raises in zip(rules, row[1:], strict=True) if raises]
-        for row in rows
-        if any(row[1:])
-    }
-
-
-def _on_joined_row(condition: Condition) -> Sql:
-    """Most of a rule is about the path, which is then looked up once for all the rules."""
-    subject = subject_of(condition)
-    if subject in PATH_PARTS:
-        return row_test(condition, subject, is_for_one_row=True)
-    if isinstance(condition, All | AnyOf) and subject is None:
-        tests = map(_on_joined_row, condition.members)
-        return conjunction(tests) if isinstance(condition, All) else disjunction(tests)
-    return as_test(compile_regrouped(condition))
-
-
-def tally_exposures(query: Query) -> list[Tally]:
+def tally_exposures(query: Query, budget: Budget | None = None) -> list[Tally]:
     """For every rule, the most severe first."""
-    tallies = []
-    for rule, condition in active_rules():
-        total = gather(Plan(query.narrowed([condition]).condition), MAX_COUNT).total
-        tallies.append(Tally(rule, MAX_COUNT if total is None else total, total is not None))
-    return tallies
+
+    def tally(finder: Finder) -> list[Tally]:
+        return [
+            Tally(rule, *finder.count(query.narrowed([condition]).condition))
+            for rule, condition in active_rules()
+        ]
+
+    return ask(query, tally, budget)

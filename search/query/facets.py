@@ -1,27 +1,17 @@
 """What a result set looks like: its commonest values, and when it was seen."""
 
-import time
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from django.conf import settings
 from django.db.models import F
 
-from search.database import engine
-from search.database.common import OutOfTime
 from search.database.lookups import AnyId
-from search.database.statements import sql
-from search.models import Host, MediaType
-from search.query.errors import TooSlow
-from search.query.exposures import exposures_of
-from search.query.indexes import ID
+from search.models import Host, MediaType, Rule
+from search.query.budget import facet_budget
+from search.query.engines import ask
 from search.query.paging import check_sort
-from search.query.plan import Plan
 from search.query.reader import Query
-from search.query.strategies import some_ids
 from search.query.timeline import Bar, timeline
 from search.values.countries import country_name
 
@@ -57,55 +47,31 @@ class Facets:
 
 def facets(query: Query, sort: str = "") -> Facets:
     time_field = check_sort(sort).lstrip("-").replace("size", "first_seen")
-    with facet_budget():
-        return _facets(query, time_field)
-
-
-@contextmanager
-def facet_budget() -> Iterator[None]:
-    try:
-        with engine().deadline(time.monotonic() + settings.FACET_SECONDS, is_planned=True):
-            yield
-    except OutOfTime:
-        raise TooSlow(settings.FACET_SECONDS, "FILESEARCH_FACET_SECONDS") from None
-
-
-def _facets(query: Query, time_field: str) -> Facets:
-    ids, scale = some_ids(Plan(query.condition))
-    rows = sql(
-        f"SELECT host_id, extension, media_type_id, {time_field} "
-        "FROM search_observation o WHERE {}",
-        engine().found_by(ID, ids),
-    ).fetch()
-    hosts, extensions, media_types = (Counter(row[i] for row in rows) for i in range(3))
+    found = ask(query, lambda finder: finder.spread(query.condition, time_field), facet_budget())
     counts: dict[str, Counter[tuple[str, str]]] = {name: Counter() for name in TITLES}
-    for rules in exposures_of(ids).values():
-        counts["exposure"].update((rule.title, f"exposure:{rule.name}") for rule in rules)
-    _count_places(hosts, counts)
-    for extension in filter(None, extensions):
-        counts["extension"][extension, f"extension:.{extension}"] = extensions[extension]
-    for type_id, name in MediaType.objects.filter(_among(media_types)).values_list("id", "name"):
-        counts["mime"][name, f"mime:{name}"] = media_types[type_id]
+    for rule in Rule.objects.filter(id__in=found.rules):
+        counts["exposure"][rule.title, f"exposure:{rule.name}"] = found.rules[rule.pk]
+    _count_places(found.hosts, counts)
+    for extension, files in found.extensions.items():
+        counts["extension"][extension, f"extension:.{extension}"] = files
+    media_types = MediaType.objects.filter(AnyId(F("id"), found.media_types))
+    for type_id, name in media_types.values_list("id", "name"):
+        counts["mime"][name, f"mime:{name}"] = found.media_types[type_id]
     return Facets(
-        {name: _commonest(found, scale, name == "exposure") for name, found in counts.items()},
-        {name: len(found) for name, found in counts.items()},
+        {name: _commonest(each, found.scale, name == "exposure") for name, each in counts.items()},
+        {name: len(each) for name, each in counts.items()},
         time_field,
-        timeline([row[3] for row in rows if row[3] is not None], scale),
-        len(rows),
-        scale > 1,
+        timeline(found.hours, found.scale),
+        found.rows,
+        found.scale > 1,
     )
-
-
-def _among(ids: Iterable[int | None]) -> AnyId:
-    return AnyId(F("id"), list(filter(None, ids)))
 
 
 def _count_places(hosts: Counter[int], counts: dict[str, Counter[tuple[str, str]]]) -> None:
     columns = ("id", "name", "text", "country_code", "asn", "organization")
     networks: dict[int, str] = {}
-    for host_id, name, text, code, asn, owner in Host.objects.filter(_among(hosts)).values_list(
-        *columns
-    ):
+    rows = Host.objects.filter(AnyId(F("id"), hosts)).values_list(*columns)
+    for host_id, name, text, code, asn, owner in rows:
         files = hosts[host_id]
         counts["host"][text, f"host:={name}"] = files
         if code:

@@ -8,7 +8,7 @@ from collections.abc import Collection
 
 from search.database import engine
 from search.database.common import Row
-from search.database.statements import Sql, sql
+from search.database.statements import TRUE, Sql, conjunction, sql
 from search.models.names import url_name
 from search.values.hashes import EMPTY_SHA256, Hashes
 from search.values.record import Expectation, HostFacts, Record, Status
@@ -37,9 +37,10 @@ _RELEASES = """
 _STATUSES = list(Status)
 
 
-def load_records(ids: Collection[int]) -> dict[int, Record]:
-    """A row that has been deleted meanwhile is left out."""
-    rows = sql(_OBSERVATIONS, engine().found_by(Sql("o.id"), list(ids))).fetch() if ids else []
+def load_records(ids: Collection[int], shown: Sql = TRUE) -> dict[int, Record]:
+    """A row that has been deleted meanwhile is left out, as is one that fails the test."""
+    wanted = conjunction([engine().found_by(Sql("o.id"), list(ids)), shown])
+    rows = sql(_OBSERVATIONS, wanted).fetch() if ids else []
     records = {row[0]: _record(row) for row in rows}
     shippers = _shippers({row[2] for row in rows if row[3]})
     expectations = _expectations({row[1] for row in rows if row[1]})

@@ -40,6 +40,8 @@ class Query:
     is_leakix_style: bool = False
     ignored: tuple[Condition, ...] = ()
     """Unmarked terms beside a + term, which LeakIX style does not filter by."""
+    is_keyed: bool = False
+    """It is about one host or content. The database finds those by key, and never lags."""
 
     @property
     def condition(self) -> Condition:

@@ -2,19 +2,16 @@
 
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass
-
-from django.conf import settings
+from dataclasses import dataclass, replace
 
 from search.database import engine
-from search.database.common import OutOfTime
+from search.query.budget import query_budget, time_budget
+from search.query.engines import ask
 from search.query.errors import TooSlow
-from search.query.loading import load_records
-from search.query.paging import Cursor, Order, check_sort, order_from, parse_cursor
-from search.query.plan import MAX_COUNT, Plan
+from search.query.finding import Finder, Page
+from search.query.paging import Cursor, check_sort, parse_cursor
+from search.query.planner.finder import DatabaseFinder
 from search.query.reader import Query
-from search.query.strategies import Gathered, first_ids, gather
 from search.values.record import Record
 
 _SHARE_KEPT_FOR_ROWS = 0.1
@@ -42,78 +39,58 @@ def search(
     """One page of matches, or a `QueryError`. Skipping reads the rows skipped: prefer a cursor."""
     sort = check_sort(sort)
     start = parse_cursor(cursor, sort)
-    is_backward = start is not None and start.is_backward
-    matches = Matches(query)
-    ids, rows = matches.page(order_from(sort, start), skip + limit + 1, slice(skip, skip + limit))
-    rows = rows[::-1] if is_backward else rows
-    has_more = len(ids) > skip + limit
-    has_next, has_previous = (True, has_more) if is_backward else (has_more, start is not None)
-    count, is_exact = matches.count() or (len(ids), start is None and not has_more)
+    span = range(skip, skip + limit)
+    records, places, has_more, count = _Pager(query, sort).page(start, span, counts=True)
+    has_next, has_previous = has_more, start is not None
+    if start and start.is_backward:
+        records, places, has_next, has_previous = records[::-1], places[::-1], True, has_more
+    seen = skip + len(places) + has_more if places or has_more else 0
+    total, is_exact = count or (seen, not (start or has_more or skip))
     return Results(
-        rows,
-        count,
+        records,
+        total,
         is_exact,
-        str(Cursor.at(rows[-1], sort)) if rows and has_next else None,
-        str(Cursor.at(rows[0], sort, is_backward=True)) if rows and has_previous else None,
+        str(places[-1]) if places and has_next else None,
+        str(replace(places[0], is_backward=True)) if places and has_previous else None,
     )
 
 
 def all_matches(query: Query, *, sort: str = "", limit: int | None = None) -> Iterator[Record]:
     """Every match, fetched a page at a time. The time budget applies to each page."""
-    sort, start = check_sort(sort), None
-    matches = Matches(query)
+    pager, start = _Pager(query, check_sort(sort)), None
     engine().spare_memory()
     while limit != 0:
         size = min(limit or _STREAM_PAGE_SIZE, _STREAM_PAGE_SIZE)
-        ids, rows = matches.page(order_from(sort, start), size, slice(size))
-        yield from rows
-        if len(ids) < size:
+        records, places, has_more, _ = pager.page(start, range(size), counts=False)
+        yield from records
+        if not has_more:
             return
-        start, limit = Cursor.at(rows[-1], sort) if rows else start, limit and limit - len(rows)
+        start, limit = places[-1] if places else start, limit and limit - len(records)
 
 
-class Matches:
-    """The observations that a query matches. It is planned and counted with its first page."""
+class _Pager:
+    """Both engines have the same order, so either can go on from where the other stopped."""
 
-    def __init__(self, query: Query) -> None:
-        self._query = query
-        self._plan: Plan | None = None
-        self._gathered: Gathered | None = None
+    def __init__(self, query: Query, sort: str) -> None:
+        self._query, self._condition, self._sort = query, query.condition, sort
+        self._database = DatabaseFinder()
 
-    def page(self, order: Order, wanted: int, shown: slice) -> tuple[list[int], list[Record]]:
-        """The first ids in an order, and the records of some of them, within one time budget."""
-        deadline = time.monotonic() + settings.QUERY_SECONDS
-        if self._plan is None:
-            # The rows are worth showing even if counting never ends, so some time is kept back.
-            early = deadline - settings.QUERY_SECONDS * _SHARE_KEPT_FOR_ROWS
-            with suppress(OutOfTime), engine().deadline(early, is_planned=True):
-                self._plan = Plan(self._query.condition)
-                self._gathered = gather(self._plan, MAX_COUNT)
-                return self._read(order, wanted, shown)
-        with time_budget(deadline, is_planned=True):
-            return self._read(order, wanted, shown)
+    def page(self, start: Cursor | None, span: range, *, counts: bool) -> Page:
+        def read(finder: Finder) -> Page:
+            return finder.page(self._condition, self._sort, start, span, counts)
 
-    def count(self) -> tuple[int, bool] | None:
-        """How many there are at least, and whether that is all. None if time ran out."""
-        if self._gathered is None:
-            return None
-        total = self._gathered.total
-        return (MAX_COUNT, False) if total is None else (total, True)
+        def on_database() -> Page:
+            budget, began = query_budget(), time.monotonic()
+            if not self._database.has_begun:
+                # The rows are worth showing even if counting never ends, so time is kept back.
+                early = began - budget.seconds * _SHARE_KEPT_FOR_ROWS
+                try:
+                    with time_budget(began=early):
+                        return read(self._database)
+                except TooSlow:
+                    if not self._database.has_begun:
+                        raise
+            with time_budget(began=began):
+                return read(self._database)
 
-    def _read(self, order: Order, wanted: int, shown: slice) -> tuple[list[int], list[Record]]:
-        if self._plan is None:
-            raise OutOfTime
-        ids = first_ids(self._plan, self._gathered or Gathered(), order, wanted)
-        found = load_records(ids[shown])
-        return ids, [found[row_id] for row_id in ids[shown] if row_id in found]
-
-
-@contextmanager
-def time_budget(deadline: float | None = None, *, is_planned: bool = False) -> Iterator[None]:
-    """Stop the queries inside with `TooSlow` when the budget is spent."""
-    try:
-        deadline = deadline or time.monotonic() + settings.QUERY_SECONDS
-        with engine().deadline(deadline, is_planned=is_planned):
-            yield
-    except OutOfTime:
-        raise TooSlow(settings.QUERY_SECONDS) from None
+        return ask(self._query, read, on_database=on_database)

@@ -47,6 +47,11 @@ class Hidden(NamedTuple):
         return disjunction(tests)
 
     @property
+    def opposite(self) -> Sql:
+        """TRUE itself if nothing in the index is hidden."""
+        return sql("({}) IS NOT TRUE", self.test) if any(self[1:]) else TRUE
+
+    @property
     def candidates(self) -> Condition:
         """Finds all that pass the test, and some more, through indexes."""
         return any_of(
@@ -62,17 +67,19 @@ def hidden_by(suppression: Suppression) -> Hidden:
     return _hidden(sql("s.id = {}", suppression.pk), {suppression.kind})
 
 
-def shown_test() -> Sql | None:
-    """A test on an observation called `o`. None if nothing in the index is hidden."""
+def all_hidden() -> Hidden:
     kinds = {kind for (kind,) in Sql("SELECT DISTINCT kind FROM search_suppression").fetch()}
-    hidden = _hidden(TRUE, kinds)
-    return sql("({}) IS NOT TRUE", hidden.test) if any(hidden[1:]) else None
+    return _hidden(TRUE, kinds)
+
+
+def shown_test() -> Sql:
+    return all_hidden().opposite
 
 
 def shown(rows: Rows, column: str = "observation_id") -> Rows:
     """Without those whose observation is hidden."""
     test = shown_test()
-    return rows.filter(IsObservationWhere(F(column), test)) if test else rows
+    return rows if test == TRUE else rows.filter(IsObservationWhere(F(column), test))
 
 
 def hidden_digests() -> set[bytes]:

@@ -5,7 +5,7 @@ from collections import Counter
 from datetime import MAXYEAR, UTC, datetime
 from typing import NamedTuple
 
-from search.values.times import DAY_SECONDS, format_plain, to_datetime, to_seconds
+from search.values.times import DAY_SECONDS, HOUR_SECONDS, format_plain, to_datetime, to_seconds
 
 _MOST_BARS = 48
 
@@ -18,12 +18,14 @@ class Bar(NamedTuple):
     files: int
 
 
-def timeline(times: list[int], scale: int = 1) -> list[Bar]:
-    """Each time stands for `scale` files."""
+def timeline(times: Counter[int], scale: int = 1) -> list[Bar]:
+    """Each that is counted stands for `scale` files."""
     if not times:
         return []
     edges, label_length = _edges(min(times), max(times))
-    counts = Counter(bisect_right(edges, time) - 1 for time in times)
+    counts: Counter[int] = Counter()
+    for time, files in times.items():
+        counts[bisect_right(edges, time) - 1] += files
     return [
         Bar(format_plain(first)[:label_length], first, edges[i + 1] - 1, counts[i] * scale)
         for i, first in enumerate(edges[:-1])
@@ -31,7 +33,7 @@ def timeline(times: list[int], scale: int = 1) -> list[Bar]:
 
 
 def _edges(first: int, last: int) -> tuple[list[int], int]:
-    for step, label_length in ((3600, 16), (DAY_SECONDS, 10)):
+    for step, label_length in ((HOUR_SECONDS, 16), (DAY_SECONDS, 10)):
         if last - first < step * (_MOST_BARS - 1):
             return list(range(first - first % step, last + step + 1, step)), label_length
     start, end = (moment.year * 12 + moment.month - 1 for moment in map(to_datetime, (first, last)))

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from django.db import transaction
 
+from search.cluster import tasks
 from search.database import engine
 from search.models import Change
 
@@ -15,25 +15,20 @@ _CHANGES_AT_A_TIME = 10_000
 
 @dataclass
 class Touched:
-    """The ids of rows that were added, altered or deleted."""
+    """What one transaction wrote, as ids."""
 
-    hosts: set[int] = field(default_factory=set)
-    files: set[int] = field(default_factory=set)
     observations: set[int] = field(default_factory=set)
+    """Added or altered, if only in the hashes of their file."""
+    deleted: set[int] = field(default_factory=set)
+    """Observations too."""
+    hosts: set[int] = field(default_factory=set)
+    """Those whose address, country or network changed."""
     holdings: set[int] = field(default_factory=set)
     """Hosts on which some file came, went, changed size or turned out to be another content."""
 
 
-class Follower(NamedTuple):
-    """A feature that keeps something of its own in step with the index."""
-
-    part: str
-    """The field of `Touched` that it follows."""
-    follow: Callable[[set[int]], None]
-    """It may get the same ids again after a crash."""
-
-
-FOLLOWERS: dict[str, Follower] = {}
+FOLLOWERS: dict[str, Callable[[set[int]], None]] = {}
+"""Features that keep something in step with holdings. After a crash they may get a host twice."""
 
 
 @contextmanager
@@ -43,17 +38,17 @@ def writing(*, is_rehearsal: bool = False) -> Iterator[Touched]:
     with transaction.atomic():
         engine().lock_for_writing()
         yield touched
-        for name, follower in FOLLOWERS.items():
-            if ids := getattr(touched, follower.part):
-                Change.objects.create(follower=name, ids=sorted(ids))
+        for name in FOLLOWERS if touched.holdings else ():
+            Change.objects.create(follower=name, ids=sorted(touched.holdings))
+        tasks.record(touched.observations, touched.deleted, touched.hosts)
         if is_rehearsal:
             transaction.set_rollback(True)
 
 
 def catch_up() -> None:
     """Hand each follower what waits for it. A change is acknowledged only once it is dealt with."""
-    for name, follower in FOLLOWERS.items():
+    for name, follow in FOLLOWERS.items():
         waiting = Change.objects.filter(follower=name).order_by("id")
         while changes := dict(waiting.values_list("id", "ids")[:_CHANGES_AT_A_TIME]):
-            follower.follow(set().union(*changes.values()))
+            follow(set().union(*changes.values()))
             Change.objects.filter(id__in=changes).delete()

@@ -121,22 +121,21 @@ class Contents:
     def save(self, touched: Touched) -> None:
         stored = list(self.by_id.items())
         new = [content for content in self._new if not content.merged_into]
-        changed = {file_id: c for file_id, c in stored if c.hashes != c.stored}
+        changed = {file_id: c for file_id, c in stored if c.hashes != c.stored or c.merged_into}
         if changed:
             holders = Observation.objects.filter(AnyId(F("file_id"), list(changed)))
-            touched.holdings.update(holders.values_list("host_id", flat=True).distinct())
+            for row_id, host_id in holders.values_list("id", "host_id"):
+                touched.observations.add(row_id)
+                touched.holdings.add(host_id)
         for file_id, content in stored:
             if content.merged_into:
-                moved = Observation.objects.filter(file_id=file_id)
-                touched.observations.update(moved.values_list("id", flat=True))
-                moved.update(file_id=content.survivor().id)
+                Observation.objects.filter(file_id=file_id).update(file_id=content.survivor().id)
                 File.objects.filter(id=file_id).delete()
         rows = [(*c.hashes, file_id) for file_id, c in changed.items() if not c.merged_into]
         update(_TABLE, Hashes._fields, rows)
         new_ids = engine().insert(_TABLE, Hashes._fields, [content.hashes for content in new])
         for content, file_id in zip(new, new_ids, strict=True):
             content.id = file_id
-        touched.files.update(changed, new_ids)
 
 
 def _agree(hashes: Hashes, contents: list[Content]) -> bool:

@@ -97,7 +97,7 @@ def save_observation(record: Record, observation_id: int | None = None) -> int:
         row.save()
         touched.observations.add(row.pk)
         if old_file_id:
-            touched.files |= _delete_unused(File, [old_file_id])
+            _delete_unused(File, [old_file_id])
     return row.pk
 
 
@@ -132,9 +132,9 @@ def delete_batch(observations: QuerySet[Observation], touched: Touched) -> int:
     if rows:
         ids, hosts, files, names, directories = map(set, zip(*rows, strict=True))
         observations.only("id").delete()
-        touched.observations |= ids
+        touched.deleted |= ids
         touched.holdings |= hosts
-        touched.files |= _delete_unused(File, files)
+        _delete_unused(File, files)
         _delete_unused(Name, names)
         _delete_unused(Directory, directories)
     return len(rows)
@@ -163,11 +163,8 @@ def delete_if_unused(model: type[Model], ids: Collection[int]) -> int:
     """Hosts, files, names or directories. Return how many went."""
     ids, deleted = sorted(ids), 0
     for start in range(0, len(ids), _BATCH_SIZE):
-        with writing() as touched:
-            unused = _delete_unused(model, ids[start : start + _BATCH_SIZE])
-            touched.hosts |= unused if model is Host else set()
-            touched.files |= unused if model is File else set()
-        deleted += len(unused)
+        with writing():
+            deleted += _delete_unused(model, ids[start : start + _BATCH_SIZE])
     return deleted
 
 
@@ -176,7 +173,7 @@ def is_in_use(model: type[Model]) -> Exists:
     return Exists(Observation.objects.filter(**{model.__name__.lower(): OuterRef("id")}))
 
 
-def _delete_unused(model: type[Model], ids: Collection[int]) -> set[int]:
+def _delete_unused(model: type[Model], ids: Collection[int]) -> int:
     rows = model._default_manager
     found = rows.filter(~is_in_use(model), pk__in=ids)
     if model is File:
@@ -185,4 +182,4 @@ def _delete_unused(model: type[Model], ids: Collection[int]) -> set[int]:
         found = found.filter(*(~Q(**{f"{kind}__in": hidden}) for kind in Hashes._fields))
     unused = set(found.values_list("pk", flat=True))
     rows.filter(pk__in=unused).delete()
-    return unused
+    return len(unused)

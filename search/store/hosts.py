@@ -46,7 +46,7 @@ def store_hosts(records: Sequence[Record], touched: Touched) -> tuple[dict[str, 
             host.save(update_fields=["reported"])
     for host in new:
         settle(host)
-    touched.hosts.update(host.pk for host in Host.objects.bulk_create(new))
+    Host.objects.bulk_create(new)
     return {name: host.pk for name, host in hosts.items()}, {host.pk for host in new}
 
 

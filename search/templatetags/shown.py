@@ -4,6 +4,7 @@ from django import template
 from django.utils.html import format_html
 from django.utils.timesince import timesince
 
+from search.query import notices
 from search.values import text, versions
 from search.values.sizes import format_size, scaled_size
 from search.values.times import DAY_SECONDS, format_iso, format_plain, now, to_datetime
@@ -38,3 +39,8 @@ def age(seconds: int | None) -> str:
         format_plain(seconds),
         format_plain(seconds)[:10] if days < 0 else f"{words} ago",
     )
+
+
+@register.simple_tag
+def cluster_notice() -> str:
+    return notices.current()

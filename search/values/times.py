@@ -10,7 +10,8 @@ from typing import NamedTuple
 from search.values import InvalidValue
 from search.values.text import quoted
 
-DAY_SECONDS = 86400
+HOUR_SECONDS = 3600
+DAY_SECONDS = 24 * HOUR_SECONDS
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _SECOND = timedelta(seconds=1)

@@ -7,9 +7,11 @@ from django.http import QueryDict
 from django.template.loader import render_to_string
 from django.urls import get_script_prefix
 
+from search.query import notices
+from search.query.budget import facet_budget
 from search.query.errors import QueryError
 from search.query.exposures import tally_exposures
-from search.query.facets import TITLES, Facets, facet_budget, facets
+from search.query.facets import TITLES, Facets, facets
 from search.query.reader import Query
 from search.values.times import format_iso
 from search.views.problems import DATABASE_FAILED, log_database_failure
@@ -31,10 +33,11 @@ def address(
 
 def facet_panel(parameters: QueryDict, query: Query, *, is_front: bool) -> str:
     context: dict[str, Any] = {"is_front": is_front}
+    told = notices.current()
     try:
         if is_front:
-            with facet_budget():
-                context["tallies"] = [tally for tally in tally_exposures(query) if tally.files]
+            tallies = tally_exposures(query, facet_budget())
+            context["tallies"] = [tally for tally in tallies if tally.files]
         found = facets(query, parameters.get("sort", ""))
     except QueryError as error:
         return render_to_string("search/facets.html", context | {"error": error})
@@ -55,6 +58,7 @@ def facet_panel(parameters: QueryDict, query: Query, *, is_front: bool) -> str:
         if found.buckets[name] and not (is_front and name == "exposure")
     ]
     context |= {"facets": found, "panels": panels, "bars": _bars(parameters, found)}
+    context["notice"] = "" if told else notices.current()
     return render_to_string("search/facets.html", context)
 
 

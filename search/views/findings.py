@@ -11,13 +11,11 @@ from search.analysis import marks
 from search.forms import FindingForm, NoteForm, first_problem
 from search.query.exposures import tally_exposures
 from search.query.reader import read_query
-from search.query.run import time_budget
 
 
 @require_safe
 def exposures(request: HttpRequest) -> HttpResponse:
-    with time_budget(is_planned=True):
-        tallies = tally_exposures(read_query(""))
+    tallies = tally_exposures(read_query(""))
     return render(request, "search/exposures.html", {"tallies": tallies})
 
 

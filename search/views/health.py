@@ -3,7 +3,7 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
-from search.models import Host
+from search.cluster.health import cluster_health
 from search.operation.metrics import MEDIA_TYPE, exposition
 
 
@@ -11,10 +11,14 @@ from search.operation.metrics import MEDIA_TYPE, exposition
 @never_cache
 def health(request: HttpRequest) -> JsonResponse:
     try:
-        Host.objects.exists()
+        cluster = cluster_health()
     except Error:
         return JsonResponse({"status": "database unavailable"}, status=503)
-    return JsonResponse({"status": "ok"})
+    if cluster is None:
+        return JsonResponse({"status": "ok"})
+    # The site still answers without its cluster, so a load balancer must not drop it.
+    status = "ok" if cluster.state == "ok" else "degraded"
+    return JsonResponse({"status": status, "cluster": cluster._asdict()})
 
 
 @require_safe

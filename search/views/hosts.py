@@ -14,9 +14,10 @@ from search.forms import NoteForm
 from search.models import Host, Note
 from search.models.suppression import Suppressed
 from search.packages.missing import missing_releases
+from search.query.budget import time_budget
 from search.query.exposures import tally_exposures
 from search.query.regex import escape
-from search.query.run import search, time_budget
+from search.query.run import search
 from search.query.suppressions import shown
 from search.values import InvalidValue
 from search.values.countries import country_name
@@ -58,8 +59,8 @@ def _about(host: Host) -> dict[str, Any]:
 @require_safe
 def host_page(request: HttpRequest, name: str) -> HttpResponse:
     host = find_host(name)
-    with time_budget(is_planned=True):
-        summary, tallies = summary_of(host), tally_exposures(on_host(host))
+    with time_budget():
+        summary = summary_of(host)
     whole, folders = summary.folder("/")
     installations = host.installations.select_related("package_file__package").order_by(
         "root", "package_file__package__name"
@@ -71,7 +72,7 @@ def host_page(request: HttpRequest, name: str) -> HttpResponse:
         "folders": folders[:_FOLDERS_PER_PAGE],
         "more_folders": len(folders[_FOLDERS_PER_PAGE:]),
         "loose_files": whole.files - sum(folder.files for folder in folders),
-        "tallies": [tally for tally in tallies if tally.files],
+        "tallies": [tally for tally in tally_exposures(on_host(host)) if tally.files],
         "roots": [(root, list(rows)) for root, rows in groupby(installations, lambda i: i.root)],
         "missing": missing_releases(host) if has_environment else [],
         "scans": recent_scans().filter(host_name=host.name).defer("problems")[:SCANS_SHOWN],
@@ -84,7 +85,7 @@ def host_page(request: HttpRequest, name: str) -> HttpResponse:
 @require_safe
 def tree(request: HttpRequest, name: str) -> HttpResponse:
     host, path = find_host(name), folder_path(request.GET.get("path", ""))
-    with time_budget(is_planned=True):
+    with time_budget():
         whole, folders = summary_of(host).folder(path)
     results = search(
         files_in(host, path), sort="-size", cursor=request.GET.get("cursor", ""), limit=PAGE_SIZE

@@ -1,4 +1,4 @@
-"""The worker, which scans targets and sends alerts. Any number can share one database."""
+"""The worker, which scans targets, sends alerts and feeds a cluster. Many can share a database."""
 
 import logging
 import os
@@ -16,6 +16,7 @@ from django.utils import timezone
 
 from search.alerts.delivery import deliver_due
 from search.alerts.noticing import check_due
+from search.cluster.feeder import feed_forever
 from search.curation.retention import prune
 from search.database.common import cause_of
 from search.models import Scan, Target
@@ -38,6 +39,15 @@ class Worker:
         self._name = f"{socket.gethostname()[:60]}:{os.getpid()}:{secrets.token_hex(4)}"
 
     def run_forever(self) -> None:
+        feeder = threading.Thread(target=feed_forever, args=(self._tell, self.stopping))
+        if settings.OPENSEARCH_NODES:
+            feeder.start()
+        try:
+            self._keep_watch()
+        finally:
+            self.stopping.set()
+
+    def _keep_watch(self) -> None:
         while not self.stopping.is_set():
             try:
                 self.run_due()

@@ -20,10 +20,12 @@ def call(*command, env, **options):
 
 
 def need(name):
-    """The program's path. Without it the test is skipped, or in CI fails."""
-    if path := find(name):
-        return path
-    return (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed")
+    return find(name) or missing(name)
+
+
+def missing(name):
+    """The test is skipped, or in CI fails."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed")
 
 
 def sample(name):

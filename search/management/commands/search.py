@@ -5,6 +5,7 @@ from django.core.management.base import CommandError
 
 from search.management import base
 from search.output import FORMATS, table
+from search.query import notices
 from search.query.errors import QueryError, TooSlow
 from search.query.paging import DEFAULT_SORT
 from search.query.reader import Query, read_query
@@ -48,6 +49,7 @@ class Command(base.Command):
 
     def handle(self, **given: Any) -> None:
         text = " ".join(given["query"])
+        notices.clear()
         try:
             query = read_query(text)
             if query.ignored:
@@ -67,6 +69,9 @@ class Command(base.Command):
                 indent = " " * len(printable(text[: error.position]))
                 pointer = f"\n  {printable(text)}\n  {indent}^"
             raise base.usage_error(f"{error}{pointer}") from None
+        finally:
+            if notices.current():
+                self.tell(notices.current())
 
     def _print_table(self, query: Query, sort: str, limit: int) -> None:
         results = search(query, sort=sort, limit=limit)

@@ -2,13 +2,16 @@ import signal
 from argparse import ArgumentParser
 from typing import Any
 
+from django.conf import settings
+
 from search import geo
+from search.cluster.feeder import feed
 from search.management import base
 from search.watch.worker import Worker
 
 
 class Command(base.Command):
-    help = "Scan the targets that are due, and send alerts. Several can share one database."
+    help = "Scan targets, send alerts and feed a search cluster. Several can share one database."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument(
@@ -21,6 +24,8 @@ class Command(base.Command):
         worker = Worker(self.log)
         if given["once"]:
             worker.run_due(is_once=True)
+            if settings.OPENSEARCH_NODES:
+                feed(self.log)
             return
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, lambda *_: worker.stopping.set())

@@ -21,9 +21,9 @@ from search.query.conditions import (
     all_of,
     any_of,
 )
-from search.query.tables import column_of
+from search.query.planner.tables import column_of
 
-_OWN_HASHES = {Attribute.SHA1: Attribute.OWN_SHA1, Attribute.MD5: Attribute.OWN_MD5}
+OWN_HASHES = {Attribute.SHA1: Attribute.OWN_SHA1, Attribute.MD5: Attribute.OWN_MD5}
 _OPTIONAL_RELATIONS = {"file": Attribute.FILE_ID, "media_type": Attribute.MEDIA_TYPE_ID}
 _SORT_KEYS = {Attribute.SIZE, Attribute.MODIFIED, Attribute.FIRST_SEEN, Attribute.LAST_SEEN}
 
@@ -37,14 +37,22 @@ def regrouped(condition: Condition, *, is_negated: bool = False) -> Condition:
         case All(members) | AnyOf(members):
             parts = (regrouped(member, is_negated=is_negated) for member in members)
             return _gathered(parts, is_all=isinstance(condition, All) != is_negated)
-        case Pattern(Attribute.NAME, ("", ending)) if ending == f".{extension_of(ending)}":
-            return regrouped(Equals(Attribute.EXTENSION, ending[1:]), is_negated=is_negated)
-        case Equals(attribute) | Known(attribute) | InSet(attribute) if attribute in _OWN_HASHES:
-            own = replace(condition, attribute=_OWN_HASHES[attribute])
+        case Pattern() if extension := as_extension(condition):
+            return regrouped(extension, is_negated=is_negated)
+        case Equals(attribute) | Known(attribute) | InSet(attribute) if attribute in OWN_HASHES:
+            own = replace(condition, attribute=OWN_HASHES[attribute])
             if is_negated:
                 return all_of([_opposite(condition), Not(own)])
             return any_of([condition, own])
     return _opposite(condition) if is_negated else condition
+
+
+def as_extension(test: Condition) -> Equals | None:
+    """The quicker way to ask for a name's ending, where that is a whole extension."""
+    match test:
+        case Pattern(Attribute.NAME, ("", ending)) if ending == f".{extension_of(ending)}":
+            return Equals(Attribute.EXTENSION, ending[1:])
+    return None
 
 
 def _opposite(test: Condition) -> Condition:

@@ -26,7 +26,7 @@ from search.query.conditions import (
     ShippedBy,
     Test,
 )
-from search.query.sets import members_of
+from search.query.planner.sets import members_of
 from search.values.hashes import EMPTY_SHA256
 from search.values.text import decode, fold
 from search.values.versions import version_key

@@ -10,11 +10,12 @@ from typing import NamedTuple
 
 from search.database import engine
 from search.database.statements import TRUE, Sql, conjunction, disjunction, joined, sql
-from search.query.clauses import Group, Leaf, as_test, leaves_of
-from search.query.indexes import ID, NOTHING, Seek, count_rows, through_index
-from search.query.paging import Order
-from search.query.plan import MAX_COUNT, Branch, Plan
-from search.query.sample import spread_ids
+from search.query.finding import MAX_COUNT
+from search.query.planner.clauses import Group, Leaf, as_test, leaves_of
+from search.query.planner.indexes import ID, NOTHING, Seek, count_rows, through_index
+from search.query.planner.order import Order
+from search.query.planner.plan import Branch, Plan
+from search.query.planner.sample import spread_ids
 
 _SPREAD_SIZE = 3000
 # Of reading a row by its id, in rows read through an index.

@@ -2,7 +2,7 @@
 
 from search.database import engine
 from search.database.statements import Sql, joined, sql
-from search.query.clauses import Clause, Leaf, leaves_of
+from search.query.planner.clauses import Clause, Leaf, leaves_of
 
 SAMPLE_SIZE = 256
 _LEAVES_PER_STATEMENT = 500

@@ -8,13 +8,12 @@ from typing import NamedTuple
 
 from search.database import engine
 from search.database.statements import FALSE, Sql, conjunction, joined, sql
-from search.query.clauses import NEVER, Clause, Leaf, as_test, compile_condition, leaves_of
 from search.query.conditions import Condition
-from search.query.indexes import ID, NOTHING, count_rows, through_index
-from search.query.sample import Sample
+from search.query.finding import MAX_COUNT
+from search.query.planner.clauses import NEVER, Clause, Leaf, as_test, compile_condition, leaves_of
+from search.query.planner.indexes import ID, NOTHING, count_rows, through_index
+from search.query.planner.sample import Sample
 from search.query.suppressions import shown_test
-
-MAX_COUNT = 10_000
 
 _SMALL_ENOUGH_ROWS = 2000
 _MANY_ROWS = 30_000
@@ -42,8 +41,9 @@ class Branch(NamedTuple):
 
 
 class Plan:
-    def __init__(self, condition: Condition, *, shows_suppressed: bool = False) -> None:
-        self.root = compile_condition(condition, None if shows_suppressed else shown_test())
+    def __init__(self, condition: Condition, *, shown: Sql | None = None) -> None:
+        """`shown` stands in for `shown_test()`: TRUE takes in what is suppressed."""
+        self.root = compile_condition(condition, shown or shown_test())
         self._sample: Sample | None = None
         self._counted: dict[Leaf, int] = {}
         self._rewritten: dict[Leaf, Sql] = {}

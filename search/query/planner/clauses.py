@@ -20,10 +20,16 @@ from search.query.conditions import (
     Pattern,
     Test,
 )
-from search.query.grouping import regrouped, subject_of
-from search.query.indexes import Seek
+from search.query.planner.grouping import regrouped, subject_of
+from search.query.planner.indexes import Seek
+from search.query.planner.tables import (
+    PATH_PARTS,
+    column_test,
+    row_test,
+    table_of,
+    telling_patterns,
+)
 from search.query.rules import with_rules
-from search.query.tables import PATH_PARTS, column_test, row_test, table_of, telling_patterns
 from search.values.record import Status
 
 _FEW_IDS = 4000
@@ -56,10 +62,10 @@ Clause = Leaf | Group
 ALWAYS, NEVER = Leaf(TRUE), Leaf(FALSE)
 
 
-def compile_condition(condition: Condition, also: Sql | None) -> Clause:
+def compile_condition(condition: Condition, also: Sql) -> Clause:
     """Small tables and keys are looked up now, so this asks the database."""
     clause = compile_regrouped(regrouped(with_rules(condition)))
-    return _group(True, iter([clause, Leaf(also, joins=True)])) if also else clause
+    return clause if also == TRUE else _group(True, iter([clause, Leaf(also, joins=True)]))
 
 
 def leaves_of(clause: Clause) -> Iterator[Leaf]:

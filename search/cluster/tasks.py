@@ -1,0 +1,93 @@
+"""The queue of rows that the cluster has yet to get."""
+
+import secrets
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from django.conf import settings
+from django.db.models import F, QuerySet
+
+from search.database.statements import sql
+from search.models import ClusterIndex, ClusterTask
+from search.values.times import now
+
+Kind = ClusterTask.Kind
+
+IDS_PER_TASK = 5000
+_IDS_PER_CLAIM = 20_000
+_TASKS_PER_CLAIM = 500
+
+
+class Backlog(NamedTuple):
+    alias: str | None
+    """None until an index is live."""
+    lag_seconds: int
+    """The age of the oldest change that cannot be searched yet."""
+    deleted: int
+    """How many rows the index may still have that the database has not."""
+
+
+def record(observations: Collection[int], deleted: Collection[int], hosts: Collection[int]) -> None:
+    """Inside a write. It goes by the database, since this process may not have the setting."""
+    if (observations or deleted or hosts) and ClusterIndex.objects.update(version=F("version") + 1):
+        add(Kind.OBSERVATIONS, observations, now())
+        add(Kind.DELETED, deleted, now())
+        add(Kind.HOSTS, hosts, now())
+
+
+def add(kind: Kind, ids: Collection[int], changed: int | None) -> None:
+    ordered = sorted(ids)
+    parts = (ordered[start : start + IDS_PER_TASK] for start in range(0, len(ids), IDS_PER_TASK))
+    ClusterTask.objects.bulk_create(
+        ClusterTask(kind=kind, ids=part, size=len(part), changed=changed) for part in parts
+    )
+
+
+def changes() -> QuerySet[ClusterTask]:
+    return ClusterTask.objects.filter(changed__isnull=False)
+
+
+def copies() -> QuerySet[ClusterTask]:
+    return ClusterTask.objects.filter(kind=Kind.COPY)
+
+
+@contextmanager
+def claimed(waiting: QuerySet[ClusterTask]) -> Iterator[list[ClusterTask]]:
+    """The oldest that no other worker has. They are deleted if the block ends well.
+
+    A lease only spares work: it does no harm for two workers to send one row.
+    """
+    free, chosen, total = waiting.filter(lease_until__lte=now()), [], 0
+    for task_id, size in free.order_by("id").values_list("id", "size")[:_TASKS_PER_CLAIM]:
+        if total < _IDS_PER_CLAIM:
+            chosen.append(task_id)
+            total += size
+    holder, until = secrets.token_hex(16), now() + int(settings.LEASE_SECONDS)
+    free.filter(id__in=chosen).update(lease_holder=holder, lease_until=until)
+    ours = ClusterTask.objects.filter(id__in=chosen, lease_holder=holder)
+    taken = list(ours)
+    try:
+        yield taken
+    except BaseException:
+        ours.update(lease_until=0)
+        raise
+    if taken:
+        ClusterTask.objects.filter(id__in=[task.pk for task in taken]).delete()
+
+
+def backlog() -> Backlog:
+    """One plain statement, since every search asks."""
+    [(alias, oldest, deleted)] = sql(
+        "SELECT (SELECT max(alias) FROM search_clusterindex WHERE state = {}), "
+        "(SELECT min(changed) FROM search_clustertask), "
+        "(SELECT sum(size) FROM search_clustertask WHERE kind = {})",
+        ClusterIndex.State.LIVE.value,
+        Kind.DELETED.value,
+    ).fetch()
+    return Backlog(alias, 0 if oldest is None else max(1, now() - oldest), deleted or 0)
+
+
+def deleted_ids() -> list[int]:
+    waiting = ClusterTask.objects.filter(kind=Kind.DELETED).values_list("ids", flat=True)
+    return [row_id for ids in waiting for row_id in ids]

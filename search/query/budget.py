@@ -1,0 +1,42 @@
+"""Limits on the time that a question may take."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from django.conf import settings
+
+from search.database import engine
+from search.database.common import OutOfTime
+from search.query.errors import TooSlow
+
+
+class Budget(NamedTuple):
+    seconds: float
+    setting: str
+
+
+def query_budget(times: int = 1) -> Budget:
+    return Budget(settings.QUERY_SECONDS * times, "FILESEARCH_QUERY_SECONDS")
+
+
+def facet_budget() -> Budget:
+    return Budget(settings.FACET_SECONDS, "FILESEARCH_FACET_SECONDS")
+
+
+@contextmanager
+def time_budget(
+    budget: Budget | None = None, *, began: float | None = None, is_planned: bool = True
+) -> Iterator[float]:
+    """Stop the queries inside with `TooSlow` at the monotonic time that this yields.
+
+    Without `is_planned`, the database chooses its own plans, as the ORM's queries need.
+    """
+    budget = budget or query_budget()
+    deadline = (began or time.monotonic()) + budget.seconds
+    try:
+        with engine().deadline(deadline, is_planned=is_planned):
+            yield deadline
+    except OutOfTime:
+        raise TooSlow(*budget) from None

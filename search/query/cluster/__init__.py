@@ -1,0 +1,1 @@
+"""Conditions as searches of the index that `search.cluster` keeps."""

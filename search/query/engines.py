@@ -1,0 +1,39 @@
+"""Choosing who answers: the cluster where there is one, and the database when it cannot."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+from django.conf import settings
+
+from search.cluster.client import ClusterError
+from search.query import notices
+from search.query.budget import Budget, time_budget
+from search.query.cluster.finder import ClusterFinder
+from search.query.finding import Finder
+from search.query.planner.finder import DatabaseFinder
+from search.query.reader import Query
+
+T = TypeVar("T")
+
+
+def ask(
+    query: Query,
+    question: Callable[[Finder], T],
+    budget: Budget | None = None,
+    on_database: Callable[[], T] | None = None,
+) -> T:
+    """Each engine has the whole budget, and one of them gives the whole answer."""
+    if settings.OPENSEARCH_NODES and not query.is_keyed:
+        try:
+            with time_budget(budget) as deadline:
+                finder = ClusterFinder(deadline)
+                answer = question(finder)
+        except ClusterError as error:
+            notices.fell_back(error)
+        else:
+            notices.lagged(finder.lag_seconds)
+            return answer
+    if on_database:
+        return on_database()
+    with time_budget(budget):
+        return question(DatabaseFinder())

@@ -1,0 +1,1 @@
+"""Conditions as SQL (`grouping`, `clauses`), arranged by `plan` and `strategies`."""
