@@ -13,6 +13,8 @@ from urllib.parse import unquote, urlsplit
 import environ
 from django.core.exceptions import ImproperlyConfigured
 
+from search.values.text import whole_number
+
 NAMES_READ: set[str] = set()
 
 
@@ -59,13 +61,13 @@ def number(name: str, default: float) -> float:
     return value
 
 
-def whole_number(name: str, lowest: int, highest: int, default: int = 0) -> int:
-    value = text(name)
-    if value and not (re.fullmatch("[0-9]{1,9}", value) and lowest <= int(value) <= highest):
+def integer(name: str, lowest: int, highest: int, default: int = 0) -> int:
+    value = whole_number(text(name), lowest, highest) if text(name) else default
+    if value is None:
         raise ImproperlyConfigured(
-            f"{name} is {value!r}. Set it to a whole number from {lowest} to {highest}."
+            f"{name} is {text(name)!r}. Set it to a whole number from {lowest} to {highest}."
         )
-    return int(value or default)
+    return value
 
 
 def cluster_nodes(name: str) -> list[str]:

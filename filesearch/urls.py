@@ -3,7 +3,8 @@ from django.contrib.auth.views import LoginView, LogoutView
 from django.urls import path
 from drf_spectacular.views import SpectacularJSONAPIView
 
-from search.api import acting, leakix, workbench
+from search.api import acting, contents, leakix, reference, results
+from search.api import hosts as hosts_api
 from search.api import packages as packages_api
 from search.api import search as search_api
 from search.api import watch as watch_api
@@ -29,7 +30,7 @@ urlpatterns = [
     path("", search.search_page, name="search"),
     path("p/syntax", help.syntax, name="syntax"),
     path("p/fields", help.fields, name="fields"),
-    path("p/api", help.api, name="api"),
+    path("p/api", reference.api_page, name="api"),
     path("host/<name>", hosts.host_page, name="host"),
     path("host/<name>/files", hosts.tree, name="host-tree"),
     path("host/<name>/related", hosts.related, name="host-related"),
@@ -79,19 +80,19 @@ urlpatterns = [
     ),
     path("api/v1/search", search_api.search_files, name="api-search"),
     path("api/v1/export", export.export),
-    path("api/v1/facets", workbench.result_facets, name="api-facets"),
-    path("api/v1/groups", workbench.groups, name="api-groups"),
-    path("api/v1/exposures", workbench.exposures, name="api-exposures"),
-    path("api/v1/findings", workbench.findings, name="api-findings"),
+    path("api/v1/facets", results.result_facets, name="api-facets"),
+    path("api/v1/groups", results.groups, name="api-groups"),
+    path("api/v1/exposures", results.exposures, name="api-exposures"),
+    path("api/v1/findings", results.findings, name="api-findings"),
     path("api/v1/findings/accept", acting.accept),
     path("api/v1/findings/raise", acting.raise_again),
-    path("api/v1/hosts/<str:name>", workbench.host, name="api-host"),
-    path("api/v1/hosts/<str:name>/files", workbench.tree, name="api-host-tree"),
-    path("api/v1/hosts/<str:name>/related", workbench.related, name="api-host-related"),
-    path("api/v1/hosts/<str:name>/report", workbench.report, name="api-host-report"),
+    path("api/v1/hosts/<str:name>", hosts_api.host, name="api-host"),
+    path("api/v1/hosts/<str:name>/files", hosts_api.tree, name="api-host-tree"),
+    path("api/v1/hosts/<str:name>/related", hosts_api.related, name="api-host-related"),
+    path("api/v1/hosts/<str:name>/report", hosts_api.report, name="api-host-report"),
     path("api/v1/hosts/<str:name>/check", acting.check),
-    path("api/v1/files/<str:digest>", workbench.file, name="api-file"),
-    path("api/v1/lookup", workbench.lookup),
+    path("api/v1/files/<str:digest>", contents.file, name="api-file"),
+    path("api/v1/lookup", contents.lookup),
     path("api/v1/lists", acting.lists),
     path("api/v1/notes", acting.add_note),
     path("api/v1/notes/<int:note_id>", acting.remove_note),

@@ -8,10 +8,10 @@ from django.http import QueryDict
 
 from search.alerts.noticing import save_search
 from search.analysis.hash_text import Input, read_hash_file, read_hash_text
-from search.curation.audit import record
 from search.models import Acceptance, Note, Observation, Rule, SavedSearch, Token
 from search.query.asking import narrowing
 from search.query.errors import QueryError
+from search.store.audit import record
 from search.values import InvalidValue
 from search.values.hashes import kind_of_hash
 from search.values.hosts import canonical_host

@@ -17,9 +17,9 @@ from django.db import connections
 from gunicorn.app.base import BaseApplication
 from gunicorn.http import message
 
-from search.operation import counters
+from search.database import counters
 from search.operation.logs import JsonFormatter
-from search.watch.worker import Worker
+from search.worker import Worker
 
 # The longest query, in a script that takes twelve characters a letter to percent-encode, and
 # its filters. gunicorn's own ceiling is 8,190, unless there is to be no limit at all.

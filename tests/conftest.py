@@ -1,5 +1,7 @@
 import os
 import shutil
+import ssl
+import subprocess
 import sys
 import tempfile
 import time
@@ -22,7 +24,7 @@ from search.query import notices
 from search.query.cluster.finder import ClusterFinder
 from tests.support.cluster import catch_up, own_cluster
 from tests.support.programs import ROOT, need
-from tests.support.servers import ScriptedServer
+from tests.support.servers import ScriptedServer, file, listing
 
 ON_CLUSTER = os.environ.get("TEST_ENGINE") == "opensearch"
 
@@ -161,3 +163,24 @@ def site(process_env, rules, site_settings):
 def curator(admin_user):
     admin_user.password = make_password("password", hasher="pbkdf2_sha256")
     admin_user.save()
+
+
+@pytest.fixture
+def secure(tmp_path):
+    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
+    request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test -addext"
+    arguments = [
+        *request.split(),
+        "subjectAltName=IP:127.0.0.1",
+        "-keyout",
+        key,
+        "-out",
+        certificate,
+    ]
+    subprocess.run([need("openssl"), *arguments], check=True, capture_output=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(certificate, key)
+    with ScriptedServer(context) as server:
+        server.routes = {"/pub/": listing("a"), "/pub/a": file(b"a")}
+        server.certificate = certificate
+        yield server

@@ -10,8 +10,8 @@ from django.utils.regex_helper import normalize
 
 from benchmarks.product import fetch
 from search.access.tokens import make_token
+from search.database import counters
 from search.models import Note, Observation, Token
-from search.operation import counters
 from tests.support.index import store
 from tests.support.pages import get, text
 

@@ -5,7 +5,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from search.models import Installation, Package
-from search.packages.catalogue import delete_packages
+from search.packages.removing import delete_packages
 from tests.support.index import found, hashes, names, run, store
 from tests.support.packages import SITE, conda, dist_info, serve, wheel
 from tests.support.pages import get, text

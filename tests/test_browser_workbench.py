@@ -4,11 +4,11 @@ import json
 from datetime import timedelta
 
 import pytest
+from django.utils.timezone import localdate
 from playwright.sync_api import expect
 
 from benchmarks.servers import free_port
 from search.models import Observation, Target
-from search.models.watch import today
 from search.watch.targets import save_target
 from tests.support.browser import WIDE, chromium, faults
 from tests.support.index import found, run, store
@@ -138,7 +138,7 @@ def test_report_shows_which_file_was_really_removed(site, curator, public_folder
     for name in ("a.sql", "b.sql"):
         (public_folder / name).write_text(name)
     with real_server("nginx", public_folder, tmp_path) as url:
-        until = today() + timedelta(days=1)
+        until = localdate() + timedelta(days=1)
         save_target(Target(url=url, owner="o", authorised_by="a", authorised_until=until))
         wait_until(Target.objects.exclude(last_scan=None).exists)
         (public_folder / "a.sql").unlink()

@@ -3,8 +3,6 @@
 import errno
 import ipaddress
 import socket
-import ssl
-import subprocess
 import time
 
 import pytest
@@ -19,8 +17,7 @@ from search.values.hosts import parse_address
 from search.values.urls import parse_url
 from search.watch.scans import run_scan
 from tests.support.index import found, names, run
-from tests.support.programs import need
-from tests.support.servers import Reply, ScriptedServer, file, listing, page, redirect
+from tests.support.servers import Reply, file, listing, page, redirect
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -170,27 +167,6 @@ def test_password_is_sent_and_reaches_no_record_or_message(server, monkeypatch, 
         "json", [*Scan.objects.all(), *Host.objects.all(), *Observation.objects.all()]
     )
     assert "hunter" not in stored + ran.out + ran.err
-
-
-@pytest.fixture
-def secure(tmp_path):
-    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
-    request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test -addext"
-    arguments = [
-        *request.split(),
-        "subjectAltName=IP:127.0.0.1",
-        "-keyout",
-        key,
-        "-out",
-        certificate,
-    ]
-    subprocess.run([need("openssl"), *arguments], check=True, capture_output=True)
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.load_cert_chain(certificate, key)
-    with ScriptedServer(context) as server:
-        server.routes = {"/pub/": listing("a"), "/pub/a": file(b"a")}
-        server.certificate = certificate
-        yield server
 
 
 def test_untrusted_certificate_stops_the_crawl_until_a_cure_is_chosen(secure):

@@ -1,7 +1,7 @@
 import pytest
 
 from search.models import Host
-from search.store.curation import delete_hosts
+from search.store.deleting import delete_hosts
 from tests.support.index import day, found, hashes, run, store
 
 pytestmark = [pytest.mark.django_db, pytest.mark.searches]

@@ -4,50 +4,17 @@ import json
 import os
 import shutil
 import subprocess
-import threading
-import urllib.request
 from contextlib import contextmanager
-from urllib.error import HTTPError
 
 import pytest
 
 from benchmarks.servers import free_port, running
 from search.models import Delivery, Digest, File, Host, Name, SavedSearch
 from tests.support.index import found, hashes, store
+from tests.support.outside import ADD_TARGET, ask, held_once, indexed
 from tests.support.postgresql import own_postgresql
 from tests.support.programs import MANAGE, call, wait_until
 from tests.support.servers import file, listing, page
-
-ADD_TARGET = (
-    "from search.watch.targets import save_target; "
-    "save_target(Target(url='{}', authorised_until='2999-01-01', connections=1))"
-)
-
-
-def held_once(reply):
-    """A route that keeps its first request waiting, and the events that tell and release."""
-    asked, released = threading.Event(), threading.Event()
-
-    def route(request):
-        if not asked.is_set():
-            asked.set()
-            released.wait(60)
-        return reply
-
-    return route, asked, released
-
-
-def ask(url, **headers):
-    try:
-        response = urllib.request.urlopen(urllib.request.Request(url, headers=headers))
-    except HTTPError as error:
-        response = error
-    with response:
-        return response.status, response.read().decode()
-
-
-def indexed(env):
-    return sorted(call(*MANAGE, "search", "status:any", "--format=urls", env=env).stdout.split())
 
 
 @pytest.mark.once

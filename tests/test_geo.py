@@ -6,7 +6,7 @@ from django.core.exceptions import ImproperlyConfigured
 from search import geo
 from search.geo.mmdb import read_entry
 from search.models import Host
-from search.store.curation import correct_host
+from search.store.editing import correct_host
 from search.values.record import HostFacts
 from tests.support.index import day, names, run, store
 from tests.support.programs import sample

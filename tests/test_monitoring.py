@@ -11,11 +11,11 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connections
 from django.utils import timezone
+from django.utils.timezone import localdate
 
 from benchmarks.servers import free_port
 from search.crawl import crawler, http
 from search.models import Scan, Target
-from search.models.watch import today
 from search.watch.targets import claim_due, request_scans, save_target
 from tests.support.index import found, hashes, names, run, store
 from tests.support.pages import filenames, get, text
@@ -29,7 +29,7 @@ def add_target(url, **values):
     values = {
         "owner": "Web team",
         "authorised_by": "Security",
-        "authorised_until": today(),
+        "authorised_until": localdate(),
     } | values
     save_target(target := Target(url=url, **values))
     return target
@@ -45,7 +45,7 @@ def target(server, settings, monkeypatch):
         "/pub/sub/": listing("b.sql"),
         "/pub/sub/b.sql": file(b"b"),
     }
-    return add_target(f"{server.url}/pub/", authorised_until=today() + timedelta(days=9))
+    return add_target(f"{server.url}/pub/", authorised_until=localdate() + timedelta(days=9))
 
 
 @pytest.fixture
@@ -265,7 +265,7 @@ def test_schedule_and_rehash_interval(target, server):
 def test_expired_and_sample_targets_never_run(target, server):
     for change in (
         {"is_sample": True},
-        {"is_sample": False, "authorised_until": today() - timedelta(1)},
+        {"is_sample": False, "authorised_until": localdate() - timedelta(1)},
     ):
         Target.objects.update(is_requested=True, **change)
         run("worker", "--once")
@@ -276,7 +276,7 @@ def test_scan_stops_when_its_authorisation_ends(target, server, monkeypatch):
     monkeypatch.setattr(crawler, "PULSE_SECONDS", 0.05)
 
     def withdraw(request):
-        Target.objects.update(authorised_until=today() - timedelta(1))
+        Target.objects.update(authorised_until=localdate() - timedelta(1))
         connections.close_all()
         request.rfile.read(1)
 

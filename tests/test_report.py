@@ -2,9 +2,9 @@ import ipaddress
 from datetime import timedelta
 
 import pytest
+from django.utils.timezone import localdate
 
 from search.models import Scan, Target
-from search.models.watch import today
 from search.watch.targets import save_target
 from tests.support.index import names, store
 from tests.support.pages import get, text
@@ -14,7 +14,7 @@ pytestmark = pytest.mark.usefixtures("rules")
 
 
 def add_target(url, days=1, **fields):
-    until = today() + timedelta(days=days)
+    until = localdate() + timedelta(days=days)
     save_target(Target(url=url, owner="o", authorised_by="a", authorised_until=until, **fields))
 
 

@@ -15,7 +15,7 @@ from search.models import (
     Scan,
     Target,
 )
-from search.store.curation import correct_host
+from search.store.editing import correct_host
 from search.watch.targets import save_target
 from tests.support.index import BASE, day, found, hashes, run, store
 

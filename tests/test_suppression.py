@@ -18,7 +18,8 @@ from search.models import (
     Target,
 )
 from search.models.suppression import Suppressed
-from search.store.curation import correct_host, delete_files
+from search.store.deleting import delete_files
+from search.store.editing import correct_host
 from search.values.urls import parse_url
 from search.watch.targets import save_target
 from tests.support.index import BASE, found, hashes, names, run, store

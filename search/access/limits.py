@@ -7,7 +7,7 @@ from django.conf import settings
 from django.http import HttpRequest
 
 from search.access.origin import address_of
-from search.operation.counters import spend
+from search.database.counters import spend
 
 SIGN_IN_PATHS = ("/login", "/admin/login/")
 

@@ -6,10 +6,10 @@ import secrets
 from typing import Any
 
 from django.db import OperationalError
+from django.utils.timezone import localdate
 
-from search.curation.audit import record
 from search.models import Token
-from search.models.watch import today
+from search.store.audit import record
 
 _log = logging.getLogger(__name__)
 
@@ -36,9 +36,9 @@ def find_token(secret: str) -> Token | None:
     usable = Token.objects.filter(user__is_active=True).select_related("user")
     token = usable.filter(digest=_digest(secret)).first()
     # By the day, so that searching does not mean writing.
-    if token and token.last_used != today():
+    if token and token.last_used != localdate():
         try:
-            Token.objects.filter(pk=token.pk).update(last_used=today())
+            Token.objects.filter(pk=token.pk).update(last_used=localdate())
         except OperationalError as error:
             _log.error("A token's use was not recorded: %s", error)
     return token

@@ -4,11 +4,12 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin
-from django.db.models import Count, QuerySet
+from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.utils.html import format_html
 
 from search.admin.audited import AuditedAdmin
+from search.analysis.lists import lists_with_sizes
 from search.models import HashList, Note, Rule
 from search.query.conditions import EVERYTHING
 from search.query.errors import QueryError
@@ -62,7 +63,7 @@ class HashListAdmin(AuditedAdmin[HashList]):
     list_display = ["name", "description", "is_malicious", "size"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[HashList]:
-        return HashList.objects.annotate(size=Count("hashes")).order_by("name")
+        return lists_with_sizes()
 
     @admin.display(description="Hashes")
     def size(self, hash_list: Any) -> str:

@@ -9,7 +9,7 @@ from django.db.models import Model, QuerySet
 from django.http import HttpRequest
 
 from search.admin.fields import ParsedField
-from search.curation.audit import Changes, record
+from search.store.audit import Changes, record
 
 M = TypeVar("M", bound=Model)
 

@@ -12,7 +12,8 @@ from search.admin.base import LargeTableAdmin, count_in_words
 from search.admin.fields import HASH_FIELDS, cleaned_hashes, hash_field, initial_hashes
 from search.models import File, Observation
 from search.query.errors import QueryError
-from search.store.curation import correct_file, delete_files, rehearse
+from search.store.deleting import delete_files
+from search.store.editing import correct_file, rehearse
 from search.values import InvalidValue
 from search.values.hashes import HEX_LENGTHS
 

@@ -7,21 +7,23 @@ from django.http import HttpRequest
 from django.urls import reverse
 from django.utils.html import format_html
 
-from search.admin.base import LargeTableAdmin, TypedFilter, count_in_words
+from search.admin.base import LargeTableAdmin, count_in_words
 from search.admin.fields import ParsedField
+from search.admin.filters import TypedFilter
 from search.models import Host, Observation
-from search.store.curation import correct_host, delete_hosts
+from search.store.deleting import delete_hosts
+from search.store.editing import correct_host
 from search.values.countries import country_name, parse_country
-from search.values.hosts import parse_address, parse_asn
+from search.values.hosts import parse_address, parse_asn, parse_organization
 from search.values.record import HostFacts
-from search.values.text import clean_label, fold, printable
+from search.values.text import fold, printable
 
 
 class HostForm(forms.ModelForm[Host]):
     ip = ParsedField(lambda text: str(parse_address(text)), label="Address")
     country_code = ParsedField(parse_country, label="Country", help_text="A code or a name.")
     asn = ParsedField(parse_asn, label="AS number")
-    organization = ParsedField(clean_label, label="Network owner")
+    organization = ParsedField(parse_organization, label="Network owner")
 
     def _post_clean(self) -> None:
         """The store sets the facts, from what was changed."""

@@ -7,7 +7,7 @@ from django.http import HttpRequest
 from django.urls import reverse
 from django.utils.html import format_html
 
-from search.admin.base import LargeTableAdmin, TypedFilter, matching
+from search.admin.base import LargeTableAdmin
 from search.admin.fields import (
     HASH_FIELDS,
     ParsedField,
@@ -15,10 +15,12 @@ from search.admin.fields import (
     hash_field,
     initial_hashes,
 )
+from search.admin.filters import TypedFilter, matching
 from search.models import Observation
 from search.query.loading import load_records
 from search.query.reader import read_query
-from search.store.curation import delete_observations, rehearse, save_observation
+from search.store.deleting import delete_observations
+from search.store.editing import rehearse, save_observation
 from search.values import InvalidValue
 from search.values.media_types import parse_media_type
 from search.values.record import Record, Status

@@ -7,11 +7,12 @@ from django.http import HttpRequest
 from django.urls import reverse
 from django.utils.html import format_html
 
-from search.admin.base import LargeTableAdmin, TypedFilter, count_in_words
+from search.admin.base import LargeTableAdmin, count_in_words
 from search.admin.fields import ParsedField
+from search.admin.filters import TypedFilter
 from search.models import Package, PackageFile
 from search.packages.builds import labels_of
-from search.packages.catalogue import delete_package_files, delete_packages
+from search.packages.removing import delete_package_files, delete_packages
 from search.values.urls import parse_url
 
 

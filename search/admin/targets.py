@@ -10,9 +10,10 @@ from django.utils.html import format_html
 
 from search.admin.audited import AuditedAdmin
 from search.admin.pages import form_page
-from search.admin.target_forms import ManyTargetsForm, TargetForm
-from search.curation.audit import record
+from search.admin.target_file import ManyTargetsForm
+from search.admin.target_form import TargetForm
 from search.models import Target
+from search.store.audit import record
 from search.values.text import counted
 from search.watch import targets
 

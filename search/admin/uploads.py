@@ -10,11 +10,11 @@ from django.utils.html import format_html
 from search.admin.audited import AuditedAdmin
 from search.admin.fields import ParsedField
 from search.admin.pages import form_page
-from search.curation.audit import record
 from search.ingest.context import Context, parse_encoding
 from search.ingest.formats import FORMATS
 from search.ingest.run import ingest_stream
 from search.models import Upload
+from search.store.audit import record
 from search.values.text import printable
 from search.values.times import DateOrder
 from search.values.urls import parse_url

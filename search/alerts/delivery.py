@@ -11,7 +11,8 @@ from django.db.models import F
 
 from search.alerts.digests import records_of
 from search.crawl.access import Access
-from search.crawl.http import Client, FetchError
+from search.crawl.http import Client
+from search.crawl.responses import FetchError
 from search.models import Delivery, Digest
 from search.output import to_json
 from search.values.text import counted, printable

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable
 
+from django.db.models import Count, QuerySet
+
 from search.analysis.hash_text import Input
-from search.curation.audit import record
 from search.database import engine
 from search.models import HashList, ListedHash
+from search.store.audit import record
 from search.store.changes import writing
 from search.values.hashes import kind_of_hash
 
@@ -33,3 +35,7 @@ def keep_list(
         }
         record(who, "added" if is_new else "changed", hash_list, changes)
     return hash_list, len(rows)
+
+
+def lists_with_sizes() -> QuerySet[HashList]:
+    return HashList.objects.annotate(size=Count("hashes")).order_by("name")

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 from django.db.models import Q, QuerySet
 
-from search.curation import audit
 from search.models import HashList, ListedHash, Note, Rule
 from search.query.budget import time_budget
 from search.query.planner.raising import exposures_of
+from search.store import audit
 from search.values.record import Record, Status
 
 

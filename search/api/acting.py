@@ -3,7 +3,6 @@
 from typing import Any, TypeVar
 
 from django import forms
-from django.db.models import Count
 from django.shortcuts import get_object_or_404
 from django.utils.http import urlencode
 from drf_spectacular.utils import OpenApiParameter, extend_schema
@@ -13,14 +12,15 @@ from rest_framework.utils.urls import replace_query_param
 
 from search.alerts.digests import records_of, visible_to
 from search.analysis import marks
-from search.analysis.lists import keep_list
+from search.analysis.lists import keep_list, lists_with_sizes
 from search.analysis.report import report_on
 from search.api import schema, shapes
 from search.api.authentication import require, signed_in
-from search.api.parameters import whole_number
-from search.api.workbench import described, inputs_of, report_as_dict
+from search.api.contents import inputs_of
+from search.api.describing import described
+from search.api.hosts import report_as_dict
+from search.api.parameters import number_from
 from search.forms import FindingForm, ListNameForm, NoteForm, SavedSearchForm, first_problem
-from search.models import HashList
 from search.query.errors import QueryError
 from search.values.hashes import kind_of_hash
 from search.values.text import quoted, storable
@@ -95,7 +95,7 @@ def remove_note(request: Request, note_id: int) -> Response:
 def lists(request: Request) -> Response:
     """A curator can add hashes to a list, which is made if need be."""
     if request.method == "GET":
-        rows = HashList.objects.annotate(size=Count("hashes")).order_by("name")
+        rows = lists_with_sizes()
         return Response(shapes.HashList(rows, many=True).data)
     require(request, "add_hashlist")
     inputs = inputs_of(request)
@@ -147,8 +147,8 @@ def saved_search(request: Request, saved_id: int) -> Response:
 def digest(request: Request, saved_id: int, digest_id: int) -> Response:
     saved = get_object_or_404(visible_to(request.user), id=saved_id)
     found = get_object_or_404(saved.digests, id=digest_id)
-    limit = whole_number(request, "limit", schema.DEFAULT_LIMIT, 1, schema.MAX_LIMIT)
-    records, after = records_of(found, whole_number(request, "after", 0, 0, 2**62), limit)
+    limit = number_from(request, "limit", schema.DEFAULT_LIMIT, 1, schema.MAX_LIMIT)
+    records, after = records_of(found, number_from(request, "after", 0, 0, 2**62), limit)
     following = after and replace_query_param(request.build_absolute_uri(), "after", after)
     results = [record.as_dict() for record in records]
     return Response({**shapes.Digest(found).data, "next": following, "results": results})

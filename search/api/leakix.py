@@ -7,8 +7,7 @@ from rest_framework.decorators import api_view
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from search.api.parameters import whole_number
-from search.query.errors import QueryError
+from search.api.parameters import number_from
 from search.query.reader import read_query
 from search.query.run import search
 from search.values.record import Record
@@ -20,14 +19,11 @@ LAST_PAGE = 99
 @extend_schema(exclude=True)
 @api_view(["GET", "HEAD"])
 def search_files(request: Request) -> Response:
-    try:
-        results = search(
-            read_query(request.query_params.get("q", ""), leakix_style=True),
-            skip=PAGE_SIZE * whole_number(request, "page", 0, 0, LAST_PAGE),
-            limit=PAGE_SIZE,
-        )
-    except QueryError as error:
-        return Response({"status": "error", "data": [], "error": str(error)}, status=400)
+    results = search(
+        read_query(request.query_params.get("q", ""), leakix_style=True),
+        skip=PAGE_SIZE * number_from(request, "page", 0, 0, LAST_PAGE),
+        limit=PAGE_SIZE,
+    )
     return Response({"status": "success", "data": list(map(_item, results.records))})
 
 

@@ -9,7 +9,7 @@ from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
 
 from search.api import schema
-from search.api.parameters import whole_number
+from search.api.parameters import number_from
 from search.query.asking import query_from
 from search.query.reader import Query
 from search.query.run import Results, search
@@ -31,7 +31,7 @@ def search_with(request: Request) -> dict[str, Any]:
     return {
         "sort": request.query_params.get("sort", ""),
         "cursor": request.query_params.get("cursor", ""),
-        "limit": whole_number(request, "limit", schema.DEFAULT_LIMIT, 1, schema.MAX_LIMIT),
+        "limit": number_from(request, "limit", schema.DEFAULT_LIMIT, 1, schema.MAX_LIMIT),
     }
 
 

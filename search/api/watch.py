@@ -14,7 +14,7 @@ from rest_framework.utils.urls import replace_query_param
 
 from search.api import schema
 from search.api.listing import Listing, SecondsField
-from search.api.parameters import whole_number
+from search.api.parameters import number_from
 from search.models import Scan, Target
 from search.query.errors import QueryError
 from search.watch.coverage import State, covered_targets, recent_scans
@@ -124,8 +124,8 @@ def differences(request: Request, scan_id: int) -> Response:
     kind = request.query_params.get("kind", "")
     if kind and kind not in KINDS:
         raise QueryError("Unknown kind", advice=f"Use one of: {', '.join(KINDS)}.")
-    after = whole_number(request, "after", 0, 0, 2**62)
-    limit = whole_number(request, "limit", schema.DEFAULT_LIMIT, 1, schema.MAX_LIMIT)
+    after = number_from(request, "after", 0, 0, 2**62)
+    limit = number_from(request, "limit", schema.DEFAULT_LIMIT, 1, schema.MAX_LIMIT)
     items, after_next = differences_of(scan, kind, after, limit)
     here = request.build_absolute_uri()
     return Response(

@@ -7,7 +7,6 @@ from search.cluster.client import Json
 from search.cluster.layout import LOTS, edged, place
 from search.database import engine
 from search.database.statements import Sql, sql
-from search.values.urls import DEFAULT_PORTS
 
 _AS_STORED = {
     **{
@@ -28,13 +27,10 @@ _AS_STORED = {
     "country_code": "h.country_code",
     "asn": "h.asn",
     "organization": "h.organization",
-}
-_IN_HEX = {"name_bytes": "n.original", "directory_bytes": "d.original", "ip": "h.ip_key"}
-_EDGED = {
-    "folded_name": "n.folded",
-    "folded_directory": "d.folded",
     "folded_organization": "h.organization_folded",
 }
+_IN_HEX = {"name_bytes": "n.original", "directory_bytes": "d.original", "ip": "h.ip_key"}
+_EDGED = {"folded_name": "n.folded", "folded_directory": "d.folded"}
 _ONLY_IF_KNOWN = {
     "sha256": "f.sha256 IS NOT NULL",
     "sha1": "coalesce(f.sha1, o.own_sha1) IS NOT NULL",
@@ -66,16 +62,14 @@ def documents(ids: list[int]) -> Iterator[Json]:
         host, port, directory = made["host"], made["port"], made["directory"]
         made["reversed_host"] = host[::-1]
         made["lot"] = made["id"] * _DEALER % 2**64 * LOTS >> 64
-        # A target or a suppression that states port 80 or 443 is on the other scheme's.
-        ports = (port, None) if port in DEFAULT_PORTS.values() else (port,)
         made["places"] = [
-            *_folders(host, ports, directory),
-            place(host, ports[-1], directory, made["name"], made["query_string"]),
+            *_folders(host, port, directory),
+            place(host, port, directory, made["name"], made["query_string"]),
         ]
         yield made
 
 
 @lru_cache(maxsize=256)
-def _folders(host: str, ports: tuple[int | None, ...], directory: str) -> list[str]:
+def _folders(host: str, port: int, directory: str) -> list[str]:
     ends = [index + 1 for index, character in enumerate(directory) if character == "/"]
-    return [place(host, port, directory[:end]) for port in ports for end in ends]
+    return [place(host, port, directory[:end]) for end in ends]

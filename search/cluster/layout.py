@@ -3,6 +3,7 @@
 from hashlib import blake2b
 
 from search.cluster.client import Json
+from search.values.urls import DEFAULT_PORTS
 
 EDGE = "\0"
 """No stored text holds it. One starts a folded text and two end it, so each letter starts a
@@ -15,8 +16,6 @@ _NUMBER = {"type": "long"}
 _KEYWORD = {"type": "keyword", "doc_values": False}
 _TRIGRAMS = {"type": "text", "analyzer": "trigrams", "norms": False}
 _FOLDED = {**_KEYWORD, "fields": {"trigrams": _TRIGRAMS}}
-# A term holds 32,766 bytes. Only a network owner's name has no lower limit of its own.
-_UNLESS_TOO_LONG = {"ignore_above": 8190}
 _FIELDS = {
     **dict.fromkeys(("id", "size", "modified", "first_seen", "last_seen"), _NUMBER),
     **dict.fromkeys(("host_id", "file_id", "media_type_id", "lot"), _NUMBER),
@@ -28,8 +27,8 @@ _FIELDS = {
     "extension": {"type": "keyword"},
     "folded_name": _FOLDED,
     "folded_directory": _FOLDED,
-    "organization": _KEYWORD | _UNLESS_TOO_LONG,
-    "folded_organization": _FOLDED | _UNLESS_TOO_LONG,
+    "organization": _KEYWORD,
+    "folded_organization": _KEYWORD,
 }
 
 
@@ -63,7 +62,8 @@ def edged(folded: str) -> str:
 def place(host: str, port: int | None, directory: str, *name_and_query: str) -> str:
     """A document has one for its own URL, and one for each folder above it.
 
-    So any number of targets or suppressed URLs are one test. None is for either default port.
+    So any number of targets or suppressed URLs are one test. The default ports count as one.
     """
+    port = None if port in DEFAULT_PORTS.values() else port
     text = EDGE.join((host, str(port), directory, *name_and_query))
     return blake2b(text.encode(), digest_size=10).hexdigest()

@@ -8,7 +8,8 @@ from typing import NamedTuple
 from django.conf import settings
 from django.db.models import F, QuerySet
 
-from search.database.statements import sql
+from search.database import engine
+from search.database.statements import Sql
 from search.models import ClusterIndex, ClusterTask
 from search.values.times import now
 
@@ -17,6 +18,12 @@ Kind = ClusterTask.Kind
 IDS_PER_TASK = 5000
 _IDS_PER_CLAIM = 20_000
 _TASKS_PER_CLAIM = 500
+_LIVE = ClusterIndex.State.LIVE
+_BACKLOG = Sql(
+    f"SELECT (SELECT max(alias) FROM search_clusterindex WHERE state = '{_LIVE}'), "
+    "(SELECT min(changed) FROM search_clustertask), "
+    f"(SELECT sum(size) FROM search_clustertask WHERE kind = '{Kind.DELETED}')"
+)
 
 
 class Backlog(NamedTuple):
@@ -77,14 +84,7 @@ def claimed(waiting: QuerySet[ClusterTask]) -> Iterator[list[ClusterTask]]:
 
 
 def backlog() -> Backlog:
-    """One plain statement, since every search asks."""
-    [(alias, oldest, deleted)] = sql(
-        "SELECT (SELECT max(alias) FROM search_clusterindex WHERE state = {}), "
-        "(SELECT min(changed) FROM search_clustertask), "
-        "(SELECT sum(size) FROM search_clustertask WHERE kind = {})",
-        ClusterIndex.State.LIVE.value,
-        Kind.DELETED.value,
-    ).fetch()
+    [(alias, oldest, deleted)] = engine().fetch_often(_BACKLOG)
     return Backlog(alias, 0 if oldest is None else max(1, now() - oldest), deleted or 0)
 
 

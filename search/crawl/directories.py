@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 
 from django.conf import settings
 
-from search.crawl.http import Client, FetchError, Refused
+from search.crawl.http import Client
+from search.crawl.responses import FetchError, Refused
 from search.crawl.scope import Scope
 from search.listings import ListingReader
 from search.listings.entries import Entry, Page

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from django.conf import settings
 
-from search.crawl.http import Client, FetchError, Response
+from search.crawl.http import Client
+from search.crawl.responses import FetchError, Response
 from search.crawl.scope import Scope
 from search.listings.entries import Entry
 from search.values.fingerprint import BINARY, Fingerprinter

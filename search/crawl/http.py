@@ -1,11 +1,10 @@
-"""Every outgoing request of the product is made here."""
+"""Every request to a scanned server, a package's URL or a webhook is made here."""
 
 import asyncio
 import errno
 import os
 import ssl
 import time
-import zlib
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager, suppress
 from typing import Any, Self
@@ -16,10 +15,9 @@ from yarl import URL
 
 from search.crawl.access import Access
 from search.crawl.guard import Guard
+from search.crawl.responses import FetchError, RedirectRefused, Response
 from search.values import InvalidValue
 from search.values.hosts import parse_address
-from search.values.media_types import parse_media_type
-from search.values.text import printable
 from search.values.times import now, parse_time
 from search.values.urls import Url, resolve
 
@@ -30,23 +28,8 @@ FIRST_BACKOFF_SECONDS = 1.0
 CONNECT_SECONDS = 15
 SILENCE_SECONDS = 30
 
-_CHUNK_BYTES = 2**18
 _REDIRECTS = {301, 302, 303, 307, 308}
-_REFUSALS = {401, 403, 404, 410}
-_NOT_FOR_GOOD = ("Retry-After", "CF-Mitigated")
 _TRY_LATER = {429, 503}
-
-
-class FetchError(Exception):
-    """A request gave no usable answer. The message says why, and holds no secret."""
-
-
-class Refused(FetchError):
-    """The server answered for this very URL: it will not give it, or has no such thing."""
-
-
-class RedirectRefused(FetchError):
-    """The server answered, but only to point somewhere that we will not go."""
 
 
 class _PeerResponse(aiohttp.ClientResponse):
@@ -58,67 +41,6 @@ class _PeerResponse(aiohttp.ClientResponse):
         if peer := connection.transport and connection.transport.get_extra_info("peername"):
             self.peer_ip = str(parse_address(peer[0]))
         return await super().start(connection)
-
-
-class Response:
-    def __init__(self, url: Url, raw: aiohttp.ClientResponse) -> None:
-        self.url = url
-        """After any redirects."""
-        self.status = raw.status
-        self.headers = raw.headers
-        self.ip: str | None = getattr(raw, "peer_ip", None)
-        self._raw = raw
-
-    def require_ok(self) -> None:
-        if self.status == 401 and "Authorization" in self._raw.request_info.headers:
-            # That says that our password is out of date, and nothing about the file.
-            raise FetchError("the server answered 401, and so does not accept the password")
-        if self.status in _REFUSALS and not any(map(self.headers.get, _NOT_FOR_GOOD)):
-            raise Refused(f"the server answered {self.status}")
-        if self.status != 200:
-            raise FetchError(f"the server answered {self.status}")
-
-    @property
-    def size(self) -> int | None:
-        length = self.headers.get("Content-Length", "")
-        return int(length) if length.isascii() and length.isdigit() and len(length) < 19 else None
-
-    @property
-    def media_type(self) -> str | None:
-        with suppress(InvalidValue):
-            return parse_media_type(self.headers.get("Content-Type", ""))
-        return None
-
-    @property
-    def modified(self) -> int | None:
-        with suppress(InvalidValue):
-            return parse_time(self.headers.get("Last-Modified", "")).seconds
-        return None
-
-    def chunks(self) -> AsyncIterator[bytes]:
-        """The body as it was sent. If it is cut short, `Client.open` raises."""
-        return self._raw.content.iter_chunked(_CHUNK_BYTES)
-
-    async def decoded_chunks(self) -> AsyncIterator[bytes]:
-        """The body without its content encoding, in pieces that stay small however it expands."""
-        encoding = self.headers.get("Content-Encoding", "identity").strip().lower()
-        if encoding in {"identity", ""}:
-            async for chunk in self.chunks():
-                yield chunk
-            return
-        if encoding not in {"gzip", "x-gzip", "deflate"}:
-            raise FetchError(f"the page is compressed as {printable(encoding)}, unasked")
-        inflater = zlib.decompressobj(zlib.MAX_WBITS | 32)
-        try:
-            async for chunk in self.chunks():
-                while piece := inflater.decompress(chunk, _CHUNK_BYTES):
-                    yield piece
-                    chunk = inflater.unconsumed_tail
-                if inflater.eof:
-                    return
-        except zlib.error as error:
-            raise FetchError("the page's compression is broken") from error
-        raise FetchError("the page was cut short")
 
 
 class Client:

@@ -10,8 +10,8 @@ from functools import partial
 
 from search.crawl.access import is_upgrade
 from search.crawl.files import IsDirectory, SaysMissing
-from search.crawl.http import FetchError, Refused
 from search.crawl.index import Listed
+from search.crawl.responses import FetchError, Refused
 from search.crawl.session import Session
 from search.crawl.walk import Coverage
 from search.listings.entries import Entry

@@ -6,7 +6,8 @@ from django.conf import settings
 from protego import Protego
 
 from search.crawl.access import is_upgrade
-from search.crawl.http import Client, FetchError, RedirectRefused
+from search.crawl.http import Client
+from search.crawl.responses import FetchError, RedirectRefused
 from search.listings.entries import directory_of
 from search.models.suppression import Suppressed
 from search.values.urls import Url

@@ -8,7 +8,7 @@ from django.conf import settings
 
 from search.crawl.directories import DirectoryReader, Listing
 from search.crawl.files import IsDirectory, Version, as_listed
-from search.crawl.http import FetchError
+from search.crawl.responses import FetchError
 from search.crawl.session import Session, Stop
 from search.listings.entries import Entry, directory_of
 from search.values.urls import Url

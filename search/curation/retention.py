@@ -7,7 +7,6 @@ from typing import Any
 
 from django.db.models import Exists, OuterRef, QuerySet
 
-from search.curation.audit import record
 from search.models import (
     Check,
     Delivery,
@@ -23,8 +22,9 @@ from search.models import (
     Target,
     Upload,
 )
+from search.store.audit import record
 from search.store.changes import catch_up, writing
-from search.store.curation import delete_batch, delete_if_unused, is_in_use
+from search.store.deleting import delete_batch, delete_if_unused, is_in_use
 from search.values.record import Status
 from search.values.times import DAY_SECONDS, now, to_datetime
 

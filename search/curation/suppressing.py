@@ -6,7 +6,6 @@ Searches filter as they run. Totals that were stored earlier are dropped or coun
 from django.db.models import F, Q, QuerySet
 
 from search.alerts.digests import recount_digests
-from search.curation.audit import record
 from search.database.lookups import AnyId
 from search.database.statements import TRUE, Sql, sql
 from search.models import Host, HostSummary, Installation, Scan, Suppression
@@ -14,8 +13,9 @@ from search.models.suppression import Suppressed
 from search.query.planner.indexes import count_rows
 from search.query.planner.plan import Plan
 from search.query.suppressions import COLUMNS, hidden_by
+from search.store.audit import record
 from search.store.changes import Touched, catch_up, writing
-from search.store.curation import delete_by_id, delete_if_unused
+from search.store.deleting import delete_by_id, delete_if_unused
 from search.watch.coverage import hidden_urls
 from search.watch.scans import recount_scans
 

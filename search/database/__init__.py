@@ -56,6 +56,9 @@ class Engine(Protocol):
     def read_ids(self, rows: Sql, cap: int) -> list[int] | None:
         """Run a query for `id`. None if it has more rows than the cap."""
 
+    def fetch_often(self, statement: Sql) -> list[Row]:
+        """Run one of a few statements that nearly every search makes, planning it only once."""
+
     def full_match(self, column: Sql, expression: str) -> Sql:
         """A test that the whole value matches an expression from `search.query.regex`."""
 

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import orjson
 from django.db import OperationalError, connection, transaction
@@ -29,6 +30,7 @@ _PLANNED_SETTINGS = {
     # A list of keys that does not fit is searched from its start for every row.
     "work_mem": "256MB",
 }
+_PREPARED: WeakKeyDictionary[Connection[Any], dict[str, str]] = WeakKeyDictionary()
 
 
 def prepare(database: Connection[Any]) -> None:
@@ -167,6 +169,19 @@ def read_ids(rows: Sql, cap: int) -> list[int] | None:
     listed = "CASE WHEN count(*) <= {} THEN array_to_string(array_agg(id), ',') END"
     [row] = sql(f"SELECT count(*), {listed} FROM ({{}} LIMIT {{}}) r", cap, rows, cap + 1).fetch()
     return parse_ids(row[0], row[1], cap)
+
+
+def fetch_often(statement: Sql) -> list[Row]:
+    # psycopg would forget its own prepared statements at each rollback.
+    connection.ensure_connection()
+    names = _PREPARED.setdefault(connection.connection, {})
+    if statement.text not in names:
+        numbered = statement.text % tuple(f"${n + 1}" for n in range(len(statement.parameters)))
+        with connection.wrap_database_errors:
+            connection.connection.execute(f"PREPARE often_{len(names)} AS {numbered}")
+        names[statement.text] = f"often_{len(names)}"
+    values = f"({', '.join('%s' for _ in statement.parameters)})" if statement.parameters else ""
+    return Sql(f"EXECUTE {names[statement.text]} {values}", statement.parameters).fetch()
 
 
 def full_match(column: Sql, expression: str) -> Sql:

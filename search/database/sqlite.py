@@ -220,6 +220,11 @@ def read_ids(rows: Sql, cap: int) -> list[int] | None:
     return parse_ids(row[0], row[1], cap)
 
 
+def fetch_often(statement: Sql) -> list[Row]:
+    """The driver keeps the statements that it has compiled."""
+    return statement.fetch()
+
+
 def full_match(column: Sql, expression: str) -> Sql:
     exact = sql("re2_fullmatch(CAST({} AS BLOB), {})", column, expression)
     return sql("({} GLOB {} AND {})", column, _glob(expression), exact)

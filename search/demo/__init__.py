@@ -7,9 +7,10 @@ from search.demo.catalogue import CHANNEL, sample_builds
 from search.demo.samples import sample_records
 from search.demo.watching import add_targets, remove_targets
 from search.models import Host, Observation, Package
-from search.packages.catalogue import CatalogueWriter, delete_packages
+from search.packages.catalogue import CatalogueWriter
+from search.packages.removing import delete_packages
 from search.store.changes import catch_up
-from search.store.curation import delete_if_unused, delete_observations
+from search.store.deleting import delete_if_unused, delete_observations
 from search.store.writer import Writer
 
 

@@ -2,10 +2,11 @@
 
 from datetime import timedelta
 
+from django.utils.timezone import localdate
+
 from search.crawl.report import Report
 from search.demo.samples import SHOP, UNPLACED
 from search.models import Difference, Observation, Scan, Target
-from search.models.watch import today
 from search.values.record import Status
 from search.values.times import now
 from search.values.urls import parse_url
@@ -52,7 +53,7 @@ def _target(url: str, owner: str, report: Report | None, cause: str = "") -> Sca
     if Target.objects.filter(key=key_of(parse_url(url))).exists():
         return None
     target = Target(url=url, owner=owner, authorised_by=owner, is_sample=True)
-    target.authorised_until = today() + timedelta(days=3650)
+    target.authorised_until = localdate() + timedelta(days=3650)
     save_target(target)
     if report:
         target.last_scan = Scan.objects.create(

@@ -11,7 +11,7 @@ from django.core.exceptions import ImproperlyConfigured
 from search.geo import iptoasn, mmdb
 from search.values import InvalidValue
 from search.values.countries import country_names
-from search.values.hosts import Address, parse_address
+from search.values.hosts import MAX_ORGANIZATION_LENGTH, Address, parse_address
 from search.values.record import HostFacts
 from search.values.text import clean_label
 
@@ -27,7 +27,7 @@ def locate(ip: str) -> HostFacts:
     country_code = next((code for code in codes if code in country_names()), None)
     asn = next((answer.asn for answer in answers if answer.asn), None)
     owner = next((a.organization for a in answers if a.organization and a.asn in (None, asn)), "")
-    return HostFacts(ip, country_code, asn, clean_label(owner) or None)
+    return HostFacts(ip, country_code, asn, clean_label(owner)[:MAX_ORGANIZATION_LENGTH] or None)
 
 
 def sources() -> list[Source]:

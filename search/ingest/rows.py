@@ -9,11 +9,11 @@ from search.ingest.context import Context
 from search.values import InvalidValue
 from search.values.countries import parse_country
 from search.values.hashes import Hashes, parse_hash
-from search.values.hosts import parse_address, parse_asn
+from search.values.hosts import parse_address, parse_asn, parse_organization
 from search.values.media_types import parse_media_type
 from search.values.record import RECORD_KEYS, HostFacts, Record, Status, parse_status
 from search.values.sizes import parse_size
-from search.values.text import clean_label, quoted, storable
+from search.values.text import quoted, storable
 from search.values.times import DAY_SECONDS, AmbiguousDate, DateOrder, parse_time
 from search.values.urls import Url, parse_url
 
@@ -130,7 +130,7 @@ def _facts(ip: Any, code: Any, country: Any, asn: Any, organization: Any) -> Hos
         _read("ip", ip, _address),
         _read("country_code", code, _country) or _read("country", country, _country),
         _read("asn", asn, parse_asn) or None,
-        _read("organization", organization, clean_label),
+        _read("organization", organization, parse_organization),
     )
 
 

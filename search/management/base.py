@@ -16,7 +16,7 @@ from rich.console import Console
 from rich.text import Text
 
 from search.values import InvalidValue
-from search.values.text import printable
+from search.values.text import printable, whole_number
 
 if TYPE_CHECKING:
     from search.ingest.run import Outcome
@@ -42,12 +42,12 @@ def checked(parse: Callable[[str], T]) -> Callable[[str], T]:
     return convert
 
 
-def whole_number(lowest: int, highest: int = 2**62) -> Callable[[str], int]:
+def number_between(lowest: int, highest: int = 2**62) -> Callable[[str], int]:
     def convert(text: str) -> int:
-        if not (text.isascii() and text.isdigit() and lowest <= int(text[:30]) <= highest):
+        if (number := whole_number(text, lowest, highest)) is None:
             span = f"from {lowest} to {highest}" if highest < 2**62 else f"of {lowest} or more"
             raise ArgumentTypeError(f"give a whole number {span}")
-        return int(text)
+        return number
 
     return convert
 

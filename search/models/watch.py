@@ -1,6 +1,6 @@
 """What is watched, and what each look at it found."""
 
-from datetime import date, datetime
+from datetime import datetime
 
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
@@ -105,11 +105,7 @@ class Target(models.Model):
 
     @property
     def is_expired(self) -> bool:
-        return self.authorised_until < today()
-
-
-def today() -> date:
-    return timezone.now().date()
+        return self.authorised_until < timezone.localdate()
 
 
 class Scan(models.Model):

@@ -12,8 +12,8 @@ from prometheus_client.registry import Collector
 from prometheus_client.utils import floatToGoString
 
 from search.cluster.health import cluster_health
+from search.database import counters
 from search.models import Change, Delivery, Host, Scan
-from search.operation import counters
 from search.watch import targets
 from search.watch.coverage import state_counts
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from search.crawl.access import credentials_in
-from search.crawl.http import FetchError
+from search.crawl.responses import FetchError
 from search.ingest.context import Context, Unreadable
 from search.ingest.run import Outcome
 from search.packages.builds import Build

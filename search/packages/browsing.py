@@ -8,6 +8,7 @@ from django.db.models import Case, Count, F, OuterRef, Q, QuerySet, Subquery, Wh
 from django_filters.widgets import RangeWidget
 
 from search.models import Member, Package, PackageFile
+from search.models.suppression import Suppressed
 from search.query.conditions import Between
 from search.query.filters import date_range, labelled_range, term_range_filter
 from search.query.suppressions import hidden_digests
@@ -41,8 +42,11 @@ def packages() -> QuerySet[Package]:
 
 
 def files_of(package: Package) -> QuerySet[PackageFile]:
-    hidden = hidden_digests()
-    return package.files.exclude(sha256__in=hidden).exclude(md5__in=hidden)
+    """Without those whose hash or download URL is suppressed."""
+    hidden, suppressed = hidden_digests(), Suppressed.load()
+    urls = package.files.values_list("url", flat=True) if suppressed else []
+    files = package.files.exclude(url__in=list(filter(suppressed.is_named_in, urls)))
+    return files.exclude(sha256__in=hidden).exclude(md5__in=hidden)
 
 
 def find_package(channel: str, name: str) -> Package | None:

@@ -7,8 +7,7 @@ from typing import IO, Any, NamedTuple
 from search.ingest.source import MAX_EXPANSION
 from search.values import InvalidValue
 from search.values.hashes import kind_of_hash
-from search.values.sizes import MAX_SIZE_BYTES
-from search.values.text import clean_label, quoted
+from search.values.text import clean_label, quoted, whole_number
 from search.values.versions import parse_name, parse_version
 
 MAX_MANIFEST_BYTES = 128 * 2**20
@@ -76,8 +75,7 @@ def text_of(value: Any) -> str:
 
 def count_of(value: Any) -> int | None:
     text = text_of(value)
-    is_count = text.isascii() and text.isdigit() and len(text) < 20
-    return int(text) if is_count and int(text) <= MAX_SIZE_BYTES else None
+    return whole_number(text)
 
 
 def digest_of(kind: str, value: Any) -> bytes | None:

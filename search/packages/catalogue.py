@@ -6,7 +6,7 @@ from typing import Any
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from search.database import engine
-from search.models import File, Installation, Member, Observation, Package, PackageFile
+from search.models import File, Member, Observation, Package, PackageFile
 from search.models.names import lookup_key
 from search.packages.builds import Build, Shipped
 from search.store.changes import Touched, catch_up, writing
@@ -121,11 +121,11 @@ class _Batch:
     def _add_members(self, row: PackageFile, members: list[Shipped]) -> None:
         columns = ["package_file_id", *Shipped._fields]
         engine().insert(Member._meta.db_table, columns, [(row.pk, *member) for member in members])
-        self._touched.holdings |= _hosts_concerned(row)
+        self._touched.holdings |= hosts_concerned(row)
 
     def save(self) -> None:
         PackageFile.objects.bulk_create(row for row in self._new if row.pk is None)
-        _delete_empty(Package.objects.filter(id__in=self._vacated))
+        delete_empty(Package.objects.filter(id__in=self._vacated))
 
 
 def _same_file(build: Build, rows: list[PackageFile]) -> PackageFile | None:
@@ -162,7 +162,7 @@ def _values(row: PackageFile) -> list[Any]:
     return [getattr(row, field.attname) for field in PackageFile._meta.concrete_fields]
 
 
-def _hosts_concerned(row: PackageFile) -> set[int]:
+def hosts_concerned(row: PackageFile) -> set[int]:
     digests = row.members.exclude(sha256=EMPTY_SHA256).values("sha256")
     entry = f"{row.package.name}-{row.version}-{row.build}.json".encode()
     holders = [Q(file__in=File.objects.filter(sha256__in=digests)), Q(name__key=lookup_key(entry))]
@@ -173,31 +173,5 @@ def _hosts_concerned(row: PackageFile) -> set[int]:
     }
 
 
-def delete_package_files(files: QuerySet[PackageFile]) -> int:
-    deleted = 0
-    while rows := list(files.select_related("package").order_by()[:_BATCH_SIZE]):
-        for row in (row for row in rows if row.has_contents):
-            with writing() as touched:
-                touched.holdings |= _hosts_concerned(row)
-                altered = Observation.objects.filter(expected__package_file=row)
-                touched.observations.update(altered.values_list("id", flat=True))
-                altered.update(expected=None)
-                Installation.objects.filter(package_file=row).delete()
-                row.members.all().delete()
-                PackageFile.objects.filter(pk=row.pk).delete()
-        with writing():
-            PackageFile.objects.filter(pk__in=[row.pk for row in rows], has_contents=False).delete()
-            _delete_empty(Package.objects.filter(pk__in={row.package_id for row in rows}))
-        deleted += len(rows)
-    catch_up()
-    return deleted
-
-
-def delete_packages(packages: QuerySet[Package]) -> int:
-    count = packages.count()
-    delete_package_files(PackageFile.objects.filter(package__in=packages.values("pk")))
-    return count
-
-
-def _delete_empty(packages: QuerySet[Package]) -> None:
+def delete_empty(packages: QuerySet[Package]) -> None:
     packages.filter(~Exists(PackageFile.objects.filter(package=OuterRef("pk")))).delete()

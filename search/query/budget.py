@@ -28,8 +28,8 @@ def facet_budget() -> Budget:
 @contextmanager
 def time_budget(
     budget: Budget | None = None, *, began: float | None = None, is_planned: bool = True
-) -> Iterator[float]:
-    """Stop the queries inside with `TooSlow` at the monotonic time that this yields.
+) -> Iterator[None]:
+    """Stop the queries inside with `TooSlow` when the budget is spent.
 
     Without `is_planned`, the database chooses its own plans, as the ORM's queries need.
     """
@@ -37,6 +37,6 @@ def time_budget(
     deadline = (began or time.monotonic()) + budget.seconds
     try:
         with engine().deadline(deadline, is_planned=is_planned):
-            yield deadline
+            yield
     except OutOfTime:
         raise TooSlow(*budget) from None

@@ -1,14 +1,17 @@
 """Choosing who answers: the cluster where there is one, and the database when it cannot."""
 
+import time
 from collections.abc import Callable
 from typing import TypeVar
 
 from django.conf import settings
 
 from search.cluster.client import ClusterError
+from search.database.common import OutOfTime
 from search.query import notices
-from search.query.budget import Budget, time_budget
+from search.query.budget import Budget, query_budget, time_budget
 from search.query.cluster.finder import ClusterFinder
+from search.query.errors import TooSlow
 from search.query.finding import Finder
 from search.query.planner.finder import DatabaseFinder
 from search.query.reader import Query
@@ -23,11 +26,13 @@ def ask(
     on_database: Callable[[], T] | None = None,
 ) -> T:
     """Each engine has the whole budget, and one of them gives the whole answer."""
+    budget = budget or query_budget()
     if settings.OPENSEARCH_NODES and not query.is_keyed:
         try:
-            with time_budget(budget) as deadline:
-                finder = ClusterFinder(deadline)
-                answer = question(finder)
+            finder = ClusterFinder(time.monotonic() + budget.seconds)
+            answer = question(finder)
+        except OutOfTime:
+            raise TooSlow(*budget) from None
         except ClusterError as error:
             notices.fell_back(error)
         else:

@@ -40,7 +40,7 @@ _STATUSES = list(Status)
 def load_records(ids: Collection[int], shown: Sql = TRUE) -> dict[int, Record]:
     """A row that has been deleted meanwhile is left out, as is one that fails the test."""
     wanted = conjunction([engine().found_by(Sql("o.id"), list(ids)), shown])
-    rows = sql(_OBSERVATIONS, wanted).fetch() if ids else []
+    rows = engine().fetch_often(sql(_OBSERVATIONS, wanted)) if ids else []
     records = {row[0]: _record(row) for row in rows}
     shippers = _shippers({row[2] for row in rows if row[3]})
     expectations = _expectations({row[1] for row in rows if row[1]})

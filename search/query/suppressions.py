@@ -68,8 +68,8 @@ def hidden_by(suppression: Suppression) -> Hidden:
 
 
 def all_hidden() -> Hidden:
-    kinds = {kind for (kind,) in Sql("SELECT DISTINCT kind FROM search_suppression").fetch()}
-    return _hidden(TRUE, kinds)
+    kinds = engine().fetch_often(Sql("SELECT DISTINCT kind FROM search_suppression"))
+    return _hidden(TRUE, {kind for (kind,) in kinds})
 
 
 def shown_test() -> Sql:

@@ -7,7 +7,9 @@ from functools import lru_cache
 import idna
 
 from search.values import InvalidValue
-from search.values.text import quoted
+from search.values.text import clean_label, quoted
+
+MAX_ORGANIZATION_LENGTH = 1000
 
 Address = ipaddress.IPv4Address | ipaddress.IPv6Address
 
@@ -74,3 +76,10 @@ def parse_asn(text: str) -> int:
     if not match or int(match[1]) >= 2**32:
         raise InvalidValue(f"{quoted(text)} is not an AS number, such as 64500 or AS64500")
     return int(match[1])
+
+
+def parse_organization(text: str) -> str:
+    name = clean_label(text)
+    if len(name) > MAX_ORGANIZATION_LENGTH:
+        raise InvalidValue(f"it is over the limit of {MAX_ORGANIZATION_LENGTH:,} characters")
+    return name

@@ -60,3 +60,9 @@ def quoted(value: object, limit: int = 80) -> str:
 
 def counted(number: int, singular: str, plural: str = "") -> str:
     return f"{number:,} {singular if number == 1 else plural or singular + 's'}"
+
+
+def whole_number(text: str, lowest: int = 0, highest: int = 2**63 - 1) -> int | None:
+    """None unless it is ASCII digits alone, for a number in that range."""
+    is_number = text.isascii() and text.isdigit() and len(text) < 100
+    return int(text) if is_number and lowest <= int(text) <= highest else None

@@ -3,11 +3,9 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
-from search.api.schema import SEARCH_PARAMETERS
 from search.query import parser
 from search.query.examples import LESSONS
 from search.query.fields import SECTIONS
-from search.values.record import RECORD_KEYS
 
 
 @require_safe
@@ -19,13 +17,3 @@ def syntax(request: HttpRequest) -> HttpResponse:
 @require_safe
 def fields(request: HttpRequest) -> HttpResponse:
     return render(request, "search/fields.html", {"sections": SECTIONS})
-
-
-@require_safe
-def api(request: HttpRequest) -> HttpResponse:
-    context = {
-        "parameters": SEARCH_PARAMETERS,
-        "record_keys": RECORD_KEYS,
-        "origin": request.build_absolute_uri("/").removesuffix("/"),
-    }
-    return render(request, "search/api.html", context)

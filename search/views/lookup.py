@@ -3,16 +3,14 @@ from typing import Any
 
 from django.contrib import messages
 from django.core.exceptions import PermissionDenied
-from django.db.models import Count
 from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods
 
-from search.analysis.lists import keep_list
+from search.analysis.lists import keep_list, lists_with_sizes
 from search.analysis.lookup import Answer, look_up
 from search.analysis.lookup_output import FORMATS
 from search.forms import HashesForm, KeepListForm
-from search.models import HashList
 from search.values.hashes import kind_of_hash
 from search.values.text import counted, storable
 from search.views.export import download
@@ -29,7 +27,7 @@ def lookup_page(request: HttpRequest) -> HttpResponseBase:
     form = kind(request.POST, request.FILES) if request.method == "POST" else kind()
     context: dict[str, Any] = {
         "form": form,
-        "lists": HashList.objects.annotate(size=Count("hashes")).order_by("name"),
+        "lists": lists_with_sizes(),
     }
     if not form.is_valid():
         return render(request, "search/lookup.html", context, status=400 if form.is_bound else 200)

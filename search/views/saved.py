@@ -12,8 +12,8 @@ from search.forms import SavedSearchForm
 from search.query.asking import narrowing, query_from
 from search.query.errors import QueryError
 from search.views.cards import cards_of
+from search.views.parameters import number_in
 from search.views.search import PAGE_SIZE
-from search.views.watch import number_in
 
 _DIGESTS_PER_PAGE = 10
 

@@ -12,7 +12,7 @@ from search.models import Observation
 from search.models.suppression import parse_target
 from search.query.suppressions import shown
 from search.values.text import clean_label, counted
-from search.views.watch import number_in
+from search.views.parameters import number_in
 
 
 class _Form(forms.Form):

@@ -5,19 +5,13 @@ from django.utils import timezone
 from django.views.decorators.http import require_safe
 
 from search.views.cards import cards_of
+from search.views.parameters import number_in
 from search.views.search import PAGE_SIZE
 from search.watch.coverage import State, covered_targets, recent_scans, state_counts
 from search.watch.differences import KINDS, differences_of
 from search.watch.scans import difference_counts
 
 _ROWS_PER_PAGE = 50
-
-
-def number_in(request: HttpRequest, name: str) -> int:
-    text = request.GET.get(name) or "0"
-    if not (text.isascii() and text.isdigit() and len(text) < 19):
-        raise Http404
-    return int(text)
 
 
 @require_safe

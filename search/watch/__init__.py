@@ -1,1 +1,1 @@
-"""Monitoring: targets, the scans of them, and the worker that runs what is due."""
+"""Monitoring: targets, and the scans of them."""

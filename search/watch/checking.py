@@ -10,13 +10,14 @@ from django.core.exceptions import ImproperlyConfigured
 
 from search.analysis.report import Evidence, Report
 from search.crawl.files import FileReader, IsDirectory
-from search.crawl.http import Client, FetchError, Refused
+from search.crawl.http import Client
 from search.crawl.options import Options
+from search.crawl.responses import FetchError, Refused
 from search.crawl.scope import Scope
-from search.curation import audit
 from search.listings.entries import Entry, directory_of
 from search.models import Check, Observation, Target
 from search.models.suppression import Suppressed
+from search.store import audit
 from search.store.changes import writing
 from search.store.writer import Writer
 from search.values.record import HostFacts, Record, Status

@@ -14,7 +14,6 @@ from search.crawl.options import Options
 from search.listings.entries import directory_of
 from search.models import Target
 from search.models.names import lookup_key
-from search.models.watch import today
 from search.values.text import decode, fold, normal
 from search.values.urls import DEFAULT_PORTS, Url
 from search.watch.coverage import unsuppressed
@@ -45,7 +44,7 @@ def save_target(target: Target) -> None:
 
 
 def authorised() -> QuerySet[Target]:
-    return unsuppressed(Target).filter(authorised_until__gte=today(), is_sample=False)
+    return unsuppressed(Target).filter(authorised_until__gte=timezone.localdate(), is_sample=False)
 
 
 def request_scans(targets: QuerySet[Target]) -> int:

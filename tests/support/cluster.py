@@ -1,11 +1,15 @@
 """Real OpenSearch nodes, from the conda environment that OPENSEARCH_PREFIX names."""
 
+import json
 import os
 from pathlib import Path
+
+import urllib3
 
 from benchmarks.opensearch import opensearch_cluster
 from search.cluster.feeder import feed
 from tests.support.programs import missing
+from tests.support.servers import Reply
 
 # The quick compiler alone starts a node in half the time.
 _JAVA_OPTIONS = "-Xms512m -Xmx512m -XX:TieredStopAtLevel=1 -XX:-AlwaysPreTouch"
@@ -21,3 +25,18 @@ def own_cluster(size=1):
 def catch_up():
     """What a worker does."""
     feed(lambda message: None)
+
+
+def relay(node, change=lambda path, answer: answer):
+    """A route for a scripted server, which passes each request on. `change` may edit the answer."""
+
+    def route(handler):
+        asked = handler.server.requests[-1]
+        headers = {"Content-Type": "application/json"}
+        answer = urllib3.request(
+            asked.method, node.url + asked.path, body=asked.body or None, headers=headers
+        )
+        body = answer.data and json.dumps(change(asked.path, answer.json())).encode()
+        return Reply(body, answer.status, headers)
+
+    return route

@@ -38,7 +38,7 @@ class Command(base.Command):
     help = "Index the directory listings under each URL. Crawl only what you are allowed to."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        add, count = parser.add_argument, base.whole_number
+        add, count = parser.add_argument, base.number_between
         add("urls", nargs="+", metavar="URL", type=base.checked(_start))
         hashing = parser.add_mutually_exclusive_group()
         hashing.add_argument("--no-hash", action="store_true", help="Download no file.")

@@ -13,7 +13,7 @@ class Command(base.Command):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument(
             "--days",
-            type=base.whole_number(1, 10**6),
+            type=base.number_between(1, 10**6),
             metavar="N",
             help="How much history to keep. Default: FILESEARCH_RETENTION_DAYS.",
         )

@@ -21,14 +21,14 @@ class Command(base.Command):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument(
             "--shards",
-            type=base.whole_number(1, 1024),
+            type=base.number_between(1, 1024),
             default=settings.OPENSEARCH_SHARDS,
             metavar="N",
             help=f"Default: one for each {building.ROWS_PER_SHARD:,} observations.",
         )
         parser.add_argument(
             "--replicas",
-            type=base.whole_number(0, 100),
+            type=base.number_between(0, 100),
             default=settings.OPENSEARCH_REPLICAS,
             metavar="N",
             help="Further copies of each shard (default: %(default)s).",

@@ -4,9 +4,10 @@ from typing import Any
 
 from django.core.management.base import CommandError
 
-from search.curation.audit import record
 from search.management import base
-from search.operation.backup import has_data, restore
+from search.operation.backup import has_data
+from search.operation.restore import restore
+from search.store.audit import record
 from search.values import InvalidValue
 from search.values.text import printable
 

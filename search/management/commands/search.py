@@ -42,7 +42,7 @@ class Command(base.Command):
         )
         parser.add_argument(
             "--limit",
-            type=base.whole_number(0),
+            type=base.number_between(0),
             metavar="N",
             help=f"Default: {_TABLE_LIMIT} for a table, and otherwise none.",
         )

@@ -7,7 +7,7 @@ from django.conf import settings
 from search import geo
 from search.cluster.feeder import feed
 from search.management import base
-from search.watch.worker import Worker
+from search.worker import Worker
 
 
 class Command(base.Command):

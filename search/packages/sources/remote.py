@@ -9,7 +9,8 @@ from contextlib import AsyncExitStack, contextmanager
 from typing import IO, Any
 
 from search.crawl.access import Access, Credentials
-from search.crawl.http import Client, FetchError
+from search.crawl.http import Client
+from search.crawl.responses import FetchError
 from search.values.urls import Url
 
 _FIRST_BLOCK_BYTES = 2**16

@@ -1,16 +1,10 @@
-"""A checked tree as an OpenSearch query.
-
-Hashes, lists, tags, packages and targets are not in the index. They are looked up in the database
-as each search runs, so a change to them counts at once, and the index is spared its largest part.
-"""
+"""A checked tree as an OpenSearch query."""
 
 from collections.abc import Collection, Iterable
-from dataclasses import replace
 
 from search.cluster.client import Json, Refused
-from search.cluster.layout import MOST_TERMS, place
-from search.database import engine
-from search.database.statements import TRUE, Sql, sql
+from search.cluster.layout import MOST_TERMS
+from search.query.cluster import lookups
 from search.query.cluster.text import by_trigrams, regexp, wildcard
 from search.query.conditions import (
     All,
@@ -27,11 +21,8 @@ from search.query.conditions import (
     Regex,
     ShippedBy,
     Term,
-    Test,
 )
 from search.query.planner.grouping import OWN_HASHES, as_extension
-from search.query.planner.plan import Plan
-from search.query.planner.tables import column_test, row_test
 from search.values.text import decode
 
 ANYTHING: Json = {"match_all": {}}
@@ -39,24 +30,25 @@ NOTHING: Json = {"match_none": {}}
 
 _HASHES = {Attribute.SHA256, *OWN_HASHES}
 _TEXT_OF_BYTES = {Attribute.NAME_BYTES: "name", Attribute.DIRECTORY_BYTES: "directory"}
-_WITH_TRIGRAMS = {Attribute.NAME, Attribute.DIRECTORY, Attribute.ORGANIZATION}
+_WITH_TRIGRAMS = {Attribute.NAME, Attribute.DIRECTORY}
+_WITH_FOLDED_COPY = {Attribute.DECODED_HOST, Attribute.ORGANIZATION}
 _LARGEST = 2**63 - 1
 
 
-def compiled(condition: Condition) -> Json:
+def compiled(condition: Condition, deadline: float) -> Json:
     """Its rules have been spelt out. Raises `Refused` if a set is too large to send."""
     match condition:
         case Term(condition=member):
-            return compiled(member)
+            return compiled(member, deadline)
         case Not(member):
-            return none_of([compiled(member)])
+            return none_of([compiled(member, deadline)])
         case All(members):
-            return every(map(compiled, members))
+            return every(compiled(member, deadline) for member in members)
         case AnyOf(members):
-            return some(map(compiled, members))
-        case ShippedBy():
-            return _looked_up("file", condition)
-    assert isinstance(condition, Test)
+            return some(compiled(member, deadline) for member in members)
+        case ShippedBy() | InSet():
+            return some(among(*found) for found in lookups.members(condition, deadline).items())
+    assert isinstance(condition, Equals | Between | Pattern | Regex | Known | Among)
     return _test(as_extension(condition) or condition)
 
 
@@ -83,24 +75,21 @@ def among(field: str, values: Collection[int | str] | None) -> Json:
     return {"terms": {field: list(values)}} if values else NOTHING
 
 
-def _test(test: Test) -> Json:
+def _test(test: Equals | Between | Pattern | Regex | Known | Among) -> Json:
     attribute = test.attribute
     field = attribute.value
     match test:
         case Known() if attribute in _HASHES or attribute == Attribute.EXPECTED:
             return {"term": {"has": field}}
-        case _ if attribute in _HASHES:
-            return some([_looked_up("file", test), _with_own_hash(test)])
+        case Equals() if attribute in _HASHES:
+            return some(among(*found) for found in lookups.holders(test).items())
         case _ if attribute == Attribute.OWNER:
-            return _under_targets(test)
-        case InSet(Attribute.HOST):
-            return _looked_up("host", test)
-        case InSet():
-            return _observations(test)
+            return some(
+                every([{"term": {"port": port}} if port else ANYTHING, among("places", places)])
+                for port, places in lookups.targets(test).items()
+            )
         case Among(ids=ids):
             return among(field, ids)
-        case Known(Attribute.ORGANIZATION):
-            return {"exists": {"field": "folded_organization.trigrams"}}
         case Known():
             return {"exists": {"field": field}}
         case Equals(value=bytes(raw)) if attribute in _TEXT_OF_BYTES:
@@ -119,35 +108,10 @@ def _test(test: Test) -> Json:
         case Pattern(parts=parts) if attribute in _WITH_TRIGRAMS:
             return every(by_trigrams(f"folded_{field}", parts))
         case Pattern(parts=parts):
-            return wildcard(
-                f"folded_{field}" if attribute == Attribute.DECODED_HOST else field, parts
-            )
+            return wildcard(f"folded_{field}" if attribute in _WITH_FOLDED_COPY else field, parts)
         case Regex(expression=expression):
             return regexp(field, expression)
 
 
 def _value(value: str | bytes | int) -> str | int:
     return value.hex() if isinstance(value, bytes) else value if isinstance(value, str) else +value
-
-
-def _ids(rows: Sql) -> list[int] | None:
-    return engine().read_ids(rows, MOST_TERMS)
-
-
-def _looked_up(relation: str, condition: Condition) -> Json:
-    rows = sql(f"SELECT t.id FROM search_{relation} t WHERE {{}}", row_test(condition))
-    return among(f"{relation}_id", _ids(rows))
-
-
-def _observations(test: Condition) -> Json:
-    return among("id", _ids(Plan(test, shown=TRUE).rows()))
-
-
-def _with_own_hash(test: Test) -> Json:
-    own = OWN_HASHES.get(test.attribute)
-    return _observations(replace(test, attribute=own)) if own else NOTHING
-
-
-def _under_targets(test: Test) -> Json:
-    targets = "SELECT t.host_name, t.port, t.directory FROM search_target t WHERE {}"
-    return among("places", {place(*row) for row in sql(targets, column_test(test, "t")).fetch()})

@@ -82,7 +82,7 @@ class ClusterFinder:
 
     def spread(self, condition: Condition, time_field: str) -> Spread:
         query = self._query(condition)
-        rules = {str(rule.pk): compiled(raised) for rule, raised in active_rules()}
+        rules = {str(rule.pk): compiled(raised, self._deadline) for rule, raised in active_rules()}
         by_hour = {"field": time_field, "interval": HOUR_SECONDS, "min_doc_count": 1}
         fields = ("host_id", "extension", "media_type_id")
         parts = {field: _values(field, _MOST_BUCKETS) for field in fields}
@@ -115,7 +115,7 @@ class ClusterFinder:
         return min(LOTS, 1 << math.ceil(math.log2(rows / _ROWS_IN_SAMPLE)))
 
     def _query(self, condition: Condition) -> Json:
-        return every([compiled(with_rules(condition)), self._shown])
+        return every([compiled(with_rules(condition), self._deadline), self._shown])
 
     def _first(
         self,

@@ -1,24 +1,21 @@
-"""A curator's edits and deletions. Unlike a record, an edit may erase what is known."""
+"""A curator's edits. Unlike a record, an edit may erase what is known."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Exists, Model, OuterRef, Q, QuerySet
 
-from search.database import engine
-from search.models import Directory, File, Host, Name, Observation, Suppression
+from search.models import File, Host, Observation
 from search.store.batch import Batch
-from search.store.changes import Touched, writing
+from search.store.changes import writing
 from search.store.contents import Contents
+from search.store.deleting import delete_unused
 from search.store.hosts import settle
 from search.values import InvalidValue
 from search.values.hashes import Hashes
 from search.values.record import Record, Status
 
-_BATCH_SIZE = 5000
-_IDS_AT_A_TIME = 1_000_000
 _EDITED_COLUMNS = (
     *("size", "size_is_exact", "modified", "modified_is_exact"),
     *("first_seen", "last_seen", "status"),
@@ -97,89 +94,10 @@ def save_observation(record: Record, observation_id: int | None = None) -> int:
         row.save()
         touched.observations.add(row.pk)
         if old_file_id:
-            _delete_unused(File, [old_file_id])
+            delete_unused(File, [old_file_id])
     return row.pk
 
 
 def _refuse_contradiction(stored: Hashes, given: Hashes) -> None:
     if stored.contradicts(given):
         raise InvalidValue("a file with this SHA256 has another SHA1 or MD5; correct that file")
-
-
-def delete_observations(observations: QuerySet[Observation]) -> int:
-    deleted = 0
-    # Finding them may be costly, so that is not done again for each batch.
-    while ids := list(observations.order_by().values_list("id", flat=True)[:_IDS_AT_A_TIME]):
-        deleted += delete_by_id(ids)
-    return deleted
-
-
-def delete_by_id(ids: Sequence[int]) -> int:
-    """Observations, in short transactions between which other writers get a turn."""
-    deleted, ids = 0, sorted(ids)
-    with engine().importing() as between_batches:
-        for start in range(0, len(ids), _BATCH_SIZE):
-            with writing() as touched:
-                batch = Observation.objects.filter(id__in=ids[start : start + _BATCH_SIZE])
-                deleted += delete_batch(batch, touched)
-            between_batches()
-    return deleted
-
-
-def delete_batch(observations: QuerySet[Observation], touched: Touched) -> int:
-    """Along with the files and names that nothing else uses."""
-    rows = list(observations.values_list("id", "host_id", "file_id", "name_id", "directory_id"))
-    if rows:
-        ids, hosts, files, names, directories = map(set, zip(*rows, strict=True))
-        observations.only("id").delete()
-        touched.deleted |= ids
-        touched.holdings |= hosts
-        _delete_unused(File, files)
-        _delete_unused(Name, names)
-        _delete_unused(Directory, directories)
-    return len(rows)
-
-
-def delete_hosts(hosts: QuerySet[Host]) -> int:
-    return _delete_with_observations(hosts, "host")
-
-
-def delete_files(files: QuerySet[File]) -> int:
-    return _delete_with_observations(files, "file")
-
-
-def _delete_with_observations(rows: QuerySet[Host] | QuerySet[File], relation: str) -> int:
-    deleted = 0
-    while ids := list(rows.order_by().values_list("id", flat=True)[:_BATCH_SIZE]):
-        emptied = delete_observations(Observation.objects.filter(**{f"{relation}__in": ids}))
-        # A row that an import has just used again stays, and the next round takes it.
-        if not (delete_if_unused(rows.model, ids) or emptied):
-            break
-        deleted += len(ids) - rows.filter(id__in=ids).count()
-    return deleted
-
-
-def delete_if_unused(model: type[Model], ids: Collection[int]) -> int:
-    """Hosts, files, names or directories. Return how many went."""
-    ids, deleted = sorted(ids), 0
-    for start in range(0, len(ids), _BATCH_SIZE):
-        with writing():
-            deleted += _delete_unused(model, ids[start : start + _BATCH_SIZE])
-    return deleted
-
-
-def is_in_use(model: type[Model]) -> Exists:
-    """A filter for the hosts, files, names or directories that an observation points to."""
-    return Exists(Observation.objects.filter(**{model.__name__.lower(): OuterRef("id")}))
-
-
-def _delete_unused(model: type[Model], ids: Collection[int]) -> int:
-    rows = model._default_manager
-    found = rows.filter(~is_in_use(model), pk__in=ids)
-    if model is File:
-        # It alone shows that its other hashes belong to a suppressed content.
-        hidden = Suppression.objects.exclude(digest=None).values("digest")
-        found = found.filter(*(~Q(**{f"{kind}__in": hidden}) for kind in Hashes._fields))
-    unused = set(found.values_list("pk", flat=True))
-    rows.filter(pk__in=unused).delete()
-    return len(unused)

@@ -1,4 +1,4 @@
-"""Forms for one target, and for a file of them."""
+"""Adding many targets from a file."""
 
 import csv
 import io
@@ -9,66 +9,19 @@ from typing import Any
 
 from django import forms
 
-from search.admin.fields import ParsedField
-from search.crawl.access import credentials_in, tls_context
+from search.admin.target_form import TargetForm
 from search.ingest.context import Context, Unreadable
 from search.ingest.formats.url_list import NEEDS_HEADER, has_more_columns
 from search.ingest.source import Source
 from search.models import Target
 from search.values import InvalidValue
-from search.values.text import clean_label, counted, printable, quoted
+from search.values.text import counted, printable, quoted
 from search.values.times import parse_time, to_datetime
 from search.values.urls import parse_url
-from search.watch.targets import PASSWORD_PREFIX, key_of
+from search.watch.targets import key_of
 
 _OWN_TO_A_ROW = ("url", "owner", "authorised_by", "authorised_until", "interval_hours")
 _MAX_ERRORS_SHOWN = 20
-
-
-def _target_url(text: str) -> str:
-    if credentials_in(text):
-        raise InvalidValue("Leave the password out of the URL, and use the Access fields.")
-    return str(parse_url(text))
-
-
-class _Settings(forms.ModelForm[Target]):
-    def clean_owner(self) -> str:
-        return clean_label(self.cleaned_data["owner"])
-
-    def clean_ca_certificate(self) -> str:
-        pem: str = self.cleaned_data["ca_certificate"]
-        try:
-            tls_context(pem)
-        except InvalidValue as error:
-            raise forms.ValidationError(str(error)) from None
-        return pem
-
-    def clean_password_variable(self) -> str:
-        name: str = self.cleaned_data["password_variable"]
-        # Any other name would let staff send the worker's own secrets to a server of their choice.
-        if (name or self.cleaned_data.get("username")) and not re.fullmatch(
-            f"{PASSWORD_PREFIX}\\w+", name
-        ):
-            raise forms.ValidationError(
-                f"Give a name such as {PASSWORD_PREFIX}FILES, not a password."
-            )
-        return name
-
-
-class TargetForm(_Settings):
-    url = ParsedField(_target_url, label="URL", required=True, width=80)
-
-    class Meta:
-        widgets = {
-            name: forms.Textarea({"rows": 3, "cols": 66})
-            for name in ("exclusions", "ca_certificate")
-        }
-
-    def clean_url(self) -> str:
-        url: str = self.cleaned_data["url"]
-        if Target.objects.filter(key=key_of(parse_url(url))).exclude(pk=self.instance.pk).exists():
-            raise forms.ValidationError("This URL is a target already.")
-        return url
 
 
 class ManyTargetsForm(forms.ModelForm[Target]):

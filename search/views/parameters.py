@@ -1,0 +1,11 @@
+"""What several pages read from their address."""
+
+from django.http import Http404, HttpRequest
+
+from search.values.text import whole_number
+
+
+def number_in(request: HttpRequest, name: str) -> int:
+    if (number := whole_number(request.GET.get(name) or "0")) is None:
+        raise Http404
+    return number
