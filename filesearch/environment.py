@@ -8,12 +8,13 @@ import re
 import ssl
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote, urlsplit
+from urllib.parse import unquote, unquote_to_bytes, urlsplit
 
 import environ
 from django.core.exceptions import ImproperlyConfigured
 
 from search.values.text import whole_number
+from search.values.urls import DEFAULT_PORTS
 
 NAMES_READ: set[str] = set()
 
@@ -70,29 +71,39 @@ def integer(name: str, lowest: int, highest: int, default: int = 0) -> int:
     return value
 
 
-def cluster_nodes(name: str) -> list[str]:
+def cluster_nodes(name: str) -> list[dict[str, Any]]:
     nodes = []
-    for place, item in enumerate(items(name), 1):
+    for place, url in enumerate(items(name), 1):
         try:
-            url = urlsplit(item)
-            if url.scheme not in ("http", "https") or not url.hostname or url.query or url.fragment:
-                raise ValueError
-            if "@" in url.path or (url.username is None) != (url.password is None):
-                raise ValueError
-            # With no port, the client would take 9200 for http.
-            port = "" if url.port else ":443" if url.scheme == "https" else ":80"
+            nodes.append(cluster_node(url))
         except ValueError:
             # The URL may hold a password, so the message does not repeat it.
             raise ImproperlyConfigured(
                 f"Node {place} of {name} must look like https://USER:PASSWORD@HOST:9200, or "
                 "http://HOST:9200. Percent-encode any of , / ? # @ in a password."
             ) from None
-        nodes.append(url._replace(netloc=url.netloc + port).geturl())
     if nodes and not importlib.util.find_spec("opensearchpy"):
         raise ImproperlyConfigured(
             f"{name} needs the opensearch extra. Install it: pip install opensearch-py"
         )
     return nodes
+
+
+def cluster_node(address: str) -> dict[str, Any]:
+    """As opensearch-py takes it. Django's debug page hides a key with "auth" in it."""
+    url = urlsplit(address)
+    is_whole = url.hostname and (url.username is None) == (url.password is None)
+    if url.scheme not in DEFAULT_PORTS or not is_whole or re.search("[?#]|//.*/.*@", address):
+        raise ValueError
+    # The client sends these as Latin-1, and the server reads them as UTF-8.
+    credentials = unquote_to_bytes(os.fsencode(f"{url.username}:{url.password}")).decode("latin-1")
+    return {
+        "host": url.hostname,
+        "port": url.port or DEFAULT_PORTS[url.scheme],
+        "use_ssl": url.scheme == "https",
+        "url_prefix": url.path.rstrip("/"),
+        "http_auth": credentials if url.username else None,
+    }
 
 
 def certificates(name: str) -> str:

@@ -9,6 +9,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from importlib import import_module
 from typing import Any
 
 from django.conf import settings
@@ -56,6 +57,9 @@ class Server(BaseApplication):  # type: ignore[misc]
         # Workers are forked from here, and must not share a connection.
         connections.close_all()
         counters.prepare()
+        if settings.OPENSEARCH_NODES:
+            # It takes a second, which each process's first search would wait.
+            import_module("opensearchpy")
         for handler in (
             logging.getLogger("gunicorn.error").handlers if settings.LOGS_ARE_JSON else ()
         ):

@@ -5,8 +5,11 @@ import subprocess
 import sys
 import tempfile
 import time
+from copy import copy
+from functools import cache
 from importlib import import_module
 from pathlib import Path
+from unittest.mock import patch
 
 import hypothesis
 import pytest
@@ -18,7 +21,9 @@ from django.db import connection
 from django.test import Client
 
 from benchmarks.servers import free_port, postgresql_server, running
+from filesearch.environment import cluster_node
 from search.cluster.client import request
+from search.demo.samples import sample_records
 from search.models import Rule
 from search.query import notices
 from search.query.cluster.finder import ClusterFinder
@@ -26,7 +31,7 @@ from tests.support.cluster import catch_up, own_cluster
 from tests.support.programs import ROOT, need
 from tests.support.servers import ScriptedServer, file, listing
 
-ON_CLUSTER = os.environ.get("TEST_ENGINE") == "opensearch"
+ENGINE = os.environ.get("TEST_ENGINE")
 
 hypothesis.settings.register_profile(
     "seeded",
@@ -49,13 +54,17 @@ def django_db_modify_db_settings():
 
 
 def pytest_collection_modifyitems(config, items):
-    """A node is slow to start, so all that needs one has a pass of its own."""
+    """Each engine has a pass of its own. pyproject.toml says what the markers mean."""
 
     def belongs(item):
         needs, searches, once, sql = map(
             item.get_closest_marker, ("cluster", "searches", "once", "planner")
         )
-        return bool(needs or (searches and not (once or sql))) if ON_CLUSTER else not needs
+        if ENGINE == "opensearch":
+            return needs or (searches and not (once or sql))
+        if ENGINE == "postgresql":
+            return not (needs or once)
+        return not (needs or item.get_closest_marker("strict"))
 
     config.hook.pytest_deselected(items=[item for item in items if not belongs(item)])
     items[:] = filter(belongs, items)
@@ -70,10 +79,10 @@ def node():
 @pytest.fixture
 def cluster(node, db, settings, monkeypatch):
     """The product, set to use a node. Nothing feeds it until the test does."""
-    settings.OPENSEARCH_NODES, settings.OPENSEARCH_REPLICAS = [node.url], 0
+    settings.OPENSEARCH_NODES, settings.OPENSEARCH_REPLICAS = [cluster_node(node.url)], 0
     monkeypatch.setattr("search.cluster.client._Pause.until", 0)
     yield node
-    settings.OPENSEARCH_NODES = [node.url]
+    settings.OPENSEARCH_NODES = [cluster_node(node.url)]
     request("DELETE", "/filesearch-*")
 
 
@@ -81,7 +90,7 @@ def cluster(node, db, settings, monkeypatch):
 def search_engine(request, monkeypatch):
     """In the cluster's pass, each search first waits for the worker, and may not fall back."""
     notices.clear()
-    if ON_CLUSTER and not request.node.get_closest_marker("cluster"):
+    if ENGINE == "opensearch" and not request.node.get_closest_marker("cluster"):
         request.getfixturevalue("cluster")
 
         def fed_finder(deadline):
@@ -91,6 +100,14 @@ def search_engine(request, monkeypatch):
 
         monkeypatch.setattr("search.query.engines.ClusterFinder", fed_finder)
         monkeypatch.setattr(notices, "fell_back", lambda error: pytest.fail(repr(error)))
+
+
+@pytest.fixture(autouse=True, scope="session")
+def samples_hashed_once():
+    """Many tests load the demo, and hashing its files takes most of that time."""
+    hashed = cache(lambda: list(sample_records()))
+    with patch("search.demo.sample_records", lambda: map(copy, hashed())):
+        yield
 
 
 @pytest.fixture

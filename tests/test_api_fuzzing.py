@@ -4,12 +4,15 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from benchmarks.servers import free_port, running
 from search.access.tokens import make_token
 from tests.support.index import run
 from tests.support.programs import MANAGE
 
 
+@pytest.mark.strict
 def test_no_request_that_the_schema_suggests_fails_the_server(
     process_env, rules, admin_user, tmp_path
 ):

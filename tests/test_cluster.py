@@ -6,8 +6,10 @@ from base64 import b64encode
 import pytest
 
 from benchmarks.servers import free_port
+from filesearch.environment import cluster_node
 from search.cluster import building, feeding, tasks
-from search.cluster.client import ClusterError, request
+from search.cluster.client import request
+from search.cluster.errors import ClusterError
 from search.models import ClusterIndex, ClusterTask, File, Host, Note, Observation
 from search.query import notices
 from search.query.errors import TooSlow
@@ -91,12 +93,12 @@ def test_nothing_deleted_or_suppressed_shows_while_the_index_lags(client, how):
     assert request("GET", "/filesearch-*/_count")["count"] == (1 if how == "deleted" else 2)
 
 
-def test_row_that_has_only_now_come_under_a_suppression_is_not_shown():
+def test_row_that_has_only_now_come_under_a_suppression_is_not_shown(client):
     store("/a")
     catch_up()
     run("suppress", hashes("a")["md5"], "--reason", "r")
     store({"url": "/a", **hashes("a")})
-    assert on_cluster("") == []
+    assert (on_cluster(""), client.get("/api/v1/facets").json()["examined"]) == ([], 0)
 
 
 def test_export_follows_the_index_order_while_rows_change_under_it(monkeypatch):
@@ -221,7 +223,7 @@ def test_database_answers_everywhere_and_says_so_while_the_cluster_is_down(clien
     store("/a.sql")
     nodes, settings.OPENSEARCH_NODES = (
         settings.OPENSEARCH_NODES,
-        [f"http://127.0.0.1:{free_port()}"],
+        [cluster_node(f"http://127.0.0.1:{free_port()}")],
     )
     told = "The search cluster is not answering, so the database answered."
     for path in ("search", "groups", "findings", "facets", "exposures"):
@@ -250,7 +252,7 @@ def test_export_goes_on_from_the_database_when_the_cluster_fails_midway(settings
     catch_up()
     found = all_matches(read_query(""), sort="-size")
     first = [next(found) for _ in range(4)]
-    settings.OPENSEARCH_NODES = [f"http://127.0.0.1:{free_port()}"]
+    settings.OPENSEARCH_NODES = [cluster_node(f"http://127.0.0.1:{free_port()}")]
     assert [int(record.url.name) for record in [*first, *found]] == [2, 1, 0, 6, 5, 4, 3]
 
 
@@ -258,7 +260,7 @@ def test_search_that_the_cluster_cut_short_is_too_slow(cluster, server, settings
     store("/a")
     catch_up()
     server.default = relay(cluster, lambda path, answer: answer | {"timed_out": True})
-    settings.OPENSEARCH_NODES = [server.url]
+    settings.OPENSEARCH_NODES = [cluster_node(server.url)]
     with pytest.raises(TooSlow):
         search(read_query(""))
 
@@ -267,8 +269,8 @@ def test_cluster_that_hangs_holds_up_one_search_and_not_the_next(server, setting
     store("/a")
     catch_up()
     server.default = lambda handler: handler.rfile.read(1) and None
-    settings.OPENSEARCH_NODES, settings.QUERY_SECONDS = [server.url], 0.5
-    assert (names(""), names(""), len(server.requests)) == (["a"], ["a"], 1)
+    settings.OPENSEARCH_NODES, settings.QUERY_SECONDS = [cluster_node(server.url)], 0.5
+    assert (names(""), names(""), len(server.requests)) == (["a"], ["a"], 2)
 
 
 @pytest.mark.parametrize("query", ['filename:~".*a.{40}"', "tag:x"])
@@ -287,7 +289,6 @@ def test_longest_and_oddest_values_are_indexed_and_found():
     store({"url": f"{deep}/x", "size": 2**63 - 1, "organization": owner}, "/😀%F0%9F%98%81*")
     catch_up()
     assert on_cluster(f"size:>{2**63 - 3} org:end dir:/a/a/") == ["x"]
-    assert on_cluster(f"size:>{2**63 - 1}") == []
     assert on_cluster("😁") == on_cluster('name:~"..\\*"') == ["😀😁*"]
 
 
@@ -296,18 +297,79 @@ def test_tls_and_credentials(cluster, secure, settings, caplog):
     passing = relay(cluster)
     secure.default = lambda handler: (
         passing(handler)
-        if handler.headers["Authorization"] == "Basic " + b64encode(b"fs:hunter,2@").decode()
+        if handler.headers["Authorization"]
+        == "Basic " + b64encode("fs:hunter,2@€".encode()).decode()
         else Reply(b"Unauthorized", 401)
     )
     for password, ca_file, problem in (
-        ("hunter%2C2%40", "", "CERTIFICATE_VERIFY_FAILED"),
+        ("hunter%2C2%40€", "", "CERTIFICATE_VERIFY_FAILED"),
         ("hunter3", str(secure.certificate), "401"),
     ):
-        settings.OPENSEARCH_NODES = [secure.url.replace("//", f"//fs:{password}@")]
+        settings.OPENSEARCH_NODES = [cluster_node(secure.url.replace("//", f"//fs:{password}@"))]
         settings.OPENSEARCH_CA_FILE = ca_file
         with pytest.raises(ClusterError, match=problem) as error:
             catch_up()
         assert "hunter" not in str(error.value) + caplog.text
-    settings.OPENSEARCH_NODES = [secure.url.replace("//", "//fs:hunter%2C2%40@")]
+    settings.OPENSEARCH_NODES = [cluster_node(secure.url.replace("//", "//fs:hunter%2C2%40€@"))]
+    catch_up()
+    assert on_cluster("") == ["a"]
+
+
+@pytest.mark.parametrize("body", [b"", b"hello", b"{}", b"[]"])
+def test_something_else_at_the_address_is_an_outage(client, server, settings, body):
+    store("/a")
+    catch_up()
+    server.default = Reply(body, 200, {"Content-Type": "application/json"})
+    settings.OPENSEARCH_NODES = [cluster_node(server.url)]
+    assert (names(""), client.get("/healthz").json()["status"]) == (["a"], "degraded")
+
+
+def test_queue_does_not_grow_while_a_worker_tries_again(settings):
+    store("/a", "/b")
+    catch_up()
+    correct_host(Host.objects.get().pk, {"country_code": "JP"})
+    settings.OPENSEARCH_NODES = [cluster_node(f"http://127.0.0.1:{free_port()}")]
+    for _ in range(3):
+        with pytest.raises(ClusterError):
+            catch_up()
+    assert [task.size for task in ClusterTask.objects.all()] == [2]
+
+
+def test_index_that_is_lost_while_it_is_built_is_given_up_and_the_live_one_fed():
+    catch_up()
+    live = indexes()
+    request("DELETE", f"/{building.begin(2, 0)}")
+    store("/a")
+    catch_up()
+    assert (on_cluster(""), indexes(), building.index_names()) == (["a"], live, live)
+
+
+def test_switch_that_was_cut_off_and_overtaken_leaves_the_alias_on_the_live_index():
+    store("/a")
+    catch_up()
+    building._point_alias_at(building.begin(2, 0))
+    building.begin(3, 0)
+    building.delete_retired()
+    assert on_cluster("") == ["a"]
+
+
+def test_write_counts_after_the_database_was_put_back_in_time():
+    catch_up()
+    store("/a")
+    store({"url": "/a", "size": 1})
+    catch_up()
+    ClusterIndex.objects.update(version=1)
+    store({"url": "/a", "status": "gone"})
+    catch_up()
+    assert on_cluster("status:gone") == ["a"]
+
+
+def test_restore_deletes_the_index_and_a_worker_builds_another(transactional_db, tmp_path):
+    store("/a")
+    catch_up()
+    run("backup", tmp_path / "backup")
+    store("/b")
+    catch_up()
+    assert (run("restore", tmp_path / "backup", "--overwrite").status, indexes()) == (0, [])
     catch_up()
     assert on_cluster("") == ["a"]

@@ -32,6 +32,7 @@ def test_first_commands_set_up_a_private_home_even_together(fresh, tmp_path):
 
 
 @pytest.mark.once
+@pytest.mark.once
 @pytest.mark.parametrize(
     ("setting", "message"),
     [
@@ -41,8 +42,11 @@ def test_first_commands_set_up_a_private_home_even_together(fresh, tmp_path):
         ({"FILESEARCH_HOME": "/dev/null/home"}, "Set FILESEARCH_HOME"),
         ({"FILESEARCH_ACCESS": "private"}, "Set it to one of: public, login"),
         ({"FILESEARCH_SITE_URL": "https://me:hunter2@a.example/b"}, "no path or password"),
+        ({"FILESEARCH_OPENSEARCH_URL": "https://me:hunter2,x@a.example"}, "Node 1 of FILESEARCH_"),
+        ({"FILESEARCH_OPENSEARCH_CA_FILE": __file__}, "holds no PEM certificate"),
+        ({"FILESEARCH_OPENSEARCH_SHARDS": "0"}, "a whole number from 1"),
     ],
-    ids=["engine", "unreachable", "number", "home", "access", "site"],
+    ids=["engine", "unreachable", "number", "home", "access", "site", "node", "ca", "shards"],
 )
 def test_bad_setting_gets_one_clear_line(fresh, setting, message):
     ran = call(*MANAGE, "search", "a", env=fresh | setting)

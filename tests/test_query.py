@@ -244,7 +244,7 @@ def test_leakix_style_can_be_forced(matching):
 
 
 def test_line_breaks_and_odd_bytes_in_names_can_be_found():
-    store("/a%0Ab", "/caf%E9", "/caf%E8", "/nul%00x")
+    store("/a%0Ab", "/caf%E9", "/caf%E8", "/caf%EF%BF%BD", "/nul%00x")
     assert names('filename:~"a.b"') == names("filename:a*b") == ["a\nb"]
     assert names("nul\ufffdx") == ["nul\ufffdx"]
     assert [r["url"][-3:] for r in found("https://files.example.org/caf%E8")] == ["%E8"]

@@ -12,6 +12,7 @@ from search.models import (
     Member,
     Name,
     Observation,
+    PackageFile,
     SavedSearch,
     Scan,
     Suppression,
@@ -174,6 +175,14 @@ def test_no_output_shows_it(
     run("suppress", target, "--lift")
     assert answer(f"scans/{scan}")["counts"]["newly_added"] == 2
     assert answer(f"scans/{scan}")["problem_count"] == int(by != "hash")
+
+
+def test_package_file_at_a_suppressed_url_is_not_listed(client, tmp_path):
+    run("packages", "add", wheel(tmp_path, "lib", "1.0", {"lib/a.py": "a"})[0])
+    PackageFile.objects.update(url=f"{BASE}/lib.whl")
+    assert client.get("/api/v1/packages/local/lib/files").json()["count"] == 1
+    suppress(BASE)
+    assert client.get("/api/v1/packages/local/lib/files").json()["count"] == 0
 
 
 def test_package_pages_and_installations_follow(client, tmp_path):

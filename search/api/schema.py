@@ -79,6 +79,9 @@ class SearchResultsSerializer(serializers.Serializer[Any]):
     count_is_exact = serializers.BooleanField(help_text="If false, at least `count` match.")
     next = serializers.CharField(allow_null=True, help_text="The URL of the next page.")
     results = RecordSerializer(many=True)
+    notice = serializers.CharField(
+        required=False, help_text="Only while a search cluster is down or behind."
+    )
 
 
 class ProblemSerializer(serializers.Serializer[Any]):

@@ -2,6 +2,7 @@
 
 import math
 import secrets
+from collections.abc import Callable
 from contextlib import suppress
 
 from django.conf import settings
@@ -9,8 +10,9 @@ from django.db import transaction
 from django.db.models import Max, Min
 
 from search.cluster import tasks
-from search.cluster.client import ClusterError, LostIndex, request
-from search.cluster.feeding import refresh
+from search.cluster.client import check_whole, request
+from search.cluster.errors import ClusterError, Late, LostIndex, Partial
+from search.cluster.feeding import refresh, unless_abandoned
 from search.cluster.layout import definition
 from search.database import engine
 from search.models import ClusterIndex, ClusterTask, Observation
@@ -27,13 +29,19 @@ def begin(shards: int | None, replicas: int, *, is_first: bool = False) -> Clust
     last = Observation.objects.aggregate(last=Max("id"))["last"] or 1
     shape = {"shards": shards or math.ceil(last / ROWS_PER_SHARD), "replicas": replicas}
     started = ClusterIndex.objects.filter(state=State.BUILDING)
-    if alike := next(filter(_exists, started.filter(**shape)), None):
+    if alike := next(filter(_is_whole, started.filter(**shape)), None):
         return alike
     # Chance keeps apart two databases that share a cluster.
     others = ClusterIndex.objects.exclude(state=State.RETIRED)
     alias = others.values_list("alias", flat=True).first() or f"filesearch-{secrets.token_hex(4)}"
     index = ClusterIndex(name=f"{alias}-{secrets.token_hex(4)}", alias=alias, **shape)
-    request("PUT", f"/{index}", definition(**shape) | {"aliases": {index.write_alias: {}}})
+    try:
+        request("PUT", f"/{index}", definition(**shape) | {"aliases": {index.write_alias: {}}})
+    except Late:
+        # It may have been made all the same.
+        index.state = State.RETIRED
+        index.save()
+        raise
     # With writers held off, each row is either in a range or in a later task.
     with transaction.atomic():
         engine().lock_for_writing()
@@ -46,12 +54,14 @@ def begin(shards: int | None, replicas: int, *, is_first: bool = False) -> Clust
             index.state = State.BUILDING
             index.save()
             _plan_copies(index)
-    delete_retired()
     return index
 
 
-def _exists(index: ClusterIndex) -> bool:
-    return bool(request("HEAD", f"/{index.write_alias}"))
+def _is_whole(index: ClusterIndex) -> bool:
+    with suppress(LostIndex, Partial):
+        check_whole(index.write_alias)
+        return True
+    return False
 
 
 def _plan_copies(index: ClusterIndex) -> None:
@@ -77,36 +87,64 @@ def switch_if_built() -> ClusterIndex | None:
     index = ClusterIndex.objects.filter(state=State.BUILDING).first()
     if index is None or tasks.copies().exists():
         return None
-    refresh(index)
-    # In one request, so that a search meets one index or the other.
-    elsewhere = {"index": f"{index.alias}-*", "alias": index.alias, "must_exist": False}
-    here = {"index": index.name, "alias": index.alias}
-    request("POST", "/_aliases", {"actions": [{"remove": elsewhere}, {"add": here}]})
+    with unless_abandoned(index):
+        refresh(index)
+        check_whole(index.write_alias)
+        _point_alias_at(index)
     with transaction.atomic():
         engine().lock_for_writing()
-        if ClusterIndex.objects.filter(id=index.pk, state=State.BUILDING).update(state=State.LIVE):
-            old = ClusterIndex.objects.filter(state=State.LIVE).exclude(id=index.pk)
-            old.update(state=State.RETIRED)
-    delete_retired()
+        if not ClusterIndex.objects.filter(id=index.pk, state=State.BUILDING).update(
+            state=State.LIVE
+        ):
+            return None
+        ClusterIndex.objects.filter(state=State.LIVE).exclude(id=index.pk).update(
+            state=State.RETIRED
+        )
     return index
 
 
-def delete_retired() -> None:
-    for index in ClusterIndex.objects.filter(state=State.RETIRED):
-        with suppress(LostIndex):
-            request("DELETE", f"/{index}")
+def _point_alias_at(index: ClusterIndex) -> None:
+    """In one request, so that a search meets one index or the other."""
+    elsewhere = {"index": f"{index.alias}-*", "alias": index.alias, "must_exist": False}
+    here = {"index": index.name, "alias": index.alias}
+    request("POST", "/_aliases", {"actions": [{"remove": elsewhere}, {"add": here}]})
+
+
+def delete_retired() -> int:
+    retired = list(ClusterIndex.objects.filter(state=State.RETIRED))
+    for index in retired:
+        # A switch that was cut off or overtaken may have left the alias on this one.
+        for live in ClusterIndex.objects.filter(state=State.LIVE):
+            with suppress(LostIndex):
+                _point_alias_at(live)
+        _delete(index.name)
         ClusterIndex.objects.filter(id=index.pk).delete()
+    return len(retired)
 
 
-def remove() -> list[str]:
-    """Stop recording writes for a cluster. Return the indexes that could not be deleted there."""
+def index_names() -> list[str]:
+    return list(ClusterIndex.objects.values_list("name", flat=True))
+
+
+def forget() -> None:
+    """Stop recording writes for a cluster."""
     with transaction.atomic():
         engine().lock_for_writing()
-        names = list(ClusterIndex.objects.values_list("name", flat=True))
         ClusterTask.objects.all().delete()
         ClusterIndex.objects.all().delete()
-    for name in names.copy() if settings.OPENSEARCH_NODES else ():
+
+
+def delete_forgotten(names: list[str], tell: Callable[[str], None]) -> bool:
+    """Return whether they all went."""
+    left = names.copy()
+    for name in names if settings.OPENSEARCH_NODES else ():
         with suppress(ClusterError):
-            request("DELETE", f"/{name}", ignore_unavailable="true")
-            names.remove(name)
-    return names
+            _delete(name)
+            left.remove(name)
+    if left:
+        tell(f"The search cluster was not reached. Its unused indexes remain: {', '.join(left)}")
+    return not left
+
+
+def _delete(name: str) -> None:
+    request("DELETE", f"/{name}", ignore_unavailable="true")

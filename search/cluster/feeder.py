@@ -3,13 +3,14 @@
 import logging
 import threading
 from collections.abc import Callable
+from functools import partial
 
 from django.conf import settings
 from django.db import Error, close_old_connections, connection
 
 from search.cluster import building
-from search.cluster.client import ClusterError
-from search.cluster.feeding import send_changes, send_copies
+from search.cluster.errors import ClusterError
+from search.cluster.feeding import send_changes, send_copies, spell_out_hosts
 from search.database.common import cause_of
 from search.models import ClusterIndex
 
@@ -21,40 +22,55 @@ _log = logging.getLogger(__name__)
 
 def feed(tell: Callable[[str], None], goes_on: Callable[[], bool] = lambda: True) -> None:
     """Until nothing waits that no other worker has. It builds the first index by itself."""
-    states = set(ClusterIndex.objects.values_list("state", flat=True))
-    if ClusterIndex.State.RETIRED in states:
-        building.delete_retired()
-    if not states:
+    if not ClusterIndex.objects.exclude(state=ClusterIndex.State.RETIRED).exists():
         building.begin(settings.OPENSEARCH_SHARDS, settings.OPENSEARCH_REPLICAS, is_first=True)
         tell("Building the search cluster's first index. Until it is done, the database answers.")
-    # Both take turns, so that neither a rebuild nor a long import holds up the other.
-    while goes_on() and send_changes() + send_copies() + _switched(tell):
-        pass
+    # They take turns, so that neither one's backlog nor its failure holds up the others.
+    switch = partial(_switched, tell)
+    steps = (spell_out_hosts, send_changes, send_copies, switch, building.delete_retired)
+    while goes_on():
+        done, failures = 0, []
+        for step in steps:
+            try:
+                done += step()
+            except ClusterError as error:
+                failures.append(error)
+        if failures and not done:
+            raise failures[0]
+        if not done:
+            return
 
 
-def _switched(tell: Callable[[str], None]) -> bool:
+def _switched(tell: Callable[[str], None]) -> int:
     if index := building.switch_if_built():
         tell(f"Searches now use the index {index}.")
     return index is not None
 
 
 def feed_forever(tell: Callable[[str], None], stopping: threading.Event) -> None:
-    told = ""
+    last: type[Exception] | None = None
     while not stopping.is_set():
-        problem = ""
+        failure: type[Exception] | None
+        failure, news = None, "The search cluster is being fed again."
         try:
             feed(tell, lambda: not stopping.is_set())
         except ClusterError as error:
-            problem = f"The search cluster failed, and will be tried again: {error}"
+            failure, news = (
+                type(error),
+                f"The search cluster failed, and will be tried again: {error}",
+            )
         except Error as error:
-            problem = f"The database failed, and will be tried again: {cause_of(error)}"
+            failure, news = (
+                Error,
+                f"The database failed, and will be tried again: {cause_of(error)}",
+            )
         except Exception:
             # The thread's end would go unnoticed, and leave the index to fall behind for good.
             _log.exception("Feeding the search cluster failed")
-            stopping.wait(60)
-        if problem[:30] != told[:30]:
-            tell(problem or "The search cluster is being fed again.")
-        told = problem
+            failure, news = Exception, "The search cluster will be tried again in a minute."
+        if failure != last:
+            tell(news)
+        last = failure
         close_old_connections()
-        stopping.wait(_RETRY_SECONDS if problem else _POLL_SECONDS)
+        stopping.wait({None: _POLL_SECONDS, Exception: 60}.get(failure, _RETRY_SECONDS))
     connection.close()

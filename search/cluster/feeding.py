@@ -1,43 +1,54 @@
 """Sending the cluster what its tasks name."""
 
 from collections.abc import Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 
 import orjson
 
 from search.cluster import tasks
-from search.cluster.client import ClusterError, error_for, request
+from search.cluster.client import request
 from search.cluster.documents import documents
+from search.cluster.errors import ClusterError, LostIndex, error_for
 from search.models import ClusterIndex, ClusterTask, Observation
+
+Kind, State = ClusterTask.Kind, ClusterIndex.State
 
 _ROWS_PER_REQUEST = 2500
 _REQUEST_BYTES = 8 * 2**20
 _STALE = 409
 
 
+def spell_out_hosts() -> int:
+    """A host can have more rows than one worker sends within a lease, so they become tasks.
+
+    Like the next two, this does one round of tasks, and returns how many those were.
+    """
+    with tasks.claimed(tasks.changes().filter(kind=Kind.HOSTS), tasks.HOSTS_PER_TASK) as taken:
+        for host_id in {host_id for task in taken for host_id in task.ids}:
+            ids = Observation.objects.filter(host=host_id).values_list("id", flat=True)
+            tasks.add(Kind.OBSERVATIONS, list(ids), min(task.changed or 0 for task in taken))
+    return len(taken)
+
+
 def send_changes() -> int:
-    """One round of them, to every index. Return how many tasks were done."""
-    with tasks.claimed(tasks.changes()) as taken:
-        if not taken:
-            return 0
-        of_hosts = [task for task in taken if task.kind == ClusterTask.Kind.HOSTS]
-        if of_hosts:
-            _spell_out(of_hosts)
-        ids = {row_id for task in taken if task not in of_hosts for row_id in task.ids}
-        # An index that is begun after this reads the rows for itself.
-        indexes = list(ClusterIndex.objects.exclude(state=ClusterIndex.State.RETIRED))
-        _send(sorted(ids), indexes, deletes_missing=True)
-        for index in indexes:
-            refresh(index)
+    with tasks.claimed(tasks.changes().exclude(kind=Kind.HOSTS)) as taken:
+        if taken:
+            ids = sorted({row_id for task in taken for row_id in task.ids})
+            # An index that is begun after this reads the rows for itself.
+            for index in ClusterIndex.objects.exclude(state=State.RETIRED).order_by("id"):
+                with unless_abandoned(index):
+                    _send(ids, index, deletes_missing=True)
+                    refresh(index)
     return len(taken)
 
 
 def send_copies() -> int:
-    """One round of them, to the index that is being built. Return how many tasks were done."""
     with tasks.claimed(tasks.copies()) as taken:
         for task in taken:
-            indexes = list(ClusterIndex.objects.filter(id=task.index_id or 0))
-            _send(range(*task.ids), indexes, deletes_missing=False)
+            for index in ClusterIndex.objects.filter(id=task.index_id or 0):
+                with unless_abandoned(index):
+                    _send(range(*task.ids), index, deletes_missing=False)
     return len(taken)
 
 
@@ -48,28 +59,31 @@ def refresh(index: ClusterIndex) -> None:
         raise ClusterError(f"{shards['failed']} shards of {index} could not be refreshed")
 
 
-def _spell_out(of_hosts: list[ClusterTask]) -> None:
-    """A host can have more rows than one worker sends within a lease."""
-    changed = min(task.changed or 0 for task in of_hosts)
-    for host_id in {host_id for task in of_hosts for host_id in task.ids}:
-        ids = Observation.objects.filter(host=host_id).values_list("id", flat=True)
-        tasks.add(ClusterTask.Kind.OBSERVATIONS, list(ids), changed)
+@contextmanager
+def unless_abandoned(index: ClusterIndex) -> Iterator[None]:
+    """Only the live index's loss is an error. Another was replaced meanwhile, or is given up."""
+    try:
+        yield
+    except LostIndex:
+        same = ClusterIndex.objects.filter(id=index.pk)
+        same.filter(state=State.BUILDING).update(state=State.RETIRED)
+        if same.filter(state=State.LIVE).exists():
+            raise
+        tasks.copies().filter(index=index).delete()
 
 
-def _send(ids: Sequence[int], indexes: list[ClusterIndex], *, deletes_missing: bool) -> None:
-    """The indexes' versions were read before the rows are, so no row is older than its version."""
+def _send(ids: Sequence[int], index: ClusterIndex, *, deletes_missing: bool) -> None:
+    """The index's version was read before the rows are, so no row is older than its version."""
     with ThreadPoolExecutor(1, "sender") as sender:
-        sending: list[Future[None]] = []
+        sending = sender.submit(_bulk, index, {})
         for start in range(0, len(ids), _ROWS_PER_REQUEST):
             some = list(ids[start : start + _ROWS_PER_REQUEST])
             rows = dict.fromkeys(some if deletes_missing else (), b"")
             rows |= {made["id"]: orjson.dumps(made) for made in documents(some)}
             # The cluster takes in each batch while the next is read.
-            for sent in sending:
-                sent.result()
-            sending = [sender.submit(_bulk, index, rows) for index in indexes]
-        for sent in sending:
-            sent.result()
+            sending.result()
+            sending = sender.submit(_bulk, index, rows)
+        sending.result()
 
 
 def _bulk(index: ClusterIndex, rows: dict[int, bytes]) -> None:

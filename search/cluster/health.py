@@ -6,7 +6,8 @@ from django.conf import settings
 from django.db.models import Sum
 
 from search.cluster import tasks
-from search.cluster.client import ClusterError, request, unless_just_failed
+from search.cluster.client import check_whole, unless_just_failed
+from search.cluster.errors import ClusterError
 from search.models import ClusterIndex
 
 _SECONDS = 2
@@ -36,8 +37,8 @@ def _state(alias: str | None) -> str:
     if alias is None:
         return "no index"
     try:
-        with unless_just_failed():
-            shards = request("GET", f"/{alias}/_count", seconds=_SECONDS, terminate_after="1")
+        with unless_just_failed(alias):
+            check_whole(alias, _SECONDS)
     except ClusterError:
         return "unavailable"
-    return "ok" if shards["_shards"]["successful"] == shards["_shards"]["total"] else "unavailable"
+    return "ok"

@@ -1,12 +1,14 @@
 """The queue of rows that the cluster has yet to get."""
 
 import secrets
+import time
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
 from django.conf import settings
-from django.db.models import F, QuerySet
+from django.db.models import F, QuerySet, Value
+from django.db.models.functions import Greatest
 
 from search.database import engine
 from search.database.statements import Sql
@@ -15,7 +17,8 @@ from search.values.times import now
 
 Kind = ClusterTask.Kind
 
-IDS_PER_TASK = 5000
+HOSTS_PER_TASK = 50
+_IDS_PER_TASK = 5000
 _IDS_PER_CLAIM = 20_000
 _TASKS_PER_CLAIM = 500
 _LIVE = ClusterIndex.State.LIVE
@@ -37,15 +40,17 @@ class Backlog(NamedTuple):
 
 def record(observations: Collection[int], deleted: Collection[int], hosts: Collection[int]) -> None:
     """Inside a write. It goes by the database, since this process may not have the setting."""
-    if (observations or deleted or hosts) and ClusterIndex.objects.update(version=F("version") + 1):
+    # With the clock in it, a database that was put back in time still outdoes what the index has.
+    higher = Greatest(F("version") + 1, Value(time.time_ns() // 1000))
+    if (observations or deleted or hosts) and ClusterIndex.objects.update(version=higher):
         add(Kind.OBSERVATIONS, observations, now())
         add(Kind.DELETED, deleted, now())
         add(Kind.HOSTS, hosts, now())
 
 
 def add(kind: Kind, ids: Collection[int], changed: int | None) -> None:
-    ordered = sorted(ids)
-    parts = (ordered[start : start + IDS_PER_TASK] for start in range(0, len(ids), IDS_PER_TASK))
+    ordered, size = sorted(ids), HOSTS_PER_TASK if kind == Kind.HOSTS else _IDS_PER_TASK
+    parts = (ordered[start : start + size] for start in range(0, len(ids), size))
     ClusterTask.objects.bulk_create(
         ClusterTask(kind=kind, ids=part, size=len(part), changed=changed) for part in parts
     )
@@ -60,18 +65,20 @@ def copies() -> QuerySet[ClusterTask]:
 
 
 @contextmanager
-def claimed(waiting: QuerySet[ClusterTask]) -> Iterator[list[ClusterTask]]:
-    """The oldest that no other worker has. They are deleted if the block ends well.
+def claimed(waiting: QuerySet[ClusterTask], ids: int | None = None) -> Iterator[list[ClusterTask]]:
+    """The oldest that no other worker has, up to about so many ids.
 
-    A lease only spares work: it does no harm for two workers to send one row.
+    They are deleted if the block ends well. A lease only spares work: it does
+    no harm for two workers to send one row.
     """
     free, chosen, total = waiting.filter(lease_until__lte=now()), [], 0
     for task_id, size in free.order_by("id").values_list("id", "size")[:_TASKS_PER_CLAIM]:
-        if total < _IDS_PER_CLAIM:
+        if total < (ids or _IDS_PER_CLAIM):
             chosen.append(task_id)
             total += size
     holder, until = secrets.token_hex(16), now() + int(settings.LEASE_SECONDS)
-    free.filter(id__in=chosen).update(lease_holder=holder, lease_until=until)
+    if chosen:
+        free.filter(id__in=chosen).update(lease_holder=holder, lease_until=until)
     ours = ClusterTask.objects.filter(id__in=chosen, lease_holder=holder)
     taken = list(ours)
     try:

@@ -2,17 +2,20 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
+from functools import cache
 from typing import Any, Protocol
 
 from django.db import connection
 from django.db.backends.base.base import BaseDatabaseWrapper
 
-from search.database import postgresql, sqlite
 from search.database.common import Row
 from search.database.statements import Sql
 
 
 class Engine(Protocol):
+    def prepare(self, database: Any) -> None:
+        """Set up a new connection of the driver's."""
+
     def lock_for_writing(self) -> None:
         """Inside a transaction, wait until no other writer is at work."""
 
@@ -84,9 +87,21 @@ class Engine(Protocol):
 
 
 def engine() -> Engine:
-    return sqlite if connection.vendor == "sqlite" else postgresql
+    return _module_for(connection.vendor)
+
+
+@cache
+def _module_for(vendor: str) -> Engine:
+    # Importing the other one's driver would slow the start of every command.
+    if vendor == "sqlite":
+        from search.database import sqlite
+
+        return sqlite
+    from search.database import postgresql
+
+    return postgresql
 
 
 def prepare_connection(connection: BaseDatabaseWrapper, **kwargs: Any) -> None:
     with connection.wrap_database_errors:
-        (sqlite if connection.vendor == "sqlite" else postgresql).prepare(connection.connection)
+        _module_for(connection.vendor).prepare(connection.connection)

@@ -13,6 +13,7 @@ from django.core.exceptions import ImproperlyConfigured
 from django.core.management import call_command
 from django.db import connection
 from django.db.migrations.loader import MigrationLoader
+from django.db.models import Model
 
 
 def ensure_schema() -> None:
@@ -82,3 +83,7 @@ def copy_aside(plan: list[Any], **signal: Any) -> None:
             f"{error}. Make room for the copy."
         ) from None
     print(f"Migrating the database. A copy of it as it was is in {path}.", file=sys.stderr)
+
+
+def has_table(model: type[Model]) -> bool:
+    return model._meta.db_table in connection.introspection.table_names()

@@ -19,7 +19,7 @@ from django.db import connection, models
 from django.db.migrations.loader import MigrationLoader
 
 from search.database import engine
-from search.database.schema import applied_migrations
+from search.database.schema import applied_migrations, has_table
 from search.ingest.source import zstd
 from search.models import Rule
 
@@ -83,9 +83,6 @@ def is_backup(path: Path) -> bool:
 def has_data() -> bool:
     """Beyond what a new database starts with."""
     kept = [*apps.get_app_config("search").get_models(), apps.get_model("auth.User")]
-    tables = connection.introspection.table_names()
     return any(
-        model._base_manager.exists()
-        for model in kept
-        if model is not Rule and model._meta.db_table in tables
+        model._base_manager.exists() for model in kept if model is not Rule and has_table(model)
     )

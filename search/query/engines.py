@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from django.conf import settings
 
-from search.cluster.client import ClusterError
+from search.cluster.errors import ClusterError
 from search.database.common import OutOfTime
 from search.query import notices
 from search.query.budget import Budget, query_budget, time_budget

@@ -6,7 +6,7 @@ the answers to pick up.
 
 from contextvars import ContextVar
 
-from search.cluster.client import ClusterError
+from search.cluster.errors import ClusterError
 from search.values.text import counted
 
 LAG_WORTH_TELLING_SECONDS = 30

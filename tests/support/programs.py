@@ -40,7 +40,3 @@ def wait_until(condition):
             return
         time.sleep(0.05)
     raise TimeoutError("it never happened")
-
-
-if __name__ == "__main__" and not find(sys.argv[1]):
-    sys.exit(f"Not run: {sys.argv[1]} is not installed.")

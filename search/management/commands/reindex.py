@@ -6,7 +6,8 @@ from django.conf import settings
 from django.core.management.base import CommandError
 
 from search.cluster import building, tasks
-from search.cluster.feeding import send_changes, send_copies
+from search.cluster.feeder import feed
+from search.cluster.feeding import send_copies
 from search.management import base
 from search.models import ClusterIndex
 from search.values.text import counted
@@ -56,19 +57,19 @@ class Command(base.Command):
                     time.sleep(_POLL_SECONDS)
                 step(1 - tasks.copies().count() / total)
         if not same.filter(state=ClusterIndex.State.LIVE).exists():
-            raise CommandError("Another `filesearch reindex` has taken over from this one.")
+            raise CommandError("The new index was lost, or another `reindex` has taken over.")
         # What an import adds from here on is the workers' to send.
         switched = now()
-        while tasks.changes().filter(changed__lte=switched).exists() and send_changes():
-            pass
+        feed(self.tell, tasks.changes().filter(changed__lte=switched).exists)
+        building.delete_retired()
         shape = f"{counted(index.shards, 'shard')} and {counted(index.replicas, 'replica')}"
         self.stdout.write(f"Searches now use the index {index}, with {shape}.")
 
     def _remove(self) -> None:
-        left = building.remove()
+        names = building.index_names()
+        building.forget()
         self.stdout.write("The database no longer feeds a search cluster.")
         if settings.OPENSEARCH_NODES:
             self.tell("Unset FILESEARCH_OPENSEARCH_URL, or a worker will build another index.")
-        if left:
-            self.tell(f"The cluster was not reached. Delete these there: {', '.join(left)}")
+        if not building.delete_forgotten(names, self.tell):
             self.finish(base.INCOMPLETE)

@@ -4,7 +4,10 @@ from typing import Any
 
 from django.core.management.base import CommandError
 
+from search.cluster import building
+from search.database.schema import has_table
 from search.management import base
+from search.models import ClusterIndex
 from search.operation.backup import has_data
 from search.operation.restore import restore
 from search.store.audit import record
@@ -25,6 +28,7 @@ class Command(base.Command):
         name = printable(str(given["file"]))
         if has_data() and not given["overwrite"]:
             raise base.usage_error("The database holds data. Give --overwrite to replace it all.")
+        indexes = building.index_names() if has_table(ClusterIndex) else []
         try:
             with self.progress("{:,} rows restored".format) as step:
                 rows = restore(given["file"], step)
@@ -32,4 +36,5 @@ class Command(base.Command):
             cause = getattr(error, "strerror", None) or error
             raise CommandError(f"{name}: cannot be read: {cause}. Nothing was changed.") from None
         record(base.operator(), "restored", f"backup {name}")
+        building.delete_forgotten(indexes, self.tell)
         self.stdout.write(f"{name}: {rows:,} rows restored")

@@ -2,7 +2,8 @@
 
 from collections.abc import Collection, Iterable
 
-from search.cluster.client import Json, Refused
+from search.cluster.client import Json
+from search.cluster.errors import Refused
 from search.cluster.layout import MOST_TERMS
 from search.query.cluster import lookups
 from search.query.cluster.text import by_trigrams, regexp, wildcard
@@ -32,7 +33,6 @@ _HASHES = {Attribute.SHA256, *OWN_HASHES}
 _TEXT_OF_BYTES = {Attribute.NAME_BYTES: "name", Attribute.DIRECTORY_BYTES: "directory"}
 _WITH_TRIGRAMS = {Attribute.NAME, Attribute.DIRECTORY}
 _WITH_FOLDED_COPY = {Attribute.DECODED_HOST, Attribute.ORGANIZATION}
-_LARGEST = 2**63 - 1
 
 
 def compiled(condition: Condition, deadline: float) -> Json:
@@ -93,13 +93,13 @@ def _test(test: Equals | Between | Pattern | Regex | Known | Among) -> Json:
         case Known():
             return {"exists": {"field": field}}
         case Equals(value=bytes(raw)) if attribute in _TEXT_OF_BYTES:
-            is_text = none_of([{"exists": {"field": field}}])
-            as_text = every([{"term": {_TEXT_OF_BYTES[attribute]: decode(raw)}}, is_text])
-            return some([{"term": {field: raw.hex()}}, as_text])
+            as_text = {"term": {_TEXT_OF_BYTES[attribute]: decode(raw)}}
+            has_bytes = {"exists": {"field": field}}
+            is_text = decode(raw).encode() == raw
+            ways = [every([as_text, none_of([has_bytes])])] if is_text else []
+            return some([{"term": {field: raw.hex()}}, *ways])
         case Equals(value=value):
             return {"term": {field: _value(value)}}
-        case Between(low=int(low)) if low > _LARGEST:
-            return NOTHING
         case Between(low=low, high=high):
             ends = {"gte": low, "lte": high}
             return {"range": {field: {k: _value(v) for k, v in ends.items() if v is not None}}}

@@ -4,21 +4,18 @@ import logging
 import math
 import time
 from collections import Counter
+from functools import partial
 from typing import Any
 
+from django.db.models import F
+
 from search.cluster import tasks
-from search.cluster.client import (
-    Behind,
-    ClusterError,
-    Json,
-    NoIndex,
-    Partial,
-    request,
-    unless_just_failed,
-)
+from search.cluster.client import Json, search_whole, unless_just_failed
+from search.cluster.errors import Behind, ClusterError, LostIndex, NoIndex, Partial
 from search.cluster.layout import LOTS, MOST_TERMS, place
 from search.database.common import OutOfTime
-from search.models import Suppression
+from search.database.lookups import AnyId
+from search.models import Observation, Suppression
 from search.query import finding
 from search.query.cluster.clauses import among, compiled, every, none_of
 from search.query.conditions import Attribute, Condition
@@ -48,14 +45,14 @@ class ClusterFinder:
 
     def __init__(self, deadline: float) -> None:
         self._deadline = deadline
-        self._alias, self.lag_seconds, deleted = tasks.backlog()
-        if self._alias is None:
+        alias, self.lag_seconds, deleted = tasks.backlog()
+        if alias is None:
             raise NoIndex
         if deleted > MOST_TERMS:
             raise Behind
-        self._hidden = all_hidden()
+        self._alias, self._hidden = alias, all_hidden()
         gone = among("id", tasks.deleted_ids() if deleted else [])
-        self._shown = none_of([gone, *_suppressed(self._hidden)])
+        self._shown = none_of([gone, *_suppressed(self._hidden, is_lagging=self.lag_seconds > 0)])
 
     def page(
         self, condition: Condition, sort: str, start: Cursor | None, span: range, counts: bool
@@ -159,18 +156,21 @@ class ClusterFinder:
             "timeout": f"{math.ceil(seconds * 1000)}ms",
             **options,
         }
+        ask = partial(
+            search_whole,
+            self._alias,
+            body,
+            seconds=seconds + _GRACE_SECONDS,
+            cancel_after_time_interval=f"{math.ceil(seconds) + 2 * _GRACE_SECONDS}s",
+            filter_path=_PARTS_READ,
+        )
         try:
-            with unless_just_failed():
-                answer: Json = request(
-                    "POST",
-                    f"/{self._alias}/_search",
-                    body,
-                    seconds=seconds + _GRACE_SECONDS,
-                    filter_path=_PARTS_READ,
-                )
-            shards = answer["_shards"]
-            if shards["successful"] < shards["total"]:
-                raise Partial(f"{shards['successful']} of {shards['total']} shards answered")
+            with unless_just_failed(self._alias):
+                try:
+                    answer = ask()
+                except (LostIndex, Partial):
+                    # The alias may have moved, or a node gone, under this very search.
+                    answer = ask()
         except ClusterError as error:
             if error.args:
                 _log.error("The search cluster failed: %s", error)
@@ -180,7 +180,7 @@ class ClusterFinder:
         return answer
 
 
-def _suppressed(hidden: Hidden) -> list[Json]:
+def _suppressed(hidden: Hidden, *, is_lagging: bool) -> list[Json]:
     places = set()
     for row in (
         Suppression.objects.filter(kind=Suppression.Kind.URL) if hidden.hosts_in_part else ()
@@ -189,6 +189,10 @@ def _suppressed(hidden: Hidden) -> list[Json]:
         places.add(place(*origin, row.directory, row.name, row.query))
         places |= {place(*origin, row.folder)} if row.folder else set()
     ids = {"host_id": hidden.hosts, "file_id": hidden.files, "id": hidden.observations}
+    if is_lagging and hidden.files:
+        # The index may not know yet that a row has one of these contents.
+        holders = Observation.objects.filter(AnyId(F("file_id"), hidden.files))
+        ids["id"] = [*hidden.observations, *holders.values_list("id", flat=True)[: MOST_TERMS + 1]]
     return [among("places", places), *(among(field, values) for field, values in ids.items())]
 
 
