@@ -37,6 +37,10 @@ class Figures:
     """How often each HTTP status was the answer."""
     faults: list[str] = field(default_factory=list)
 
+    def engines(self, size: str) -> list[str]:
+        """The cluster is left out past the main size."""
+        return [engine for engine in ENGINES if engine in self.disk_bytes[size]]
+
     def time(self, size: str, shape: str, engine: str) -> float:
         return median(self.searches[size][shape][engine])
 
@@ -44,7 +48,7 @@ class Figures:
         return geometric_mean(self.time(size, shape, engine) for shape in self.searches[size])
 
     def rate(self, engine: str, steps: slice = slice(None)) -> float:
-        imports = self.imports[steps]
+        imports = [step for step in self.imports if engine in step[1]][steps]
         return sum(rows for rows, _ in imports) / sum(seconds[engine] for _, seconds in imports)
 
 
@@ -83,14 +87,18 @@ def _summary(f: Figures) -> str:
     def row(measure: str, cell: Callable[[str], str], peer: str = "") -> list[str]:
         return [measure, peer, *map(cell, PRODUCTS)]
 
-    def on_databases(measure: str, cell: Callable[[str], str]) -> list[str]:
-        return [measure, "", *map(cell, DATABASES), ""]
+    def on_databases(measure: str, cell: Callable[[str], str], peer: str = "") -> list[str]:
+        return [measure, peer, *map(cell, DATABASES), ""]
 
-    def beside_peer(measure: str, figure: Callable[[str], float], form: str) -> list[str]:
+    def beside_peer(
+        measure: str, figure: Callable[[str], float], form: str, size: str = main
+    ) -> list[str]:
         def cell(engine: str) -> str:
             return f"{form.format(figure(engine))} ({figure(engine) / figure(PEER):.2f})"
 
-        return row(measure, cell, form.format(figure(PEER)))
+        return (row if CLUSTER in f.engines(size) else on_databases)(
+            measure, cell, form.format(figure(PEER))
+        )
 
     def too_slow(engine: str) -> str:
         return str(
@@ -115,20 +123,24 @@ def _summary(f: Figures) -> str:
         return f"{geometric_mean(median(times[engine]) for times in f.pages.values()):.1f} ms"
 
     def search(size: str) -> list[str]:
-        return beside_peer(f"Search at {_millions(size)}", lambda e: f.mean(size, e), "{:.1f} ms")
+        return beside_peer(
+            f"Search at {_millions(size)}", lambda e: f.mean(size, e), "{:.1f} ms", size
+        )
 
     def disk(size: str) -> list[str]:
         measure = f"Disk at {_millions(size)}, bytes a row"
-        return beside_peer(measure, lambda e: f.disk_bytes[size][e] / int(size), "{:.0f}")
+        return beside_peer(measure, lambda e: f.disk_bytes[size][e] / int(size), "{:.0f}", size)
 
     rows = [
         *map(search, f.searches),
         row(f"Whole page over HTTP at {_millions(main)}", page),
         row(f"Shapes over both 100 ms and 10 times the peer, at {_millions(main)}", too_slow),
-        row("Most growth of a hash, host, rare-name or deep-page search", growth, growth(PEER)),
-        row(f"Slowest single search at {_millions(last)}", slowest, slowest(PEER)),
+        on_databases(
+            "Most growth of a hash, host, rare-name or deep-page search", growth, growth(PEER)
+        ),
+        on_databases(f"Slowest single search at {_millions(last)}", slowest, slowest(PEER)),
         beside_peer("Import, rows a second", f.rate, "{:,.0f}"),
-        row("Rate of the last million over that of the first", sag, sag(PEER)),
+        on_databases("Rate of the last million over that of the first", sag, sag(PEER)),
         on_databases("Memory of `ingest`", lambda e: f"{max(f.import_megabytes[e]):.0f} MB"),
         on_databases("Memory of a full export", lambda e: f"{f.export_megabytes[e]:.0f} MB"),
         *map(disk, f.disk_bytes),
@@ -144,7 +156,7 @@ def _shapes(f: Figures) -> str:
             shape,
             *(f"{f.time(f.main_size, shape, engine):.1f}" for engine in ENGINES),
             " / ".join(f"{median(f.pages[shape][engine]):.0f}" for engine in PRODUCTS),
-            " / ".join(f"{f.time(last, shape, engine):.0f}" for engine in ENGINES),
+            " / ".join(f"{f.time(last, shape, engine):.0f}" for engine in f.engines(last)),
         ]
         for shape in f.searches[f.main_size]
     )
@@ -165,8 +177,9 @@ def plot(figures: Figures, path: Path) -> None:
             means = [
                 geometric_mean(figures.time(size, shape, engine) for shape in shapes)
                 for size in figures.searches
+                if engine in figures.engines(size)
             ]
-            axes.plot(millions, means, marker=marker, label=engine)
+            axes.plot(millions[: len(means)], means, marker=marker, label=engine)
         axes.set(title=title, xlabel="Millions of observations", xticks=millions)
         axes.grid(alpha=0.3)
     all_axes[0].set(ylabel="Milliseconds, geometric mean", ylim=(0, None))

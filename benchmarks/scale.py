@@ -22,13 +22,15 @@ from benchmarks.peer import Answer, Peer, bulk_requests, document
 from benchmarks.product import Product, fetch
 from benchmarks.report import CLUSTER, PEER, Figures, plot, tables
 from benchmarks.servers import find, postgresql_server
-from benchmarks.shapes import Case, Draw, cases
+from benchmarks.shapes import SHAPES, Case, Draw, cases
 
 _STEP_ROWS = 1_000_000
+_MAIN_ROWS = 3_000_000
 _SAMPLE_ROWS = 50_000
 _TIMED_ROUNDS = range(11)
-_WARMING_ROUNDS = range(100, 106)
-_PEER_WARMING_ROUNDS = range(200, 260)
+_PAGE_ROUNDS = 3
+_WARMING_ROUNDS = range(100, 104)
+_PEER_WARMING_ROUNDS = range(200, 240)
 _CLIENTS = 16
 _ROWS_UNDER_LOAD = 100_000
 _POSTGRESQL_SETTINGS = ("shared_buffers=4GB", "max_wal_size=8GB")
@@ -53,7 +55,8 @@ class Run:
         self, peer: Peer, products: list[Product], cluster: Product, folder: Path, seed: int
     ) -> None:
         """`cluster` has the last product's database, and an index on the peer's node."""
-        self.peer, self.products, self.cluster = peer, products, cluster
+        self.peer, self.products = peer, products
+        self.cluster: Product | None = cluster
         self.file = folder / "records.jsonl"
         self.source = corpus.observations(seed, corpus.debian_packages())
         self.sample: list[Row] = []
@@ -85,14 +88,15 @@ class Run:
                 self.figures.import_megabytes.setdefault(product.name, []).append(
                     measured.peak_megabytes
                 )
-            seconds[CLUSTER] = self.cluster.run("worker", "--once").seconds
-            self.peer.settle(_PRODUCTS_INDEX)
+            if self.cluster:
+                seconds[CLUSTER] = self.cluster.run("worker", "--once").seconds
+                self.peer.settle(_PRODUCTS_INDEX)
             self.rows += count
             self.figures.imports.append((count, seconds))
             tell(f"{self.rows:,} rows: " + ", ".join(f"{n} {s:.0f} s" for n, s in seconds.items()))
         self.figures.disk_bytes[str(size)] = {
             PEER: self.peer.disk_bytes(),
-            CLUSTER: self.peer.disk_bytes(_PRODUCTS_INDEX),
+            **({CLUSTER: self.peer.disk_bytes(_PRODUCTS_INDEX)} if self.cluster else {}),
             **{product.name: product.disk_bytes() for product in self.products},
         }
 
@@ -110,9 +114,10 @@ class Run:
         def ask_each(ask: Callable[[Case], Answer], round_: list[Case]) -> list[Answer]:
             return list(map(ask, round_))
 
+        searching = [*self.products, self.cluster] if self.cluster else self.products
         with ExitStack() as stack:
             engines: dict[str, Callable[[list[Case]], list[Answer]]] = {PEER: ask_peer}
-            for product in (*self.products, self.cluster):
+            for product in searching:
                 engines[product.name] = partial(ask_each, stack.enter_context(product.searcher()))
             for round_ in extra:
                 ask_peer(round_)
@@ -125,7 +130,7 @@ class Run:
         answers = {name: [a for r in rounds[len(warming) :] for a in r[name]] for name in engines}
         asked = [case for round_ in timed for case in round_]
         self._record(asked, answers)
-        for product in (*self.products, self.cluster) if with_pages else ():
+        for product in searching if with_pages else ():
             self._time_pages(product, asked, answers[product.name])
             self.figures.workbench[product.name] = workbench.time_pages(
                 product, self.sample, self.rows
@@ -151,9 +156,9 @@ class Run:
         with product.site() as site:
             urls = [_page(site, c, a.cursor) for c, a in zip(asked, answers, strict=True)]
             # Each of the server's threads has its own connection to warm.
-            for url in urls[: len(urls) // 3]:
+            for url in urls[-len(SHAPES) :]:
                 fetch(url)
-            for case, url in zip(asked, urls, strict=True):
+            for case, url in zip(asked, urls[: _PAGE_ROUNDS * len(SHAPES)], strict=False):
                 milliseconds, status = fetch(url)
                 times = self.figures.pages.setdefault(case.shape.name, {})
                 times.setdefault(product.name, []).append(milliseconds)
@@ -218,7 +223,7 @@ def main() -> None:
         cluster.run("reindex")
         run = Run(Peer(node.url), products, cluster, folder, given.seed)
         run.peer.create_index()
-        run.figures.main_size = str(sizes[(len(sizes) - 1) // 2])
+        run.figures.main_size = str(min(sizes, key=lambda size: abs(size - _MAIN_ROWS)))
 
         def keep() -> None:
             if given.figures:
@@ -228,6 +233,10 @@ def main() -> None:
             run.grow_to(size)
             run.time_searches(with_pages=str(size) == run.figures.main_size)
             keep()
+            # Feeding it the rest would add half an hour.
+            if run.cluster and str(size) == run.figures.main_size:
+                run.cluster.run("reindex", "--remove")
+                run.cluster = None
         for step in (run.measure_exports, run.search_during_import):
             step()
             keep()
