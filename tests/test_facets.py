@@ -112,3 +112,8 @@ def test_host_groups_link_finds_just_what_was_counted(client):
 def test_status_can_be_chosen(client):
     store("/here", {"url": "/gone", "status": "gone"})
     assert filenames(get(client, **{"with": "status:gone"})) == ["gone"]
+
+
+def test_timeline_of_one_bar_is_left_out(client):
+    store("/a")
+    assert get(client).xpath("//svg") == []

@@ -90,3 +90,10 @@ def test_folders_search_link_finds_only_what_is_under_it(client):
     store('/li"b/a', '/li"b/deep/b', '/usr/li"b/c')
     [link] = get(client, f"/host/{HOST}/files", path='/li"b/').xpath("//p[@class='totals']/a/@href")
     assert filenames(get(client, link)) == ["b", "a"]
+
+
+def test_each_fact_of_a_host_links_to_its_search(client):
+    store({"url": "/a", "ip": "192.0.2.1", "country": "CA", "asn": 64500}, "https://b.example/b")
+    links = get(client, "/host/files.example.org").xpath("//header[@class='heading']//a/@href")
+    assert [filenames(get(client, link)) for link in links] == [["a"]] * 3
+    assert "no file on a host with" in client.get("/host/example.org").text

@@ -3,6 +3,7 @@
 from typing import Any
 
 from axes.models import AccessAttempt
+from django.apps import apps
 from django.contrib import admin
 from django.contrib.auth import admin as auth
 from django.contrib.auth.models import Group, User
@@ -15,6 +16,8 @@ from search.models import Act, Token
 from search.values.text import printable
 
 admin.site.unregister([Group, User])
+apps.get_app_config("auth").verbose_name = "Accounts"
+apps.get_app_config("axes").verbose_name = "Lock-outs"
 
 
 @admin.register(User)

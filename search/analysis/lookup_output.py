@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from search.analysis.lookup import Answer
 from search.output import csv_line, to_json
 from search.values.text import printable
-from search.values.times import format_iso
+from search.values.times import format_iso, format_span
 
 _COLUMNS = ("input", "result", "kind", "count", "present", "first_seen", "last_seen")
 
@@ -33,10 +33,9 @@ def _csv_lines(answers: Iterable[Answer]) -> Iterator[str]:
 def _table_lines(answers: Iterable[Answer]) -> Iterator[str]:
     for answer in answers:
         yield f"{answer.result:8} {printable(answer.given.text)}\n"
-        places = answer.as_dict()["places"]
-        for place in places:
-            span = f"{place['first_seen'][:10]} to {place['last_seen'][:10]}"
-            yield f"{'':8} {place['status']:8} {span}  {place['url']}\n"
+        places = answer.hit.places if answer.hit else []
+        for url, status, first_seen, last_seen in places:
+            yield f"{'':8} {status:8} {format_span(first_seen, last_seen):24}  {url}\n"
         if answer.hit and answer.hit.seen > len(places):
             yield f"{'':8} and {answer.hit.seen - len(places):,} more\n"
 

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from django.conf import settings
-from django.core.management.base import BaseCommand, CommandError, CommandParser
+from django.core.management.base import BaseCommand, CommandError, CommandParser, SystemCheckError
 from rich.console import Console
 from rich.text import Text
 
@@ -86,6 +86,16 @@ class Command(BaseCommand):
     def create_parser(self, prog_name: str, subcommand: str, **kwargs: Any) -> CommandParser:
         # A shortened flag that works today would break when a longer one is added.
         return super().create_parser(prog_name, subcommand, allow_abbrev=False, **kwargs)
+
+    def execute(self, *arguments: Any, **options: Any) -> str | None:
+        try:
+            return super().execute(*arguments, **options)
+        except SystemCheckError:
+            raise
+        except CommandError as error:
+            # Django would put the name of the class in front.
+            self.stderr.write(str(error))
+            sys.exit(error.returncode)
 
     def tell(self, message: str) -> None:
         if self._console:

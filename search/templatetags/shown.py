@@ -7,13 +7,14 @@ from django.utils.timesince import timesince
 from search.query import notices
 from search.values import text, versions
 from search.values.sizes import format_size, scaled_size
-from search.values.times import DAY_SECONDS, format_iso, format_plain, now, to_datetime
+from search.values.times import DAY_SECONDS, format_iso, format_plain, format_span, now, to_datetime
 
 register = template.Library()
 register.filter("printable", text.printable)
 register.filter("version_range", versions.version_range)
 register.filter("size", format_size)
 register.filter("utc", format_plain)
+register.filter("until", format_span)
 
 
 @register.filter

@@ -145,3 +145,8 @@ def format_plain(seconds: int) -> str:
 def is_representable(seconds: int) -> bool:
     """Whether it falls in the years 1 to 9999. A file system can claim others."""
     return -62135596800 <= seconds <= 253402300799
+
+
+def format_span(first: int, last: int, length: int = 10) -> str:
+    """Both ends cut to so many characters, and said once if they are then the same."""
+    return " to ".join(dict.fromkeys(format_plain(end)[:length] for end in (first, last)))

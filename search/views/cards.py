@@ -15,7 +15,7 @@ from search.values.hosts import decoded_host
 from search.values.record import Record, Status
 from search.values.sizes import format_size
 from search.values.text import decode, printable
-from search.values.times import format_iso, format_plain
+from search.values.times import format_iso, format_plain, format_span
 from search.values.urls import DEFAULT_PORTS, with_port
 from search.values.versions import version_range
 from search.views.facets import address
@@ -161,5 +161,5 @@ class Card:
         """Tells apart the cards of one URL's history."""
         if self.record.status == Status.PRESENT and not self.is_dated:
             return ""
-        first, last = format_plain(self.record.first_seen), format_plain(self.record.last_seen)
-        return f"{self.record.status.word}; seen {first} to {last}"
+        span = format_span(self.record.first_seen, self.record.last_seen, length=19)
+        return f"{self.record.status.word}; seen {span}"

@@ -13,7 +13,7 @@ from search.analysis.lookup_output import FORMATS
 from search.management import base
 from search.query.errors import TooSlow
 from search.values import InvalidValue
-from search.values.text import printable
+from search.values.text import counted, printable
 
 
 class Command(base.Command):
@@ -46,7 +46,8 @@ class Command(base.Command):
                 self.stdout.write(line, ending="")
         except TooSlow as error:
             raise CommandError(str(error), returncode=base.INCOMPLETE) from None
-        self.tell(", ".join(f"{count:,} {result}" for result, count in counts.items()))
+        hits, misses = counted(counts["hit"], "hit"), counted(counts["miss"], "miss", "misses")
+        self.tell(f"{hits}, {misses}, {counts['invalid']:,} invalid")
         if counts["invalid"]:
             self.finish(base.INCOMPLETE if counts["invalid"] < len(inputs) else base.NOTHING_READ)
 
