@@ -31,8 +31,8 @@ def begin(shards: int | None, replicas: int, *, is_first: bool = False) -> Clust
     started = ClusterIndex.objects.filter(state=State.BUILDING)
     if alike := next(filter(_is_whole, started.filter(**shape)), None):
         return alike
-    # Chance keeps apart two databases that share a cluster.
     others = ClusterIndex.objects.exclude(state=State.RETIRED)
+    # Chance keeps apart two databases that share a cluster.
     alias = others.values_list("alias", flat=True).first() or f"filesearch-{secrets.token_hex(4)}"
     index = ClusterIndex(name=f"{alias}-{secrets.token_hex(4)}", alias=alias, **shape)
     try:
@@ -45,6 +45,7 @@ def begin(shards: int | None, replicas: int, *, is_first: bool = False) -> Clust
     # With writers held off, each row is either in a range or in a later task.
     with transaction.atomic():
         engine().lock_for_writing()
+        # Another process may have begun the first index at the same moment.
         if others.exclude(alias=alias).exists() or (is_first and others.exists()):
             index.state = State.RETIRED
             index.save()
@@ -93,13 +94,10 @@ def switch_if_built() -> ClusterIndex | None:
         _point_alias_at(index)
     with transaction.atomic():
         engine().lock_for_writing()
-        if not ClusterIndex.objects.filter(id=index.pk, state=State.BUILDING).update(
-            state=State.LIVE
-        ):
+        indexes = ClusterIndex.objects.all()
+        if not indexes.filter(id=index.pk, state=State.BUILDING).update(state=State.LIVE):
             return None
-        ClusterIndex.objects.filter(state=State.LIVE).exclude(id=index.pk).update(
-            state=State.RETIRED
-        )
+        indexes.filter(state=State.LIVE).exclude(id=index.pk).update(state=State.RETIRED)
     return index
 
 

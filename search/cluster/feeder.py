@@ -48,29 +48,29 @@ def _switched(tell: Callable[[str], None]) -> int:
 
 
 def feed_forever(tell: Callable[[str], None], stopping: threading.Event) -> None:
-    last: type[Exception] | None = None
+    """A failure is told once, however long it lasts."""
+    last: Exception | None = None
     while not stopping.is_set():
-        failure: type[Exception] | None
-        failure, news = None, "The search cluster is being fed again."
+        failure = None
         try:
             feed(tell, lambda: not stopping.is_set())
-        except ClusterError as error:
-            failure, news = (
-                type(error),
-                f"The search cluster failed, and will be tried again: {error}",
-            )
-        except Error as error:
-            failure, news = (
-                Error,
-                f"The database failed, and will be tried again: {cause_of(error)}",
-            )
-        except Exception:
+        except Exception as error:
             # The thread's end would go unnoticed, and leave the index to fall behind for good.
-            _log.exception("Feeding the search cluster failed")
-            failure, news = Exception, "The search cluster will be tried again in a minute."
-        if failure != last:
-            tell(news)
+            failure = error
+        if type(failure) is not type(last):
+            _report(failure, tell)
         last = failure
         close_old_connections()
-        stopping.wait({None: _POLL_SECONDS, Exception: 60}.get(failure, _RETRY_SECONDS))
+        stopping.wait(_RETRY_SECONDS if failure else _POLL_SECONDS)
     connection.close()
+
+
+def _report(failure: Exception | None, tell: Callable[[str], None]) -> None:
+    if failure is None:
+        tell("The search cluster is being fed again.")
+    elif isinstance(failure, ClusterError):
+        tell(f"The search cluster failed, and will be tried again: {failure}")
+    elif isinstance(failure, Error):
+        tell(f"The database failed, and will be tried again: {cause_of(failure)}")
+    else:
+        _log.error("Feeding the search cluster failed", exc_info=failure)

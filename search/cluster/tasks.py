@@ -68,8 +68,8 @@ def copies() -> QuerySet[ClusterTask]:
 def claimed(waiting: QuerySet[ClusterTask], ids: int | None = None) -> Iterator[list[ClusterTask]]:
     """The oldest that no other worker has, up to about so many ids.
 
-    They are deleted if the block ends well. A lease only spares work: it does
-    no harm for two workers to send one row.
+    They are deleted if the block ends well. A lease only spares work, since it does no harm for two
+    workers to send one row.
     """
     free, chosen, total = waiting.filter(lease_until__lte=now()), [], 0
     for task_id, size in free.order_by("id").values_list("id", "size")[:_TASKS_PER_CLAIM]:

@@ -1,8 +1,10 @@
 """What a source says about one archive. Nothing here knows the database."""
 
 import hashlib
+import io
 from dataclasses import dataclass
-from typing import IO, Any, NamedTuple
+from functools import partial
+from typing import IO, Any, NamedTuple, cast
 
 from search.ingest.source import MAX_EXPANSION
 from search.values import InvalidValue
@@ -74,8 +76,7 @@ def text_of(value: Any) -> str:
 
 
 def count_of(value: Any) -> int | None:
-    text = text_of(value)
-    return whole_number(text)
+    return whole_number(text_of(value))
 
 
 def digest_of(kind: str, value: Any) -> bytes | None:
@@ -83,10 +84,8 @@ def digest_of(kind: str, value: Any) -> bytes | None:
 
 
 def digest_of_stream(kind: str, stream: IO[bytes]) -> bytes:
-    digest = hashlib.new(kind, usedforsecurity=False)
-    while chunk := stream.read(2**20):
-        digest.update(chunk)
-    return digest.digest()
+    new = partial(hashlib.new, kind, usedforsecurity=False)
+    return hashlib.file_digest(cast(io.BufferedReader, stream), new).digest()
 
 
 def labels_of(labels: list[Any]) -> str:

@@ -114,4 +114,6 @@ def _test(test: Equals | Between | Pattern | Regex | Known | Among) -> Json:
 
 
 def _value(value: str | bytes | int) -> str | int:
-    return value.hex() if isinstance(value, bytes) else value if isinstance(value, str) else +value
+    if isinstance(value, bytes):
+        return value.hex()
+    return int(value) if isinstance(value, bool) else value
