@@ -8,8 +8,9 @@ import orjson
 
 from search.database.statements import TRUE, Sql, sql
 from search.models import Host, HostSummary
+from search.query.budget import time_budget
 from search.query.conditions import Among, Attribute, Equals, Term
-from search.query.planner.indexes import count_rows
+from search.query.planner.indexes import NOTHING, count_rows
 from search.query.planner.plan import Plan
 from search.query.reader import Query
 from search.store.changes import writing
@@ -57,6 +58,13 @@ def files_in(host: Host, path: str) -> Query:
     return on_host(host).narrowed([Equals(Attribute.DIRECTORY, path)])
 
 
+def is_shown(host: Host) -> bool:
+    """Whether any of its files is. PostgreSQL would scan the table for one of a large host."""
+    with time_budget():
+        plan = Plan(on_host(host).asked)
+        return bool(count_rows(plan.read(plan.branches[0], NOTHING, 1)))
+
+
 def summary_of(host: Host) -> Summary:
     stored = HostSummary.objects.filter(host=host).first()
     return Summary(orjson.loads(stored.directories), stored.made) if stored else _add_up(host)
@@ -79,7 +87,7 @@ def refresh_summaries(host_ids: Iterable[int]) -> None:
         host = Host(pk=host_id)
         # Hidden files take as long to pass over as others.
         plan = Plan(on_host(host).condition, shown=TRUE)
-        some = plan.read(plan.branches[0], Sql("1 AS one"), LARGE_HOST_FILES)
+        some = plan.read(plan.branches[0], NOTHING, LARGE_HOST_FILES)
         stored = HostSummary.objects.filter(host=host_id)
         is_large = count_rows(some) == LARGE_HOST_FILES
         if not (is_large or stored.exists()):

@@ -9,7 +9,7 @@ from django.views.decorators.http import require_POST, require_safe
 
 from search.analysis.related import RARE_PLACES, related_hosts
 from search.analysis.report import EVIDENCE_PER_RULE, report_on
-from search.analysis.summary import files_in, on_host, summary_of
+from search.analysis.summary import files_in, is_shown, on_host, summary_of
 from search.forms import NoteForm
 from search.models import Host, Note
 from search.models.suppression import Suppressed
@@ -18,7 +18,6 @@ from search.query.budget import time_budget
 from search.query.exposures import tally_exposures
 from search.query.regex import escape
 from search.query.run import search
-from search.query.suppressions import shown
 from search.values import InvalidValue
 from search.values.countries import country_name
 from search.values.hosts import canonical_host
@@ -41,7 +40,7 @@ def find_host(name: str) -> Host:
         raise Http404 from None
     hosts = Host.objects.none() if Suppressed.load().hides_host(name) else Host.objects.all()
     host = get_object_or_404(hosts, name=name)
-    if not shown(host.observation_set.all(), "id").exists():
+    if not is_shown(host):
         raise Http404
     return host
 
