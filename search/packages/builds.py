@@ -3,7 +3,6 @@
 import hashlib
 import io
 from dataclasses import dataclass
-from functools import partial
 from typing import IO, Any, NamedTuple, cast
 
 from search.ingest.source import MAX_EXPANSION
@@ -84,8 +83,9 @@ def digest_of(kind: str, value: Any) -> bytes | None:
 
 
 def digest_of_stream(kind: str, stream: IO[bytes]) -> bytes:
-    new = partial(hashlib.new, kind, usedforsecurity=False)
-    return hashlib.file_digest(cast(io.BufferedReader, stream), new).digest()
+    digest = hashlib.new(kind, usedforsecurity=False)
+    hashlib.file_digest(cast(io.BufferedReader, stream), lambda: digest)
+    return digest.digest()
 
 
 def labels_of(labels: list[Any]) -> str:
