@@ -61,8 +61,11 @@ def files_in(host: Host, path: str) -> Query:
 def is_shown(host: Host) -> bool:
     """Whether any of its files is. PostgreSQL would scan the table for one of a large host."""
     with time_budget():
-        plan = Plan(on_host(host).asked)
-        return bool(count_rows(plan.read(plan.branches[0], NOTHING, 1)))
+        return bool(_count_up_to(1, Plan(on_host(host).asked)))
+
+
+def _count_up_to(most: int, on_one_host: Plan) -> int:
+    return count_rows(on_one_host.read(on_one_host.branches[0], NOTHING, most))
 
 
 def summary_of(host: Host) -> Summary:
@@ -87,9 +90,8 @@ def refresh_summaries(host_ids: Iterable[int]) -> None:
         host = Host(pk=host_id)
         # Hidden files take as long to pass over as others.
         plan = Plan(on_host(host).condition, shown=TRUE)
-        some = plan.read(plan.branches[0], NOTHING, LARGE_HOST_FILES)
         stored = HostSummary.objects.filter(host=host_id)
-        is_large = count_rows(some) == LARGE_HOST_FILES
+        is_large = _count_up_to(LARGE_HOST_FILES, plan) == LARGE_HOST_FILES
         if not (is_large or stored.exists()):
             continue
         # Under the lock, so that a summary cannot replace one that was made after it.

@@ -27,7 +27,7 @@ class Page(NamedTuple):
     """Where the engine has the page's rows. A row that has just been deleted has no record."""
     has_more: bool
     counted: Count | None
-    """None if it was not asked for, or there was no time."""
+    """None if there was no time. It may also be None if it was not asked for."""
 
 
 class Spread(NamedTuple):
@@ -45,7 +45,7 @@ class Spread(NamedTuple):
 
 
 class Finder(Protocol):
-    """It leaves out what was suppressed when it was made, and lasts for one time budget."""
+    """It looks up what is suppressed once, and leaves that out of every answer."""
 
     def page(
         self, condition: Condition, sort: str, start: Cursor | None, span: range, counts: bool

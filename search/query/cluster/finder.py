@@ -64,7 +64,7 @@ class ClusterFinder:
         return Page(records, places, len(hits) > span.stop, count)
 
     def count(self, condition: Condition) -> Count:
-        return _count(self._search(self._query(condition), track_total_hits=finding.MAX_COUNT + 1))
+        return self._count_of(self._query(condition))
 
     def first_keys(
         self, condition: Condition, key: Attribute, sort: str, wanted: int
@@ -103,9 +103,12 @@ class ClusterFinder:
         """The index may lag behind what has become of a row, so the database has the last word."""
         return load_records(ids, self._hidden.opposite)
 
+    def _count_of(self, query: Json) -> Count:
+        return _count(self._search(query, track_total_hits=finding.MAX_COUNT + 1))
+
     def _scale(self, query: Json) -> int:
         """A power of two, so that a sample is a whole number of lots."""
-        if _count(self._search(query, track_total_hits=finding.MAX_COUNT + 1)).is_exact:
+        if self._count_of(query).is_exact:
             return 1
         answer = self._search(_sample(query, _SHARE_TO_ESTIMATE_FROM), track_total_hits=True)
         rows = max(finding.MAX_COUNT, answer["hits"]["total"]["value"] * _SHARE_TO_ESTIMATE_FROM)
