@@ -10,7 +10,7 @@ from tests.support.work import work_done
 
 pytestmark = pytest.mark.django_db
 
-ROWS = 12_000
+ROWS = 13_000
 # A hundredth of their real values, as the table is of a real one.
 LIMITS = {
     "finding.MAX_COUNT": 100,
@@ -47,8 +47,8 @@ def test_no_search_reads_more_than_a_fraction_of_the_table(monkeypatch):
         monkeypatch.setattr(f"search.query.{name}", value)
 
     firsts = {
-        "*": "11999.html",
-        "-extension:png": "11999.html",
+        "*": "12999.html",
+        "-extension:png": "12999.html",
         "extension:png": "399.png",
         "host:old.example": "399.png",
         "directory:img": "399.png",
@@ -64,6 +64,54 @@ def test_no_search_reads_more_than_a_fraction_of_the_table(monkeypatch):
         query = read_query(text)
         assert [r.url.name.decode() for r in search(query).records[:1]] == [first] * bool(first)
         assert work_done(lambda q=query: search(q)) < whole_table / 2, text
+
+
+def test_a_status_or_host_narrows_another_terms_index(monkeypatch):
+    """Each term holds of half the rows, and each pair of just one."""
+
+    def row(n, host, extension, status):
+        return {"url": f"https://{host}.example/{n}.{extension}", "status": status}
+
+    store(
+        *(row(n, f"a{n % 3}.first", "png", "present") for n in range(3000)),
+        *(row(n, "second", "txt", "gone") for n in range(3000)),
+        row(0, "a0.first", "txt", "present"),
+        row(0, "second", "png", "present"),
+        row(-1, "a0.first", "png", "gone"),
+        *(row(n, "second", "css", "present") for n in range(3000)),
+    )
+    whole_table = work_done(lambda: search(read_query("scheme:http")))
+    for text in (
+        "status:gone extension:png",
+        "status:gone host:first.example",
+        "host:second.example extension:png",
+        "host:first.example (extension:txt OR extension:css)",
+    ):
+        query = read_query(text)
+        assert search(query).count == 1, text
+        assert work_done(lambda q=query: search(q)) < whole_table / 20, text
+
+
+def test_a_connection_keeps_a_bounded_number_of_plans(monkeypatch):
+    if connection.vendor != "postgresql":
+        pytest.skip("SQLite's driver keeps its own.")
+    store("/a.txt")
+
+    def prepared():
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT name FROM pg_prepared_statements")
+            return {name for (name,) in cursor.fetchall()}
+
+    search(read_query("size:>1 OR port:81"))
+    before = prepared()
+    search(read_query("size:>2 OR port:82"))
+    assert prepared() == before != set()
+
+    monkeypatch.setattr("search.database.prepared._MOST_KEPT", len(before))
+    for limit in range(31, 40):
+        assert search(read_query("extension:txt"), limit=limit).count == 1
+    assert len(prepared()) == len(before)
+    assert prepared() != before
 
 
 @pytest.mark.parametrize(

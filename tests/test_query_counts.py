@@ -13,14 +13,14 @@ from tests.support.index import run
 pytestmark = pytest.mark.usefixtures("rules")
 
 COUNTS = {
-    "/": 97,
+    "/": 98,
     "/?q=backup": 25,
-    "/?q=extension:py+host:example.org&sort=-size": 21,
+    "/?q=extension:py+host:example.org&sort=-size": 20,
     "/?q=altered:true": 18,
     "/api/v1/search?q=extension:py&limit=1000": 6,
     "/json?q=extension:py": 5,
     "/host/shop.sample.example.com": 81,
-    "/host/shop.sample.example.com/files?path=/backup/": 17,
+    "/host/shop.sample.example.com/files?path=/backup/": 16,
     "/host/shop.sample.example.com/related": 13,
     "/host/shop.sample.example.com/report": 168,
     "/file/d41d8cd98f00b204e9800998ecf8427e": 21,

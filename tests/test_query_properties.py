@@ -161,6 +161,7 @@ terms = st.one_of(
             term("mime:text/*", "mime", lambda value: value.startswith("text/")),
             term("scheme:http", "url", lambda value: urlsplit(value).scheme == "http"),
             term("status:gone", "status", "gone".__eq__),
+            term("status:replaced", "status", "replaced".__eq__),
             term(f"hash:{hashes('y')['md5']}", "md5", hashes("y")["md5"].__eq__),
             *(term(f"{f}:*", f, lambda v: True) for f in ("sha256", "md5", "size", "mime", "ip")),
         ]

@@ -60,7 +60,7 @@ class Engine(Protocol):
         """Run a query for `id`. None if it has more rows than the cap."""
 
     def fetch_often(self, statement: Sql) -> list[Row]:
-        """Run one of a few statements that nearly every search makes, planning it only once."""
+        """Run a statement whose plan need not depend on its values, planning it only once."""
 
     def full_match(self, column: Sql, expression: str) -> Sql:
         """A test that the whole value matches an expression from `search.query.regex`."""
@@ -79,7 +79,8 @@ class Engine(Protocol):
     ) -> Sql:
         """A query on observations, called `o`, through an index given by name and columns.
 
-        With `keys`, the index is entered once for each, and `order` is what it has for one key.
+        With `keys`, the index is entered once for each, which `where` knows as `k.id`. Then
+        `order` is what it has for one key.
         """
 
     def refresh_statistics(self) -> None:

@@ -4,14 +4,15 @@ import math
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
-from weakref import WeakKeyDictionary
 
 import orjson
 from django.db import OperationalError, connection, transaction
 from psycopg import Connection, Cursor
 
 from search.database.common import OutOfTime, Row, column_list, ending, parse_ids, same_keys
+from search.database.prepared import as_prepared
 from search.database.statements import Sql, sql
 
 _WRITE_LOCK = int.from_bytes(b"filesrch")
@@ -27,10 +28,13 @@ _PLANNED_SETTINGS = {
     "join_collapse_limit": "1",
     "enable_mergejoin": "off",
     "random_page_cost": "1.1",
+    # At its usual value, a scan of every name looks cheaper than the trigram index.
+    "cpu_tuple_cost": "0.1",
     # A list of keys that does not fit is searched from its start for every row.
     "work_mem": "256MB",
+    "plan_cache_mode": "force_generic_plan",
 }
-_PREPARED: WeakKeyDictionary[Connection[Any], dict[str, str]] = WeakKeyDictionary()
+_IS_PLANNED = ContextVar("is_planned", default=False)
 
 
 def prepare(database: Connection[Any]) -> None:
@@ -125,6 +129,7 @@ def deadline(monotonic_seconds: float, *, is_planned: bool = False) -> Iterator[
             settings, set_at = {}, now
         return execute(*arguments)
 
+    token = _IS_PLANNED.set(is_planned)
     try:
         with transaction.atomic():
             with connection.execute_wrapper(with_time_left):
@@ -135,6 +140,8 @@ def deadline(monotonic_seconds: float, *, is_planned: bool = False) -> Iterator[
         if getattr(error.__cause__, "sqlstate", None) == _QUERY_CANCELED:
             raise OutOfTime from error
         raise
+    finally:
+        _IS_PLANNED.reset(token)
 
 
 def refresh_statistics() -> None:
@@ -166,22 +173,13 @@ def _array(ids: list[int]) -> str:
 
 
 def read_ids(rows: Sql, cap: int) -> list[int] | None:
-    listed = "CASE WHEN count(*) <= {} THEN array_to_string(array_agg(id), ',') END"
-    [row] = sql(f"SELECT count(*), {listed} FROM ({{}} LIMIT {{}}) r", cap, rows, cap + 1).fetch()
+    listed = f"CASE WHEN count(*) <= {cap:d} THEN array_to_string(array_agg(id), ',') END"
+    [row] = fetch_often(sql(f"SELECT count(*), {listed} FROM ({{}} LIMIT {cap + 1:d}) r", rows))
     return parse_ids(row[0], row[1], cap)
 
 
 def fetch_often(statement: Sql) -> list[Row]:
-    # psycopg would forget its own prepared statements at each rollback.
-    connection.ensure_connection()
-    names = _PREPARED.setdefault(connection.connection, {})
-    if statement.text not in names:
-        numbered = statement.text % tuple(f"${n + 1}" for n in range(len(statement.parameters)))
-        with connection.wrap_database_errors:
-            connection.connection.execute(f"PREPARE often_{len(names)} AS {numbered}")
-        names[statement.text] = f"often_{len(names)}"
-    values = f"({', '.join('%s' for _ in statement.parameters)})" if statement.parameters else ""
-    return Sql(f"EXECUTE {names[statement.text]} {values}", statement.parameters).fetch()
+    return as_prepared(statement, is_planned=_IS_PLANNED.get()).fetch()
 
 
 def full_match(column: Sql, expression: str) -> Sql:
@@ -204,8 +202,8 @@ def through_index(
     """With sorting turned off, asking for an index's own order is how to ask for the index."""
     rows = sql("SELECT {} FROM search_observation o WHERE {}", columns, where)
     inner = ending(order or ", ".join(f"o.{name}" for name in (index[1] if index else ())), limit)
-    if not (keys and index):
+    if not keys:
         # Like an order, an offset keeps a query around this one from having a say in its plan.
         return sql(f"{{}}{inner or ' OFFSET 0'}", rows)
-    each = sql(f"{{}} AND o.{index[1][0]} = k.id{inner}", rows)
+    each = sql(f"{{}}{inner}", rows)
     return sql(f"SELECT o.* FROM ({{}}) k, LATERAL ({{}}) o{ending(order, limit)}", keys, each)

@@ -276,7 +276,5 @@ def through_index(
     limit: int | None,
 ) -> Sql:
     table = "search_observation o " + (f"INDEXED BY {index[0]}" if index else "NOT INDEXED")
-    source = Sql(f"{table} WHERE")
-    if keys and index:
-        source = sql(f"({{}}) k CROSS JOIN {table} WHERE o.{index[1][0]} = k.id AND", keys)
-    return sql(f"SELECT {{}} FROM {{}} {{}}{ending(order, limit)}", columns, source, where)
+    source = sql(f"({{}}) k CROSS JOIN {table}", keys) if keys else Sql(table)
+    return sql(f"SELECT {{}} FROM {{}} WHERE {{}}{ending(order, limit)}", columns, source, where)

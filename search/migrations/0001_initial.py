@@ -1238,12 +1238,15 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="observation",
             index=models.Index(
-                fields=["directory", "host", "name", "status"], name="observation_directory"
+                fields=["directory", "host", "name", "status", "id"], name="observation_directory"
             ),
         ),
         migrations.AddIndex(
             model_name="observation",
-            index=models.Index(fields=["name", "status", "id"], name="observation_name"),
+            index=models.Index(
+                fields=["name", "status", "host", "directory", "first_seen", "id"],
+                name="observation_name",
+            ),
         ),
         migrations.AddIndex(
             model_name="observation",
@@ -1271,7 +1274,7 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="observation",
-            index=models.Index(fields=["file"], name="observation_file"),
+            index=models.Index(fields=["file", "status"], name="observation_file"),
         ),
         migrations.AddIndex(
             model_name="observation",
@@ -1279,7 +1282,9 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="observation",
-            index=models.Index(fields=["extension", "status"], name="observation_extension"),
+            index=models.Index(
+                fields=["extension", "status", "host"], name="observation_extension"
+            ),
         ),
         migrations.AddIndex(
             model_name="observation",

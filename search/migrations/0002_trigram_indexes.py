@@ -1,4 +1,4 @@
-"""Trigram indexes on the folded names and directories.
+"""Trigram indexes on the folded names and directories, and on PostgreSQL's hosts.
 
 On SQLite, a migration that rebuilds either table drops its triggers, and must make them again.
 """
@@ -36,17 +36,26 @@ DROP = {
     ],
     "postgresql": ["DROP INDEX {table}_trigrams"],
 }
+# Every bare word is looked for among the hosts, which PostgreSQL is slow to scan.
+CREATE_FOR_HOSTS = """CREATE INDEX search_host_trigrams ON search_host
+    USING gin (name gin_trgm_ops, folded gin_trgm_ops, organization_folded gin_trgm_ops)
+    WITH (fastupdate = off)"""
+DROP_FOR_HOSTS = "DROP INDEX search_host_trigrams"
 
 
-def runner(statements: dict[str, list[str]]) -> Any:
+def runner(statements: dict[str, list[str]], for_hosts: str) -> Any:
     def run(apps: Any, schema_editor: Any) -> None:
         for table in TABLES:
             for statement in statements[schema_editor.connection.vendor]:
                 schema_editor.execute(statement.format(table=table))
+        if schema_editor.connection.vendor == "postgresql":
+            schema_editor.execute(for_hosts)
 
     return run
 
 
 class Migration(migrations.Migration):
     dependencies = [("search", "0001_initial")]
-    operations = [migrations.RunPython(runner(CREATE), runner(DROP))]
+    operations = [
+        migrations.RunPython(runner(CREATE, CREATE_FOR_HOSTS), runner(DROP, DROP_FOR_HOSTS))
+    ]

@@ -83,16 +83,16 @@ class Observation(models.Model):
             *(
                 models.Index(fields=fields, name=f"observation_{fields[0]}")
                 for fields in (
-                    ["directory", "host", "name", "status"],
-                    ["name", "status", "id"],
+                    ["directory", "host", "name", "status", "id"],
+                    ["name", "status", "host", "directory", "first_seen", "id"],
                     ["size", "id", "status", "extension"],
                     ["host", "status", "first_seen", "id"],
                     ["first_seen", "id"],
                     ["last_seen", "id"],
                     ["modified", "id"],
-                    ["file"],
+                    ["file", "status"],
                     ["media_type", "status"],
-                    ["extension", "status"],
+                    ["extension", "status", "host"],
                 )
             ),
             *(

@@ -50,6 +50,10 @@ class Leaf:
     """The test looks up a row of another table for each observation."""
     is_present: bool = False
     """It asks only that the file is present, as nearly all are."""
+    pins: str = ""
+    """The column that it holds to one value, or to the ids of its seek."""
+    excluded: Seek | None = None
+    """For a negation that joins, the keys that fail it. They are usually the fewer."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,7 +97,7 @@ def compile_regrouped(condition: Condition) -> Clause:
         case AnyOf(members) if subject == "extension" and all(type(m) is Equals for m in members):
             values = joined(", ", (sql("{}", m.value) for m in members if isinstance(m, Equals)))
             test = sql("o.extension IN ({})", values)
-            return Leaf(test, Seek("extension", test))
+            return Leaf(test, Seek("extension", test, is_repeatable=True))
         case All(members) if subject and all(isinstance(member, Between) for member in members):
             return _on_own(subject, *members)
         case All(members) | AnyOf(members):
@@ -121,25 +125,47 @@ def _group(is_all: bool, clauses: Iterator[Clause]) -> Clause:
 
 
 def _on_related(relation: str, condition: Condition) -> Leaf:
-    table, column = table_of(relation), f"{relation}_id"
+    seek = _by_keys(relation, condition)
+    if seek.keys and not seek.reads_every_key:
+        ids = engine().read_ids(seek.keys, _FEW_IDS)
+        if ids is not None:
+            return _with_ids(seek.column, ids)
+    test = row_test(condition, is_for_one_row=True)
+    opposite = _negated_by(condition)
+    return Leaf(
+        sql(f"(SELECT {{}} FROM {table_of(relation)} t WHERE t.id = o.{seek.column})", test),
+        seek,
+        joins=True,
+        excluded=_by_keys(relation, opposite) if opposite else None,
+    )
+
+
+def _by_keys(relation: str, condition: Condition) -> Seek:
     is_keyed = _is_keyed(condition)
     patterns = telling_patterns(condition) if relation in PATH_PARTS and not is_keyed else []
-    keys = engine().matching_ids(table, row_test(condition), patterns)
-    is_quick = is_keyed or patterns or relation in _SMALL_TABLES
-    ids = engine().read_ids(keys, _FEW_IDS) if is_quick else None
-    if ids is not None:
-        return _with_ids(column, ids)
-    test = row_test(condition, is_for_one_row=True)
-    return Leaf(
-        sql(f"(SELECT {{}} FROM {table} t WHERE t.id = o.{column})", test),
-        Seek(column, keys=keys, reads_every_key=not is_quick),
-        joins=True,
+    return Seek(
+        f"{relation}_id",
+        keys=engine().matching_ids(table_of(relation), row_test(condition), patterns),
+        reads_every_key=not (is_keyed or patterns or relation in _SMALL_TABLES),
     )
+
+
+def _negated_by(condition: Condition) -> Condition | None:
+    """Its opposite, if it has nothing but negations."""
+    match condition:
+        case Not(member):
+            return member
+        case All(members) | AnyOf(members):
+            opposites = tuple(filter(None, map(_negated_by, members)))
+            if len(opposites) == len(members):
+                return AnyOf(opposites) if isinstance(condition, All) else All(opposites)
+    return None
 
 
 def _with_ids(column: str, ids: list[int]) -> Leaf:
     seek = Seek(column, engine().found_by(Sql(f"o.{column}"), ids), ids=ids)
-    return Leaf(engine().among(Sql(f"o.{column}"), ids), seek) if ids else NEVER
+    pins = column if column == "host_id" else ""
+    return Leaf(engine().among(Sql(f"o.{column}"), ids), seek, pins=pins) if ids else NEVER
 
 
 def _is_keyed(condition: Condition) -> bool:
@@ -155,8 +181,9 @@ def _on_own(column: str, *conditions: Condition) -> Leaf:
     test = conjunction(map(_own_test, conditions))
     first = conditions[0]
     is_range = isinstance(first, Test)
+    pins = column if isinstance(first, Equals) else ""
     if column in _INDEXED_COLUMNS and (is_range or first == Not(Known(Attribute(column)))):
-        return Leaf(test, Seek(column, test))
+        return Leaf(test, Seek(column, test, is_repeatable=bool(pins)), pins=pins)
     if column in _SPARSE_COLUMNS and isinstance(first, InSet):
         # There are far fewer such rows than a list has hashes.
         return Leaf(test, Seek(column, sql(f"o.{column} IS NOT NULL AND ({{}}) IS TRUE", test)))
@@ -168,8 +195,9 @@ def _on_own(column: str, *conditions: Condition) -> Leaf:
     usual = USUAL_VALUES.get(column)
     if usual and not any(all(_admits(c, value) for c in conditions) for value in usual):
         unusual = (Sql(f"NOT (o.{column} = {value})") for value in usual)
-        return Leaf(test, Seek(column, conjunction([*unusual, test])))
-    return Leaf(test, is_present=first == Equals(Attribute.STATUS, Status.PRESENT.value))
+        return Leaf(test, Seek(column, conjunction([*unusual, test])), pins=pins)
+    is_present = first == Equals(Attribute.STATUS, Status.PRESENT.value)
+    return Leaf(test, is_present=is_present, pins=pins)
 
 
 def _own_test(condition: Condition) -> Sql:

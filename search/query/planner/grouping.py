@@ -43,7 +43,7 @@ def regrouped(condition: Condition, *, is_negated: bool = False) -> Condition:
             own = replace(condition, attribute=OWN_HASHES[attribute])
             if is_negated:
                 return all_of([_opposite(condition), Not(own)])
-            return any_of([condition, own])
+            return any_of([own, condition])
     return _opposite(condition) if is_negated else condition
 
 

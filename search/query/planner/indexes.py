@@ -26,6 +26,18 @@ class Seek(NamedTuple):
     """The values themselves, where they have been looked up."""
     reads_every_key: bool = False
     """No index finds the keys, so the whole related table is read."""
+    is_repeatable: bool = False
+    """`where` names a few values, so the index can be entered again for each of many hosts."""
+    key_column: str = ""
+    """Where the keys are those of a later column of the index."""
+
+    @property
+    def index_name(self) -> str:
+        return f"observation_{self.column.removesuffix('_id')}"
+
+    @property
+    def later_columns(self) -> list[str]:
+        return _INDEX_COLUMNS.get(self.index_name, [])[1:]
 
     @property
     def is_narrow(self) -> bool:
@@ -37,17 +49,19 @@ def through_index(
 ) -> Sql:
     """With no seek, scan. `order` must be one that the index has."""
     seek = seek or Seek("")
-    index = f"observation_{seek.column.removesuffix('_id')}"
+    keyed = Sql(f"o.{seek.key_column or seek.column} = k.id") if seek.keys else TRUE
     return engine().through_index(
         columns,
-        (index, _INDEX_COLUMNS[index]) if index in _INDEX_COLUMNS else None,
+        (seek.index_name, _INDEX_COLUMNS[seek.index_name])
+        if seek.index_name in _INDEX_COLUMNS
+        else None,
         seek.keys,
         # IS TRUE hides the other tests from the engine's planner.
-        conjunction([seek.where, TRUE if test == TRUE else sql("({}) IS TRUE", test)]),
+        conjunction([keyed, seek.where, TRUE if test == TRUE else sql("({}) IS TRUE", test)]),
         order,
         limit,
     )
 
 
 def count_rows(rows: Sql) -> int:
-    return int(sql("SELECT count(*) FROM ({}) r", rows).fetch()[0][0])
+    return int(engine().fetch_often(sql("SELECT count(*) FROM ({}) r", rows))[0][0])

@@ -4,15 +4,22 @@ A plan is a few branches, which between them hold every match. Each reads the ob
 term through its index and tests the other terms on them. Where no term is rare, one branch scans.
 """
 
-from typing import NamedTuple
-
 from search.database import engine
-from search.database.statements import FALSE, Sql, conjunction, joined, sql
+from search.database.statements import FALSE, TRUE, Sql, conjunction, joined, sql
 from search.query.conditions import Condition
 from search.query.finding import MAX_COUNT
-from search.query.planner.clauses import NEVER, Clause, Leaf, as_test, compile_condition, leaves_of
+from search.query.planner.branches import Branch, ids_of
+from search.query.planner.clauses import (
+    NEVER,
+    Clause,
+    Group,
+    Leaf,
+    as_test,
+    compile_condition,
+    leaves_of,
+)
 from search.query.planner.indexes import ID, NOTHING, count_rows, through_index
-from search.query.planner.sample import Sample
+from search.query.planner.sample import Sample, keys_of
 from search.query.suppressions import shown_test
 
 _SMALL_ENOUGH_ROWS = 2000
@@ -21,23 +28,8 @@ _MANY_BRANCHES, _MOST_BRANCHES = 10, 200
 # What other ways of reading cost, as a share of reading the same rows through an index.
 _SCAN_COST = 0.3
 _ALL_KEYS_COST = 0.03
-_KEY_SET_COST = 0.15
-
-
-class Branch(NamedTuple):
-    start: Leaf | None
-    """None for a scan."""
-    tests: tuple[Clause, ...] = ()
-
-    @property
-    def is_plain(self) -> bool:
-        """Whether nearly all that it reads is a match."""
-        return all(isinstance(test, Leaf) and test.is_present for test in self.tests)
-
-    @property
-    def status_test(self) -> Sql | None:
-        """The test that a row is present, if every match must be."""
-        return next((t.test for t in self.tests if isinstance(t, Leaf) and t.is_present), None)
+# What a list of keys costs for each key in it and each one scanned, as a share of looking one up.
+_LISTED_KEY_COST, _SCANNED_KEY_COST = 0.5, 0.15
 
 
 class Plan:
@@ -59,18 +51,19 @@ class Plan:
     def cost(self, branches: list[Branch]) -> float:
         """About how many observations they read."""
         sample, total = self.sample, 0.0
-        for start, _ in branches:
+        for branch in branches:
+            start = branch.start
             if start is None or start.seek is None:
                 return _SCAN_COST * sample.table_rows
-            total += self._counted.get(start, sample.rows(start))
+            rows = self._counted.get(start, sample.rows(Group(True, (start, *branch.bounds))))
+            total += max(rows, len(ids_of(start)))
             total += start.seek.reads_every_key * _ALL_KEYS_COST * sample.table_rows
         return total
 
     def read(self, branch: Branch, columns: Sql, limit: int | None = None) -> Sql:
         """The matches of one branch, in no order. Branches may overlap."""
-        test = conjunction(as_test(clause, self._rewritten) for clause in branch.tests)
-        seek = branch.start.seek if branch.start else None
-        return through_index(columns, seek, test, limit=limit)
+        test = conjunction(as_test(clause, self._rewritten) for clause in branch.other_tests)
+        return through_index(columns, branch.seek, test, limit=limit)
 
     def rows(self, columns: Sql = ID) -> Sql:
         """Each match once, in no order. The columns must include the id."""
@@ -97,14 +90,20 @@ class Plan:
             return [branch for found in usable.values() for branch in found] if is_covered else None
         if not usable:
             return None
-        rarest = self._rarest(usable) if len(usable) > 1 else next(iter(usable))
-        others = tuple(member for member in clause.members if member is not rarest)
-        return [Branch(start, tests + others) for start, tests in usable[rarest]]
+        for member, found in usable.items():
+            others = tuple(other for other in clause.members if other is not member)
+            usable[member] = [Branch(start, tests + others) for start, tests in found]
+        # A term that narrows another's seek would only read more by itself.
+        for [branch] in [found for found in usable.values() if len(found) == 1]:
+            seek = branch.start.seek if branch.start else None
+            if seek and (seek.is_narrow or seek.is_repeatable):
+                usable = {m: found for m, found in usable.items() if m not in branch.bounds}
+        return usable[self._rarest(usable) if len(usable) > 1 else next(iter(usable))]
 
     def _rarest(self, options: dict[Clause, list[Branch]]) -> Clause:
         for member, branches in options.items():
             # A host or a hash is often so rare that nothing else need be weighed.
-            is_listed = all(start and start.seek and start.seek.is_narrow for start, _ in branches)
+            is_listed = all(branch.is_narrow for branch in branches)
             if is_listed and self._count(branches, _SMALL_ENOUGH_ROWS) < _SMALL_ENOUGH_ROWS:
                 return member
         costs = {member: self.cost(branches) for member, branches in options.items()}
@@ -122,12 +121,13 @@ class Plan:
 
     def _count(self, branches: list[Branch], limit: int) -> int:
         total = 0
-        for start, _ in branches:
-            total += (size := count_rows(self.read(Branch(start), NOTHING, limit - total)))
+        for branch in branches:
+            rows = self.read(Branch(branch.start, branch.bounds), NOTHING, limit - total)
+            total += (size := count_rows(rows))
             if total >= limit:
                 break
-            if start:
-                self._counted[start] = size
+            if branch.start:
+                self._counted[branch.start] = size
         return total
 
     def _spare_lookups(self, sample: Sample) -> None:
@@ -136,12 +136,16 @@ class Plan:
         rows_read = self.cost(self.branches) * share_read
         tested = {leaf for _, tests in self.branches for t in tests for leaf in leaves_of(t)}
         for leaf in tested if rows_read > _SMALL_ENOUGH_ROWS else ():
-            if not (leaf.joins and leaf.seek and leaf.seek.keys):
+            seek = leaf.excluded or leaf.seek
+            if not (leaf.joins and seek and seek.keys):
                 continue
+            share = 1 - sample.share(leaf) if leaf.excluded else sample.share(leaf)
+            each = share * _LISTED_KEY_COST + seek.reads_every_key * _SCANNED_KEY_COST
             if share_read == 1 and rows_read > _MANY_ROWS and (names := self._names_met(leaf)):
                 self._rewritten[leaf] = names
-            elif self.cost([Branch(leaf)]) * _KEY_SET_COST < rows_read:
-                self._rewritten[leaf] = sql(f"o.{leaf.seek.column} IN ({{}})", leaf.seek.keys)
+            elif each * keys_of(seek.column) < rows_read:
+                among = "NOT IN" if leaf.excluded else "IN"
+                self._rewritten[leaf] = sql(f"o.{seek.column} {among} ({{}})", seek.keys)
         self.branches = [
             branch
             for branch in self.branches
@@ -150,11 +154,12 @@ class Plan:
 
     def _names_met(self, leaf: Leaf) -> Sql | None:
         """The index on directories has their names, so just those can be tested, once each."""
-        [(start, _), *others] = self.branches
-        seeks = [term.seek.column for term in (start, leaf) if term and term.seek]
+        [branch, *others] = self.branches
+        seeks = [term.seek.column for term in (branch.start, leaf) if term and term.seek]
         if others or seeks != ["directory_id", "name_id"]:
             return None
-        met = sql("SELECT DISTINCT name_id FROM ({}) b", self.read(Branch(start), Sql("o.name_id")))
+        rows = through_index(Sql("o.name_id"), branch.seek, TRUE)
+        met = sql("SELECT DISTINCT name_id FROM ({}) b", rows)
         # A limit keeps the engines from moving the test inside.
         passing = sql("SELECT name_id AS id FROM ({} LIMIT {}) o WHERE {}", met, 2**62, leaf.test)
         ids = engine().read_ids(passing, MAX_COUNT)

@@ -3,6 +3,7 @@
 from search.database import engine
 from search.database.statements import Sql, joined, sql
 from search.query.planner.clauses import Clause, Leaf, leaves_of
+from search.query.planner.tables import table_of
 
 SAMPLE_SIZE = 256
 _LEAVES_PER_STATEMENT = 500
@@ -10,10 +11,15 @@ _LEAVES_PER_STATEMENT = 500
 
 def spread_ids(count: int) -> range:
     """Ids evenly spaced over the table. Rows come in runs that are alike, so this beats chance."""
-    [(first, last)] = Sql(
-        "SELECT (SELECT min(id) FROM search_observation), (SELECT max(id) FROM search_observation)"
-    ).fetch()
+    ends = "(SELECT min(id) FROM search_observation), (SELECT max(id) FROM search_observation)"
+    [(first, last)] = engine().fetch_often(Sql(f"SELECT {ends}"))
     return range(0) if first is None else range(first, last + 1, (last - first) // count + 1)
+
+
+def keys_of(column: str) -> int:
+    """About how many rows there are in the table that this foreign key points to."""
+    table = table_of(column.removesuffix("_id"))
+    return int(engine().fetch_often(Sql(f"SELECT max(id) FROM {table}"))[0][0] or 0)
 
 
 class Sample:
@@ -27,7 +33,8 @@ class Sample:
         for start in range(0, len(leaves), _LEAVES_PER_STATEMENT):
             some = leaves[start : start + _LEAVES_PER_STATEMENT]
             tests = joined(", ", (leaf.test for leaf in some))
-            rows = sql("SELECT o.id, {} FROM search_observation o WHERE {}", tests, among).fetch()
+            asked = sql("SELECT o.id, {} FROM search_observation o WHERE {}", tests, among)
+            rows = engine().fetch_often(asked)
             self.table_rows = len(rows) * self.rows_each
             for place, leaf in enumerate(some, 1):
                 self._passing[leaf] = {row[0] for row in rows if row[place]}
@@ -35,6 +42,9 @@ class Sample:
     def rows(self, clause: Clause) -> int:
         """About how many observations pass."""
         return len(self._passed(clause)) * self.rows_each
+
+    def share(self, clause: Clause) -> float:
+        return self.rows(clause) / max(1, self.table_rows)
 
     def _passed(self, clause: Clause) -> set[int]:
         if isinstance(clause, Leaf):

@@ -11,13 +11,15 @@ from typing import NamedTuple
 from search.database import engine
 from search.database.statements import TRUE, Sql, conjunction, disjunction, joined, sql
 from search.query.finding import MAX_COUNT
+from search.query.planner.branches import Branch, ids_of
 from search.query.planner.clauses import Group, Leaf, as_test, leaves_of
 from search.query.planner.indexes import ID, NOTHING, Seek, count_rows, through_index
 from search.query.planner.order import Order
-from search.query.planner.plan import Branch, Plan
+from search.query.planner.plan import Plan
 from search.query.planner.sample import spread_ids
 
 _SPREAD_SIZE = 3000
+_FEW_ROWS = 300
 # Of reading a row by its id, in rows read through an index.
 _PROBE_COST = 6
 _SHORT_WALK_ROWS = 10_000
@@ -33,16 +35,18 @@ class Gathered(NamedTuple):
 
 
 def gather(plan: Plan, cap: int) -> Gathered:
-    if _is_one_range(plan):
-        total = count_rows(plan.read(plan.branches[0], NOTHING, cap + 1))
-        return Gathered(total if total <= cap else None, None if total else [])
     found: set[int] = set()
     for branch in plan.branches:
+        # With nothing to overlap, it need only be counted, which its index can do alone.
+        if not found and branch is plan.branches[-1] and _reads_only_matches(branch):
+            total = count_rows(plan.read(branch, NOTHING, cap + 1))
+            return Gathered(total if total <= cap else None, None if total else [])
         ids = engine().read_ids(plan.read(branch, ID), cap)
         found.update(ids or ())
         if ids is None or len(found) > cap:
             return Gathered()
-    return Gathered(len(found), sorted(found))
+    is_quick_to_find = len(found) > _FEW_ROWS and all(map(_reads_only_matches, plan.branches))
+    return Gathered(len(found), None if is_quick_to_find else sorted(found))
 
 
 def some_ids(plan: Plan) -> tuple[list[int], int]:
@@ -65,11 +69,10 @@ def some_ids(plan: Plan) -> tuple[list[int], int]:
         step *= 10
 
 
-def _is_one_range(plan: Plan) -> bool:
-    """Whether it reads little but its matches, with nothing to look up on the way."""
-    [branch, *others] = plan.branches or [Branch(None)]
+def _reads_only_matches(branch: Branch) -> bool:
+    """Or little else, with nothing to look up on the way."""
     seek = branch.start.seek if branch.start else None
-    return seek is not None and seek.keys is None and branch.is_plain and not others
+    return branch.is_plain and not (seek and seek.keys)
 
 
 def first_ids(plan: Plan, gathered: Gathered, order: Order, wanted: int) -> list[int]:
@@ -99,12 +102,16 @@ def _walk(plan: Plan, order: Order, wanted: int, most_rows: int) -> list[int] | 
     terms = root.members if isinstance(root, Group) and root.is_all else (root,)
     seeks = [term.seek for term in terms if isinstance(term, Leaf) and term.seek]
     bounds = [seek.where for seek in seeks if seek.column == order.column]
+    whole = Branch(None, terms)
+    column, host, status = order.column, whole.pinning("host_id"), whole.pinning("status")
+    if column == "first_seen" and status and host and len(ids_of(host)) == 1:
+        column, bounds = "host_id", [host.test, status.test, *bounds]
     for stretch in order.stretches:
-        seek = Seek(order.column, conjunction([stretch, *bounds]))
+        seek = Seek(column, conjunction([stretch, *bounds]))
         columns = sql("o.id, {} AS passes", as_test(root))
         rows = through_index(columns, seek, TRUE, order.in_index, most_rows)
-        passing = sql("SELECT id FROM ({}) w WHERE passes LIMIT {}", rows, wanted - len(found))
-        found += [row_id for (row_id,) in passing.fetch()]
+        passing = sql(f"SELECT id FROM ({{}}) w WHERE passes LIMIT {wanted - len(found):d}", rows)
+        found += [row_id for (row_id,) in engine().fetch_often(passing)]
         if len(found) == wanted:
             break
         walked = through_index(NOTHING, seek, TRUE, order.in_index, most_rows)
@@ -115,22 +122,22 @@ def _walk(plan: Plan, order: Order, wanted: int, most_rows: int) -> list[int] | 
 
 def _hosts_read(plan: Plan) -> list[int] | None:
     [branch, *others] = plan.branches
-    seek = branch.start.seek if branch.start and branch.status_test and not others else None
-    return seek.ids if seek and seek.column == "host_id" else None
+    host = branch.pinning("host_id")
+    return ids_of(host) if host and host is branch.start and branch.bounds and not others else None
 
 
 def _walk_each_host(branch: Branch, hosts: list[int], order: Order, wanted: int) -> list[int]:
-    """The index on hosts has each one's present rows in this order already."""
-    test = conjunction(map(as_test, branch.tests))
+    """The index on hosts has each one's rows of one status in this order already."""
+    test = conjunction(map(as_test, branch.other_tests))
     found: list[int] = []
     for stretch in order.stretches:
         seek = Seek(
             "host_id",
-            conjunction([branch.status_test or TRUE, stretch]),
+            conjunction([*(leaf.test for leaf in branch.bounds), stretch]),
             keys=engine().id_rows(hosts),
         )
         rows = through_index(order.columns, seek, test, order.in_index, wanted - len(found))
-        found += [row_id for row_id, _ in rows.fetch()]
+        found += [row_id for row_id, _ in engine().fetch_often(rows)]
         if len(found) == wanted:
             break
     return found
@@ -143,4 +150,4 @@ def _sort(reads: list[Sql], order: Order, wanted: int) -> list[int]:
     if reads[1:]:
         firsts = (sql("SELECT * FROM ({}) b", sql(first, read, beyond)) for read in reads)
         rows = sql(first, joined(" UNION ", firsts), TRUE)
-    return [row_id for row_id, _ in rows.fetch()]
+    return [row_id for row_id, _ in engine().fetch_often(rows)]
