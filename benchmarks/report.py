@@ -13,8 +13,8 @@ from benchmarks.workbench import LOOKUP_HASHES, PLAIN_PAGE
 
 PEER, CLUSTER = "Peer", "Cluster"
 DATABASES = ("SQLite", "PostgreSQL")
-PRODUCTS = (*DATABASES, CLUSTER)
-ENGINES = (PEER, *PRODUCTS)
+# Every search is well formed, so there is no other reason to refuse one.
+_OUT_OF_TIME = "400"
 
 Times = dict[str, dict[str, list[float]]]
 """Shape, to engine, to the milliseconds of each round."""
@@ -37,9 +37,13 @@ class Figures:
     """How often each HTTP status was the answer."""
     faults: list[str] = field(default_factory=list)
 
-    def engines(self, size: str) -> list[str]:
-        """The cluster is left out past the main size."""
-        return [engine for engine in ENGINES if engine in self.disk_bytes[size]]
+    @property
+    def products(self) -> list[str]:
+        return [name for name in (*DATABASES, CLUSTER) if name in self.disk_bytes[self.main_size]]
+
+    @property
+    def engines(self) -> list[str]:
+        return [PEER, *self.products]
 
     def time(self, size: str, shape: str, engine: str) -> float:
         return median(self.searches[size][shape][engine])
@@ -48,13 +52,14 @@ class Figures:
         return geometric_mean(self.time(size, shape, engine) for shape in self.searches[size])
 
     def rate(self, engine: str, steps: slice = slice(None)) -> float:
-        imports = [step for step in self.imports if engine in step[1]][steps]
+        imports = self.imports[steps]
         return sum(rows for rows, _ in imports) / sum(seconds[engine] for _, seconds in imports)
 
 
 def _table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     rule = ["---", *["--:"] * (len(headings) - 1)]
-    return "\n".join(f"| {' | '.join(cells)} |" for cells in [headings, rule, *rows])
+    filled = ([*cells, *[""] * (len(headings) - len(cells))] for cells in [headings, rule, *rows])
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in filled)
 
 
 def _millions(size: str) -> str:
@@ -71,12 +76,12 @@ def _workbench(f: Figures) -> str:
             name.capitalize(),
             *(f"{t[name]:.0f} ms ({t[name] / t[PLAIN_PAGE]:.1f})" for t in f.workbench.values()),
         ]
-        for name in f.workbench[PRODUCTS[0]]
+        for name in f.workbench[DATABASES[0]]
     ]
     lookups = (f"{whole:.1f} s ({whole / singly:.3f})" for whole, singly in f.lookups.values())
     return _table(
-        ["Page", *PRODUCTS],
-        [*rows, [f"Lookup of {LOOKUP_HASHES:,}, against single searches", *lookups, ""]],
+        ["Page", *f.products],
+        [*rows, [f"Lookup of {LOOKUP_HASHES:,}, against single searches", *lookups]],
     )
 
 
@@ -85,20 +90,16 @@ def _summary(f: Figures) -> str:
     main, shapes = f.main_size, list(f.searches[f.main_size])
 
     def row(measure: str, cell: Callable[[str], str], peer: str = "") -> list[str]:
-        return [measure, peer, *map(cell, PRODUCTS)]
+        return [measure, peer, *map(cell, f.products)]
 
     def on_databases(measure: str, cell: Callable[[str], str], peer: str = "") -> list[str]:
-        return [measure, peer, *map(cell, DATABASES), ""]
+        return [measure, peer, *map(cell, DATABASES)]
 
-    def beside_peer(
-        measure: str, figure: Callable[[str], float], form: str, size: str = main
-    ) -> list[str]:
+    def beside_peer(measure: str, figure: Callable[[str], float], form: str) -> list[str]:
         def cell(engine: str) -> str:
             return f"{form.format(figure(engine))} ({figure(engine) / figure(PEER):.2f})"
 
-        return (row if CLUSTER in f.engines(size) else on_databases)(
-            measure, cell, form.format(figure(PEER))
-        )
+        return row(measure, cell, form.format(figure(PEER)))
 
     def too_slow(engine: str) -> str:
         return str(
@@ -112,9 +113,9 @@ def _summary(f: Figures) -> str:
     def slowest(engine: str) -> str:
         return f"{max(max(f.searches[last][shape][engine]) for shape in shapes) / 1000:.1f} s"
 
-    def failed(engine: str) -> str:
-        total = sum(f.under_load[engine].values())
-        return f"{total - f.under_load[engine].get('200', 0)} of {total:,}"
+    def among_clients(engine: str, counts: Callable[[str], bool]) -> str:
+        statuses = f.under_load[engine]
+        return f"{sum(n for s, n in statuses.items() if counts(s))} of {sum(statuses.values()):,}"
 
     def sag(engine: str) -> str:
         return f"{f.rate(engine, slice(-1, None)) / f.rate(engine, slice(1)):.2f}"
@@ -123,13 +124,11 @@ def _summary(f: Figures) -> str:
         return f"{geometric_mean(median(times[engine]) for times in f.pages.values()):.1f} ms"
 
     def search(size: str) -> list[str]:
-        return beside_peer(
-            f"Search at {_millions(size)}", lambda e: f.mean(size, e), "{:.1f} ms", size
-        )
+        return beside_peer(f"Search at {_millions(size)}", lambda e: f.mean(size, e), "{:.1f} ms")
 
     def disk(size: str) -> list[str]:
         measure = f"Disk at {_millions(size)}, bytes a row"
-        return beside_peer(measure, lambda e: f.disk_bytes[size][e] / int(size), "{:.0f}", size)
+        return beside_peer(measure, lambda e: f.disk_bytes[size][e] / int(size), "{:.0f}")
 
     rows = [
         *map(search, f.searches),
@@ -144,9 +143,16 @@ def _summary(f: Figures) -> str:
         on_databases("Memory of `ingest`", lambda e: f"{max(f.import_megabytes[e]):.0f} MB"),
         on_databases("Memory of a full export", lambda e: f"{f.export_megabytes[e]:.0f} MB"),
         *map(disk, f.disk_bytes),
-        on_databases("Searches that failed, from 16 clients during an import", failed),
+        on_databases(
+            "Errors, for 16 clients during an import",
+            lambda e: among_clients(e, lambda status: status not in ("200", _OUT_OF_TIME)),
+        ),
+        on_databases(
+            "Their searches that ran out of time",
+            lambda e: among_clients(e, lambda status: status == _OUT_OF_TIME),
+        ),
     ]
-    return _table(["Measure", *ENGINES], rows)
+    return _table(["Measure", *f.engines], rows)
 
 
 def _shapes(f: Figures) -> str:
@@ -154,13 +160,13 @@ def _shapes(f: Figures) -> str:
     rows = (
         [
             shape,
-            *(f"{f.time(f.main_size, shape, engine):.1f}" for engine in ENGINES),
-            " / ".join(f"{median(f.pages[shape][engine]):.0f}" for engine in PRODUCTS),
-            " / ".join(f"{f.time(last, shape, engine):.0f}" for engine in f.engines(last)),
+            *(f"{f.time(f.main_size, shape, engine):.1f}" for engine in f.engines),
+            " / ".join(f"{median(f.pages[shape][engine]):.0f}" for engine in f.products),
+            " / ".join(f"{f.time(last, shape, engine):.0f}" for engine in f.engines),
         ]
         for shape in f.searches[f.main_size]
     )
-    return _table(["Shape", *ENGINES, "As a page", f"At {_millions(last)}"], rows)
+    return _table(["Shape", *f.engines, "As a page", f"At {_millions(last)}"], rows)
 
 
 def plot(figures: Figures, path: Path) -> None:
@@ -173,13 +179,12 @@ def plot(figures: Figures, path: Path) -> None:
     drawing = Figure(figsize=(9, 3.6), layout="constrained")
     all_axes = drawing.subplots(1, 2, sharey=True, squeeze=False)[0]
     for axes, (title, shapes) in zip(all_axes, panels.items(), strict=True):
-        for engine, marker in zip(ENGINES, "so^d", strict=True):
+        for engine, marker in zip(figures.engines, "so^d", strict=False):
             means = [
                 geometric_mean(figures.time(size, shape, engine) for shape in shapes)
                 for size in figures.searches
-                if engine in figures.engines(size)
             ]
-            axes.plot(millions[: len(means)], means, marker=marker, label=engine)
+            axes.plot(millions, means, marker=marker, label=engine)
         axes.set(title=title, xlabel="Millions of observations", xticks=millions)
         axes.grid(alpha=0.3)
     all_axes[0].set(ylabel="Milliseconds, geometric mean", ylim=(0, None))

@@ -52,11 +52,10 @@ def read_into_cache(engine: Peer | Product) -> None:
 
 class Run:
     def __init__(
-        self, peer: Peer, products: list[Product], cluster: Product, folder: Path, seed: int
+        self, peer: Peer, products: list[Product], cluster: Product | None, folder: Path, seed: int
     ) -> None:
         """`cluster` has the last product's database, and an index on the peer's node."""
-        self.peer, self.products = peer, products
-        self.cluster: Product | None = cluster
+        self.peer, self.products, self.cluster = peer, products, cluster
         self.file = folder / "records.jsonl"
         self.source = corpus.observations(seed, corpus.debian_packages())
         self.sample: list[Row] = []
@@ -76,29 +75,55 @@ class Run:
     def grow_to(self, size: int) -> None:
         while count := min(_STEP_ROWS, size - self.rows):
             requests = bulk_requests(self._write_records(count))
-            read_into_cache(self.peer)
-            seconds = {PEER: self.peer.load(requests)}
-            del requests
-            for product in self.products:
-                product.settle()
-                read_into_cache(product)
-                measured = product.ingest(self.file, count)
-                product.settle()
-                seconds[product.name] = measured.seconds
-                self.figures.import_megabytes.setdefault(product.name, []).append(
-                    measured.peak_megabytes
-                )
-            if self.cluster:
-                seconds[CLUSTER] = self.cluster.run("worker", "--once").seconds
-                self.peer.settle(_PRODUCTS_INDEX)
             self.rows += count
-            self.figures.imports.append((count, seconds))
-            tell(f"{self.rows:,} rows: " + ", ".join(f"{n} {s:.0f} s" for n, s in seconds.items()))
+            if self.rows == size or self.rows <= int(self.figures.main_size):
+                seconds = self._import_in_turn(requests, count)
+                self.figures.imports.append((count, seconds))
+                taken = ", ".join(f"{name} {each:.0f} s" for name, each in seconds.items())
+            else:
+                self._import_at_once(requests, count)
+                taken = "not timed"
+            del requests
+            tell(f"{self.rows:,} rows: {taken}")
         self.figures.disk_bytes[str(size)] = {
             PEER: self.peer.disk_bytes(),
             **({CLUSTER: self.peer.disk_bytes(_PRODUCTS_INDEX)} if self.cluster else {}),
             **{product.name: product.disk_bytes() for product in self.products},
         }
+
+    def _import_in_turn(self, requests: list[bytes], count: int) -> dict[str, float]:
+        self._settle()
+        read_into_cache(self.peer)
+        seconds = {PEER: self.peer.load(requests)}
+        for product in self.products:
+            self._settle()
+            read_into_cache(product)
+            seconds[product.name] = self._ingest(product, count)
+        self._settle()
+        return seconds | ({CLUSTER: self._feed(self.cluster)} if self.cluster else {})
+
+    def _import_at_once(self, requests: list[bytes], count: int) -> None:
+        """This keeps every core busy, and so shortens the run."""
+        with ThreadPoolExecutor() as pool:
+            loads = [pool.submit(self._ingest, product, count) for product in self.products]
+            for load in [*loads, pool.submit(self.peer.load, requests)]:
+                load.result()
+        if self.cluster:
+            self._feed(self.cluster)
+
+    def _ingest(self, product: Product, count: int) -> float:
+        measured = product.ingest(self.file, count)
+        self.figures.import_megabytes.setdefault(product.name, []).append(measured.peak_megabytes)
+        return measured.seconds
+
+    def _feed(self, cluster: Product) -> float:
+        seconds = cluster.run("worker", "--once").seconds
+        self.peer.settle(_PRODUCTS_INDEX)
+        return seconds
+
+    def _settle(self) -> None:
+        for product in self.products:
+            product.settle()
 
     def time_searches(self, *, with_pages: bool) -> None:
         draw = Draw(self.sample)
@@ -121,7 +146,8 @@ class Run:
                 engines[product.name] = partial(ask_each, stack.enter_context(product.searcher()))
             for round_ in extra:
                 ask_peer(round_)
-                engines[CLUSTER](round_)
+                if self.cluster:
+                    engines[CLUSTER](round_)
             read_into_cache(self.peer)
             for product in self.products:
                 read_into_cache(product)
@@ -203,6 +229,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("opensearch", type=Path, help="A conda environment that holds it.")
     parser.add_argument("--sizes", type=int, nargs="+", default=[10**6, 3 * 10**6, 10**7])
+    parser.add_argument("--cluster", action="store_true", help="Time the product on a cluster too.")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--plot", type=Path, help="Where to draw time against size, as SVG.")
     parser.add_argument("--figures", type=Path, help="Where to keep every measurement, as JSON.")
@@ -219,8 +246,9 @@ def main() -> None:
         products = [Product("SQLite", folder / "a"), Product("PostgreSQL", folder / "b", database)]
         for product in products:
             product.run("migrate")
-        cluster = Product(CLUSTER, folder / "b", database, node.url)
-        cluster.run("reindex")
+        cluster = Product(CLUSTER, folder / "b", database, node.url) if given.cluster else None
+        if cluster:
+            cluster.run("reindex")
         run = Run(Peer(node.url), products, cluster, folder, given.seed)
         run.peer.create_index()
         run.figures.main_size = str(min(sizes, key=lambda size: abs(size - _MAIN_ROWS)))
@@ -233,10 +261,7 @@ def main() -> None:
             run.grow_to(size)
             run.time_searches(with_pages=str(size) == run.figures.main_size)
             keep()
-            # Feeding it the rest would add half an hour.
-            if run.cluster and str(size) == run.figures.main_size:
-                run.cluster.run("reindex", "--remove")
-                run.cluster = None
+            tell(f"{size:,} rows: searched")
         for step in (run.measure_exports, run.search_during_import):
             step()
             keep()

@@ -19,7 +19,10 @@ _UNSAFE_IN_JSON = re.compile("[\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u
 
 
 def to_json(value: Any) -> str:
-    return _UNSAFE_IN_JSON.sub(lambda m: f"\\u{ord(m[0]):04x}", orjson.dumps(value).decode())
+    text = orjson.dumps(value).decode()
+    if text.isascii() and "\x7f" not in text:
+        return text
+    return _UNSAFE_IN_JSON.sub(lambda m: f"\\u{ord(m[0]):04x}", text)
 
 
 def json_lines(records: Iterable[Record]) -> Iterator[str]:

@@ -1270,7 +1270,9 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="observation",
-            index=models.Index(fields=["modified", "id"], name="observation_modified"),
+            index=models.Index(
+                fields=["modified", "id", "status", "extension"], name="observation_modified"
+            ),
         ),
         migrations.AddIndex(
             model_name="observation",

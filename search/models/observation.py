@@ -89,7 +89,7 @@ class Observation(models.Model):
                     ["host", "status", "first_seen", "id"],
                     ["first_seen", "id"],
                     ["last_seen", "id"],
-                    ["modified", "id"],
+                    ["modified", "id", "status", "extension"],
                     ["file", "status"],
                     ["media_type", "status"],
                     ["extension", "status", "host"],

@@ -25,6 +25,8 @@ _PROBE_COST = 6
 _SHORT_WALK_ROWS = 10_000
 # Of what sorting would read. A walk that has failed once is likely to fail again.
 _LONG_WALK_SHARE = 0.4
+# How much further it may go if the index has all that it tests.
+_INDEX_ONLY_GAIN = 4
 
 
 class Gathered(NamedTuple):
@@ -90,6 +92,8 @@ def first_ids(plan: Plan, gathered: Gathered, order: Order, wanted: int) -> list
     if hosts is not None:
         return _walk_each_host(plan.branches[0], hosts, order, wanted)
     far = int(plan.cost(plan.branches) * _LONG_WALK_SHARE) if is_worth_walking else 0
+    if all(leaf.pins in Seek(order.column).later_columns for leaf in leaves_of(plan.root)):
+        far *= _INDEX_ONLY_GAIN
     if far > 2 * short and (found := _walk(plan, order, wanted, far)) is not None:
         return found
     return _sort([plan.read(branch, order.columns) for branch in plan.branches], order, wanted)
