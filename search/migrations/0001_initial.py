@@ -1238,13 +1238,13 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="observation",
             index=models.Index(
-                fields=["directory", "host", "name", "status", "id"], name="observation_directory"
+                fields=["directory", "host", "name", "status"], name="observation_directory"
             ),
         ),
         migrations.AddIndex(
             model_name="observation",
             index=models.Index(
-                fields=["name", "status", "host", "directory", "first_seen", "id"],
+                fields=["name", "status", "host", "directory", "id"],
                 name="observation_name",
             ),
         ),

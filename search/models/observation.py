@@ -83,8 +83,8 @@ class Observation(models.Model):
             *(
                 models.Index(fields=fields, name=f"observation_{fields[0]}")
                 for fields in (
-                    ["directory", "host", "name", "status", "id"],
-                    ["name", "status", "host", "directory", "first_seen", "id"],
+                    ["directory", "host", "name", "status"],
+                    ["name", "status", "host", "directory", "id"],
                     ["size", "id", "status", "extension"],
                     ["host", "status", "first_seen", "id"],
                     ["first_seen", "id"],
