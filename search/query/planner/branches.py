@@ -1,7 +1,6 @@
 """One pass through one index, and the tests on what it finds."""
 
 from itertools import takewhile
-from typing import NamedTuple
 
 from search.database import engine
 from search.database.statements import conjunction
@@ -9,10 +8,13 @@ from search.query.planner.clauses import Clause, Leaf
 from search.query.planner.indexes import Seek
 
 
-class Branch(NamedTuple):
-    start: Leaf | None
-    """None for a scan."""
-    tests: tuple[Clause, ...] = ()
+class Branch:
+    def __init__(self, start: Leaf | None, tests: tuple[Clause, ...] = ()) -> None:
+        """With no start, it scans."""
+        self.start, self.tests = start, tests
+        self.entry = start.seek if start else None
+        """The start's own seek, before any test narrows it."""
+        self._index_tests = self._for_later_columns()
 
     def pinning(self, column: str) -> Leaf | None:
         """The term that names this column's values, if every match must have one of them."""
@@ -22,14 +24,14 @@ class Branch(NamedTuple):
     @property
     def bounds(self) -> tuple[Leaf, ...]:
         """Tests on the index's very next columns, which narrow what is read."""
-        if self.start and self.start.seek and self.start.seek.keys:
+        if self.finds_keys:
             return ()  # Most of the work is in finding each key, which they do not spare.
-        return tuple(filter(None, takewhile(bool, self._index_tests())))
+        return tuple(filter(None, takewhile(bool, self._index_tests)))
 
     @property
     def seek(self) -> Seek | None:
-        seek = self.start.seek if self.start else None
-        for leaf in filter(None, self._index_tests()):
+        seek = self.entry
+        for leaf in filter(None, self._index_tests):
             if seek and len(ids := ids_of(leaf)) > 1:
                 seek = seek._replace(keys=engine().id_rows(ids), key_column=leaf.pins)
             elif seek:
@@ -39,8 +41,12 @@ class Branch(NamedTuple):
     @property
     def other_tests(self) -> tuple[Clause, ...]:
         """Those left for each row that the index gives."""
-        applied = self._index_tests()
-        return tuple(test for test in self.tests if test not in applied)
+        return tuple(test for test in self.tests if test not in self._index_tests)
+
+    @property
+    def finds_keys(self) -> bool:
+        """Whether it must ask another table where to enter its index."""
+        return bool(self.entry and self.entry.keys)
 
     @property
     def is_plain(self) -> bool:
@@ -51,16 +57,14 @@ class Branch(NamedTuple):
     @property
     def is_narrow(self) -> bool:
         """Whether it enters its index at only a few keys, such as one host or hash."""
-        seek = self.start.seek if self.start else None
-        terms = self.bounds if seek and seek.is_repeatable else (self.start,)
+        terms = self.bounds if self.entry and self.entry.is_repeatable else (self.start,)
         return any(term and term.seek and term.seek.is_narrow for term in terms)
 
-    def _index_tests(self) -> list[Leaf | None]:
+    def _for_later_columns(self) -> list[Leaf | None]:
         """For each later column of the index, the test that the index itself can apply."""
-        seek = self.start.seek if self.start else None
         found: list[Leaf | None] = []
-        for leaf in map(self.pinning, seek.later_columns if seek else ()):
-            may_repeat = seek and seek.is_repeatable and all(found)
+        for leaf in map(self.pinning, self.entry.later_columns if self.entry else ()):
+            may_repeat = self.entry and self.entry.is_repeatable and all(found)
             found.append(leaf if leaf and (may_repeat or len(ids_of(leaf)) < 2) else None)
         return found
 

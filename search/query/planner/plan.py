@@ -4,6 +4,8 @@ A plan is a few branches, which between them hold every match. Each reads the ob
 term through its index and tests the other terms on them. Where no term is rare, one branch scans.
 """
 
+from functools import cache
+
 from search.database import engine
 from search.database.statements import FALSE, TRUE, Sql, conjunction, joined, sql
 from search.query.conditions import Condition
@@ -52,12 +54,12 @@ class Plan:
         """About how many observations they read."""
         sample, total = self.sample, 0.0
         for branch in branches:
-            start = branch.start
-            if start is None or start.seek is None:
+            start, entry = branch.start, branch.entry
+            if start is None or entry is None:
                 return _SCAN_COST * sample.table_rows
             rows = self._counted.get(start, sample.rows(Group(True, (start, *branch.bounds))))
             total += max(rows, len(ids_of(start)))
-            total += start.seek.reads_every_key * _ALL_KEYS_COST * sample.table_rows
+            total += entry.reads_every_key * _ALL_KEYS_COST * sample.table_rows
         return total
 
     def read(self, branch: Branch, columns: Sql, limit: int | None = None) -> Sql:
@@ -77,7 +79,7 @@ class Plan:
         if branches is None or len(branches) > _MOST_BRANCHES:
             return scan
         is_plain = len(branches) < _MANY_BRANCHES and all(branch.is_plain for branch in branches)
-        is_small = all(start in self._counted for start, _ in branches)
+        is_small = all(branch.start in self._counted for branch in branches)
         return branches if is_plain or is_small else min(branches, scan, key=self.cost)
 
     def _branches(self, clause: Clause) -> list[Branch] | None:
@@ -92,11 +94,10 @@ class Plan:
             return None
         for member, found in usable.items():
             others = tuple(other for other in clause.members if other is not member)
-            usable[member] = [Branch(start, tests + others) for start, tests in found]
+            usable[member] = [Branch(branch.start, branch.tests + others) for branch in found]
         # A term that narrows another's seek would only read more by itself.
         for [branch] in [found for found in usable.values() if len(found) == 1]:
-            seek = branch.start.seek if branch.start else None
-            if seek and (seek.is_narrow or seek.is_repeatable):
+            if branch.entry and (branch.entry.is_narrow or branch.entry.is_repeatable):
                 usable = {m: found for m, found in usable.items() if m not in branch.bounds}
         return usable[self._rarest(usable) if len(usable) > 1 else next(iter(usable))]
 
@@ -134,7 +135,8 @@ class Plan:
         """Where many observations would each have their name looked up, list the names instead."""
         share_read = min(1, MAX_COUNT / max(1, sample.rows(self.root)))
         rows_read = self.cost(self.branches) * share_read
-        tested = {leaf for _, tests in self.branches for t in tests for leaf in leaves_of(t)}
+        tested = {leaf for branch in self.branches for t in branch.tests for leaf in leaves_of(t)}
+        keys_in = cache(keys_of)
         for leaf in tested if rows_read > _SMALL_ENOUGH_ROWS else ():
             seek = leaf.excluded or leaf.seek
             if not (leaf.joins and seek and seek.keys):
@@ -143,7 +145,7 @@ class Plan:
             each = share * _LISTED_KEY_COST + seek.reads_every_key * _SCANNED_KEY_COST
             if share_read == 1 and rows_read > _MANY_ROWS and (names := self._names_met(leaf)):
                 self._rewritten[leaf] = names
-            elif each * keys_of(seek.column) < rows_read:
+            elif each * keys_in(seek.column) < rows_read:
                 among = "NOT IN" if leaf.excluded else "IN"
                 self._rewritten[leaf] = sql(f"o.{seek.column} {among} ({{}})", seek.keys)
         self.branches = [
@@ -155,8 +157,8 @@ class Plan:
     def _names_met(self, leaf: Leaf) -> Sql | None:
         """The index on directories has their names, so just those can be tested, once each."""
         [branch, *others] = self.branches
-        seeks = [term.seek.column for term in (branch.start, leaf) if term and term.seek]
-        if others or seeks != ["directory_id", "name_id"]:
+        columns = [seek.column for seek in (branch.entry, leaf.seek) if seek]
+        if others or columns != ["directory_id", "name_id"]:
             return None
         rows = through_index(Sql("o.name_id"), branch.seek, TRUE)
         met = sql("SELECT DISTINCT name_id FROM ({}) b", rows)

@@ -73,8 +73,7 @@ def some_ids(plan: Plan) -> tuple[list[int], int]:
 
 def _reads_only_matches(branch: Branch) -> bool:
     """Or little else, with nothing to look up on the way."""
-    seek = branch.start.seek if branch.start else None
-    return branch.is_plain and not (seek and seek.keys)
+    return branch.is_plain and not branch.finds_keys
 
 
 def first_ids(plan: Plan, gathered: Gathered, order: Order, wanted: int) -> list[int]:
