@@ -32,7 +32,6 @@ def test_first_commands_set_up_a_private_home_even_together(fresh, tmp_path):
 
 
 @pytest.mark.once
-@pytest.mark.once
 @pytest.mark.parametrize(
     ("setting", "message"),
     [

@@ -3,14 +3,16 @@
 import pytest
 from django.db import connection
 
+from search.query.planner.plan import Plan
+from search.query.planner.strategies import Gathered, gather
 from search.query.reader import read_query
 from search.query.run import search
-from tests.support.index import day, store
+from tests.support.index import day, hashes, store
 from tests.support.work import work_done
 
 pytestmark = pytest.mark.django_db
 
-ROWS = 13_000
+ROWS = 12_000
 # A hundredth of their real values, as the table is of a real one.
 LIMITS = {
     "finding.MAX_COUNT": 100,
@@ -47,8 +49,8 @@ def test_no_search_reads_more_than_a_fraction_of_the_table(monkeypatch):
         monkeypatch.setattr(f"search.query.{name}", value)
 
     firsts = {
-        "*": "12999.html",
-        "-extension:png": "12999.html",
+        "*": "11999.html",
+        "-extension:png": "11999.html",
         "extension:png": "399.png",
         "host:old.example": "399.png",
         "directory:img": "399.png",
@@ -90,6 +92,20 @@ def test_a_status_or_host_narrows_another_terms_index(monkeypatch):
         query = read_query(text)
         assert search(query).count == 1, text
         assert work_done(lambda q=query: search(q)) < whole_table / 20, text
+
+
+def test_a_range_and_a_negated_one_are_one_seek():
+    store(*({"url": f"/{size}", "size": size} for size in range(5)), "/unknown")
+    query = read_query("size:<4 -size:<2")
+    [branch] = Plan(query.condition).branches
+    assert (branch.other_tests, [record.size for record in search(query).records]) == ((), [3, 2])
+
+
+@pytest.mark.parametrize("kind", ["sha256", "sha1", "md5"])
+def test_the_places_of_one_content_are_counted_without_being_listed(kind):
+    store(*({"url": f"/{n}", **hashes("a")} for n in range(3)))
+    plan = Plan(read_query(f"{kind}:{hashes('a')[kind]}").condition)
+    assert gather(plan, 10) == Gathered(total=3, ids=None)
 
 
 def test_a_connection_keeps_a_bounded_number_of_plans(monkeypatch):

@@ -43,6 +43,7 @@ def regrouped(condition: Condition, *, is_negated: bool = False) -> Condition:
             own = replace(condition, attribute=OWN_HASHES[attribute])
             if is_negated:
                 return all_of([_opposite(condition), Not(own)])
+            # Few rows have their own, and `gather` need only count a last branch that stands alone.
             return any_of([own, condition])
     return _opposite(condition) if is_negated else condition
 
@@ -78,8 +79,19 @@ def _gathered(parts: Iterable[Condition], *, is_all: bool) -> Condition:
             group = groups.setdefault(subject or member, [])
             if member not in group:
                 group.append(member)
-    members = tuple(map(join, groups.values()))
+    members = tuple(join(_as_ranges(group) if is_all else group) for group in groups.values())
     return members[0] if len(members) == 1 else kind(members)
+
+
+def _as_ranges(tests: list[Condition]) -> list[Condition]:
+    """Beside a range, a negated one cannot be met by an unknown value, so it too bounds a seek."""
+    unknown = [Not(Known(test.attribute)) for test in tests if isinstance(test, Between)]
+    if not unknown:
+        return tests
+    return [
+        any_of(m for m in test.members if m not in unknown) if isinstance(test, AnyOf) else test
+        for test in tests
+    ]
 
 
 def subject_of(condition: Condition) -> str | None:
