@@ -87,7 +87,7 @@ def _as_ranges(tests: list[Condition]) -> list[Condition]:
     """Beside a range, a negated one cannot be met by an unknown value, so it too bounds a seek."""
     unknown = [Not(Known(test.attribute)) for test in tests if isinstance(test, Between)]
     if not unknown:
-        return tests
+        return tests  # `any_of` would flatten alternatives that have been gathered by table.
     return [
         any_of(m for m in test.members if m not in unknown) if isinstance(test, AnyOf) else test
         for test in tests
