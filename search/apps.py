@@ -19,6 +19,7 @@ class SearchConfig(AppConfig):
         from search.analysis.summary import refresh_summaries
         from search.packages.survey import survey_hosts
         from search.store.changes import FOLLOWERS
+        from search.watch.coverage import count_exposed_on
 
         connection_created.connect(prepare_connection)
         pre_migrate.connect(copy_aside, sender=self)
@@ -28,3 +29,4 @@ class SearchConfig(AppConfig):
         checks.register(check_deployment, checks.Tags.security, deploy=True)
         FOLLOWERS["packages"] = survey_hosts
         FOLLOWERS["summaries"] = refresh_summaries
+        FOLLOWERS["coverage"] = count_exposed_on

@@ -16,7 +16,7 @@ from search.values import InvalidValue
 from search.values.hashes import kind_of_hash
 from search.values.hosts import canonical_host
 from search.values.text import clean_label, fold, storable
-from search.values.urls import parse_url
+from search.values.urls import parse_given_url
 
 
 def first_problem(form: forms.BaseForm) -> str:
@@ -37,15 +37,17 @@ class HashesForm(forms.Form):
     )
     file = forms.FileField(required=False, label="Or a file")
     inputs: list[Input]
+    skipped = ""
 
     def clean(self) -> None:
         text, file = self.cleaned_data.get("hashes", ""), self.cleaned_data.get("file")
         if text.strip() and file:
             raise forms.ValidationError("Paste hashes or choose a file, but not both.")
         try:
-            self.inputs = read_hash_file(file.name, file.file) if file else read_hash_text(text)
+            found = read_hash_file(file.name, file.file) if file else read_hash_text(text)
         except InvalidValue as error:
             raise forms.ValidationError(f"The list cannot be read: {error}.") from None
+        self.inputs, self.skipped = found
         if not (self.inputs or self.errors):
             raise forms.ValidationError(
                 "There is nothing to look up. Paste hashes or choose a file."
@@ -126,7 +128,7 @@ class SavedSearchForm(forms.Form):
         if re.match(r"[^/]*//[^/]*@", text):
             raise forms.ValidationError("Leave out the password. Each request is signed instead.")
         try:
-            return str(parse_url(text)) if text else ""
+            return parse_given_url(text).spelling if text else ""
         except InvalidValue as error:
             raise forms.ValidationError(str(error)) from None
 

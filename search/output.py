@@ -70,5 +70,6 @@ def table(records: Sequence[Record]) -> Iterator[str]:
         digest = (record.hashes.sha256 or b"").hex()[:12]
         country = record.facts.country_code or ""
         status = "" if record.status == Status.PRESENT else f"  ({record.status.word})"
+        status += "  (refused)" if record.is_refused else ""
         status += "  (altered)" if record.expected else ""
         yield f"{size:>10}  {modified:16}  {digest:12}  {country:2}  {record.url}{status}"

@@ -23,6 +23,7 @@ from search.models import Scan, Target
 from search.store.changes import catch_up
 from search.values.times import DAY_SECONDS
 from search.watch import targets
+from search.watch.coverage import count_exposed
 from search.watch.scans import Abandon, close_abandoned, run_scan
 
 POLL_SECONDS = 2.0
@@ -106,6 +107,7 @@ class Worker:
         ours = Target.objects.filter(id=target.pk, key=target.key, lease_holder=self._name)
         if scan and (hours := ours.values_list("interval_hours", flat=True).first()):
             ours.update(last_scan=scan, scanned_at=started, due_at=started + timedelta(hours=hours))
+            count_exposed(ours)
             if target.rehashed_at is None or (is_rehash and scan.outcome != Scan.Outcome.FAILED):
                 ours.update(rehashed_at=started)
             self._tell(f"{target.url}: {scan.outcome}: {scan.summary}")

@@ -31,6 +31,8 @@ from tests.support.cluster import catch_up, own_cluster
 from tests.support.programs import ROOT, need
 from tests.support.servers import ScriptedServer, file, listing
 
+pytest_plugins = ["tests.support.monitoring"]
+
 ENGINE = os.environ.get("TEST_ENGINE")
 
 hypothesis.settings.register_profile(

@@ -187,7 +187,8 @@ def test_upgrade_to_https_is_followed_and_the_reverse_is_not(server, secure):
     assert "1 unlisted but still there" in run("crawl", f"{server.url}/pub/", "--insecure").out
     server.requests.clear()
     secure.routes["/pub/"] = redirect(f"{server.url}/pub/")
-    assert (run("crawl", f"{secure.url}/pub/", "--insecure").status, server.requests) == (1, [])
+    ran = run("crawl", f"{secure.url}/pub/", "--insecure")
+    assert (ran.status, "out of bounds" in ran.err, server.requests) == (3, True, [])
 
 
 @pytest.fixture

@@ -27,7 +27,7 @@ ONE_TREE = {
     "sha256sum-tag.txt": ("sha256", []),
     "sha1sum-binary.txt": ("sha1", []),
     "hashdeep.txt": ("size sha1 sha256", []),
-    "rclone-lsjson.json": ("size sha1 sha256", [NEWLINE, LATIN]),
+    "rclone-lsjson.json": ("size sha1 sha256", [LATIN]),
     "nginx.html": ("size", [INNER]),
     "nginx.json": ("size", [INNER]),
     "caddy.html": ("size", [INNER]),

@@ -74,6 +74,7 @@ WRITERS = {
     "jsonl": lines(lambda name: json.dumps(rows([name])[0])),
     "hashdeep": lines(f"1,{SHA256},{{}}".format, "%%%% HASHDEEP-1.0\n%%%% size,sha256,filename\n"),
     "checksums": lines(f"{SHA256}  {{}}".format),
+    "s3-ls": lines("2024-03-05 14:07:00          1 {}".format),
     "cards": lines(
         f"files.example.org · {{}}\n/\nSHA256: {SHA256}\n43.40KB\n"
         "2025-08-07 14:39:13 +0000 UTC\n".format

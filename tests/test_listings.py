@@ -41,7 +41,8 @@ def test_real_pages_give_the_expected_files(piece):
             "first_file_name": files[0].name.decode() if files else None,
             "first_file_size": files[0].size if files and case["first_file_size"] else None,
         }
-        if not page.is_listing or not got.items() <= case.items():
+        has_gaps = page.problem or page.unused_rows
+        if has_gaps or not page.is_listing or not got.items() <= case.items():
             wrong[case["file"]] = got
     assert (len(cases), wrong) == (70, {})
 

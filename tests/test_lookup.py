@@ -9,6 +9,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from search.analysis.hash_text import read_hash_text
 from tests.support.index import day, hashes, names, run, store
 from tests.support.pages import get, text
+from tests.support.programs import sample
 
 pytestmark = pytest.mark.django_db
 
@@ -61,7 +62,7 @@ def test_hash_that_only_an_observation_has_is_a_hit(client):
     ],
 )
 def test_hashes_are_found_however_they_are_written(written):
-    assert [given.text for given in read_hash_text(written)] == [A, B]
+    assert [given.text for given in read_hash_text(written).inputs] == [A, B]
 
 
 @pytest.mark.parametrize(
@@ -84,7 +85,7 @@ def test_command_names_the_line_of_what_is_not_a_hash(tmp_path, encode):
 
 @pytest.mark.once
 def test_mistyped_hash_is_never_dropped():
-    given = read_hash_text(f"md5:{B[:8]}\n{A},{B[:9]}O{B[10:]}")
+    given = read_hash_text(f"md5:{B[:8]}\n{A},{B[:9]}O{B[10:]}").inputs
     assert [entry.text for entry in given] == [f"md5:{B[:8]}", A, f"{B[:9]}O{B[10:]}"]
 
 
@@ -128,3 +129,66 @@ def test_csv_has_what_json_has(tmp_path):
         answer["urls"] = " ".join(place["url"] for place in answer.pop("places"))
         answer["input"] = answer["input"].replace("=", "'=")
         assert row == {key: "" if value is None else str(value) for key, value in answer.items()}
+
+
+def inputs(written):
+    return [given.text for given in read_hash_text(written).inputs]
+
+
+@pytest.mark.once
+@pytest.mark.parametrize(
+    "written",
+    [
+        f"{B}.",
+        f"MD5 Hash:{B}",
+        f"{B}:6:Win.Trojan.Agent-6a3f9c21",
+        f"<td>{B}</td>",
+        f"The dropper ({B}) ran on 20240305.",
+        f"https://scanner.example/file/{B}/details",
+        f"{B}.exe",
+        f"sample_{B}",
+        f"0x{B}",
+        f"md5={B}&imphash={Z['md5']}",
+        f"MD5(a)= {':'.join(B[at : at + 2] for at in range(0, 32, 2))}",
+        f"File Hash\n---------\n{B}",
+        f"id,note,value\n{Z['md5']},x,{B}",
+        f'{{\n  "hashes": [\n    "{B}"\n  ]\n}}',
+    ],
+)
+def test_whole_hash_is_found_wherever_it_stands(written):
+    assert inputs(written) == [B]
+
+
+@pytest.mark.once
+@pytest.mark.parametrize(
+    ("written", "invalid"),
+    [
+        (f"not-a-hash\n{B}", "not-a-hash"),
+        (f"bad hash here\n{B}", "bad hash here"),
+        (f"{A[:12]} {B}", A[:12]),
+        (f"{B}  {A[:20]}", A[:20]),
+        (f"{B},{A[:-1]}.", A[:-1]),
+        (f"md5,sha256\n{B},oops", "oops"),
+        (f"{B}\n# BLAKE2s\n{A}  a", f"{A}  a"),
+        (f"{B}\nSHA3-256 (a) = {A}", f"SHA3-256 (a) = {A}"),
+        (f"type,value\nmd5,{B}\nfilename|imphash,a|{Z['md5']}", f"filename|imphash,a|{Z['md5']}"),
+    ],
+)
+def test_all_else_is_accounted_for(written, invalid):
+    assert sorted(inputs(written)) == sorted([B, invalid])
+
+
+@pytest.mark.parametrize(
+    ("name", "summary"),
+    [
+        ("nul-separated.sums", "3 hits, 0 misses"),
+        ("clam.hsb", "2 hits, 0 misses"),
+        ("certutil-spaced.txt", "1 hit, 0 misses"),
+        ("misp.csv", "2 hits, 0 misses"),
+        ("bazaar.csv", "hashes by other algorithms: 4.\n3 hits, 3 misses"),
+    ],
+)
+def test_sample(name, summary):
+    run("ingest", sample("faults/lookup-index.jsonl"))
+    ran = run("lookup", sample(f"faults/{name}"))
+    assert (ran.status, ran.err.endswith(f"{summary}, 0 invalid\n")) == (0, True)

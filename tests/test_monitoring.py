@@ -1,6 +1,5 @@
 """Targets, scans and coverage, against a scripted server on loopback."""
 
-import ipaddress
 import signal
 import subprocess
 import sys
@@ -14,54 +13,16 @@ from django.utils import timezone
 from django.utils.timezone import localdate
 
 from benchmarks.servers import free_port
-from search.crawl import crawler, http
+from search.crawl import crawler
 from search.models import Scan, Target
-from search.watch.targets import claim_due, request_scans, save_target
+from search.watch.targets import claim_due
 from tests.support.index import found, hashes, names, run, store
+from tests.support.monitoring import add_target
 from tests.support.pages import filenames, get, text
 from tests.support.programs import ROOT, wait_until
 from tests.support.servers import Reply, file, listing, page, redirect
 
 pytestmark = pytest.mark.django_db(transaction=True)
-
-
-def add_target(url, **values):
-    values = {
-        "owner": "Web team",
-        "authorised_by": "Security",
-        "authorised_until": localdate(),
-    } | values
-    save_target(target := Target(url=url, **values))
-    return target
-
-
-@pytest.fixture
-def target(server, settings, monkeypatch):
-    monkeypatch.setattr(http, "FIRST_BACKOFF_SECONDS", 0)
-    settings.ALLOW_NETWORKS = [ipaddress.ip_network("127.0.0.1")]
-    server.routes = {
-        "/pub/": listing("a.sql", "sub/"),
-        "/pub/a.sql": file(b"a"),
-        "/pub/sub/": listing("b.sql"),
-        "/pub/sub/b.sql": file(b"b"),
-    }
-    return add_target(f"{server.url}/pub/", authorised_until=localdate() + timedelta(days=9))
-
-
-@pytest.fixture
-def scan(server, target, client):
-    """Change the server, scan, and return the target's state and what the scan found changed."""
-
-    def scan(changes=None):
-        server.routes |= changes or {}
-        server.requests.clear()
-        request_scans(Target.objects.all())
-        assert run("worker", "--once").status == 0
-        [covered] = client.get("/api/v1/targets").json()["results"]
-        differences = client.get(covered["last_scan"]["differences_url"]).json()["results"]
-        return covered["state"], sorted(f"{row['kind']} {row['filename']}" for row in differences)
-
-    return scan
 
 
 def test_scan_records_what_was_added_changed_and_gone(scan, client):
@@ -71,6 +32,7 @@ def test_scan_records_what_was_added_changed_and_gone(scan, client):
         "/pub/": listing("a.sql", "c.sql"),
         "/pub/a.sql": file(b"longer"),
         "/pub/c.sql": file(b"c"),
+        "/pub/sub/": page("", 404),
         "/pub/sub/b.sql": page("", 404),
     }
     assert scan(changes) == ("exposing", ["added c.sql", "changed a.sql", "gone b.sql"])
@@ -78,15 +40,15 @@ def test_scan_records_what_was_added_changed_and_gone(scan, client):
     assert text(get(client, path).find_class("tabs")[0]) == "Added 1Changed 1Gone 1Unlisted 0"
     assert filenames(get(client, path, kind="gone")) == ["b.sql"]
     assert "dot-files" in text(get(client, path))
-    assert scan({"/pub/": listing("a.sql", "c.sql", "sub/"), "/pub/sub/b.sql": file(b"b")})[1] == [
-        "added b.sql"
-    ]
+    back = {"/pub/": listing("a.sql", "c.sql", "sub/"), "/pub/sub/": listing("b.sql")}
+    assert scan(back | {"/pub/sub/b.sql": file(b"b")})[1] == ["added b.sql"]
 
 
 @pytest.mark.parametrize("closed", [page("", 403), page("", 404), page("<h1>Welcome</h1>")])
 def test_turning_the_listing_off_is_no_all_clear(scan, closed):
     scan()
-    assert scan({"/pub/": closed}) == ("exposing", ["unlisted a.sql", "unlisted b.sql"])
+    off = {"/pub/": closed, "/pub/sub/": closed}
+    assert scan(off) == ("exposing", ["unlisted a.sql", "unlisted b.sql"])
     assert names("unlisted:true") == ["a.sql", "b.sql"]
     assert scan({"/pub/a.sql": file(b"edited")}) == ("exposing", ["changed a.sql"])
     assert scan({"/pub/a.sql": page("", 403)}) == ("exposing", ["gone a.sql"])
@@ -182,6 +144,7 @@ def test_file_that_answers_as_it_always_did_is_not_gone(scan, reply, state):
     ],
 )
 def test_only_an_answer_that_is_understood_means_closed(scan, answer, state):
+    scan({"/pub/": listing()})
     assert scan({"/pub/": answer})[0] == state
 
 
@@ -203,8 +166,8 @@ def test_other_sources_do_not_hide_a_file_from_the_check(scan, server, target, m
 def test_target_is_not_closed_over_files_that_it_passed_over_or_may_not_ask_for(scan, target):
     Target.objects.update(exclusions="*.sql")
     assert scan()[0] == "failing"
-    store(f"{target.url}.env")
-    assert scan({"/pub/": page("", 403)})[0] == "failing"
+    store(f"{target.url}notes.txt")
+    assert scan({"/pub/": page("", 403), "/pub/sub/": page("", 403)})[0] == "failing"
     assert "1 file under it as present" in Scan.objects.latest("id").problems[-1]
 
 
@@ -224,10 +187,13 @@ def test_refusal_of_head_alone_is_not_believed(scan):
     assert scan(changes)[1] == ["unlisted b.sql"]
 
 
-def test_file_known_only_from_an_import_is_never_requested(scan, server):
-    store(f"{server.url}/pub/.env")
+def test_imported_file_that_no_rule_matches_is_never_requested(scan, server, rules):
+    store(f"{server.url}/pub/.hidden")
     scan(), scan()
-    assert (".env" in names("-unlisted:true"), "/pub/.env" in str(server.requests)) == (True, False)
+    assert (names("hidden -unlisted:true"), "hidden" in str(server.requests)) == (
+        [".hidden"],
+        False,
+    )
 
 
 def test_password_comes_from_the_environment_and_a_rejected_one_changes_nothing(
@@ -327,15 +293,21 @@ def test_stopped_workers_target_is_taken_up_without_hashing_again(
     assert (names("hash:*"), server.paths().count("/pub/a.sql")) == (["a.sql", "b.sql"], 1)
 
 
-def test_coverage_tells_the_four_states_apart(target, server, client):
-    add_target(f"{server.url}/closed/")
+def test_coverage_tells_the_states_apart(target, server, client):
+    server.routes["/empty/"] = listing()
+    add_target(f"{server.url}/empty/")
+    add_target(f"{server.url}/pbu/")
     add_target(f"http://127.0.0.1:{free_port()}/")
     run("worker", "--once")
     add_target("http://new.example/")
     rows = [[text(cell) for cell in row] for row in get(client, "/coverage").xpath("//tbody/tr")]
-    assert [row[0][2:] for row in rows] == ["Exposing files", "Failing", "Never scanned", "Closed"]
+    assert [row[0][2:] for row in rows] == [
+        *("Exposing files", "Failing", "No listing", "Never scanned", "Closed")
+    ]
     assert "Could not look: cannot connect" in rows[1][1]
-    assert "Looked, and found nothing" in rows[3][1]
+    assert "never shown a listing (the server answered 404), so its files were not" in rows[2][1]
+    assert "Looked, and found nothing" in rows[4][1]
+    assert [text(badge) for badge in get(client, "/coverage").find_class("good")] == ["✓ Closed"]
     assert (rows[0][3], rows[0][4][:5]) == ("0 minutes ago", "in 23")
     assert len(get(client, "/coverage", state="closed").xpath("//tbody/tr")) == 1
     assert len(get(client, "/scans/", target=target.pk).xpath("//tbody/tr")) == 1
@@ -369,6 +341,10 @@ FORM |= {"interval_hours": 24, "connections": 4}
         ({"username": "me", "password_variable": "DATABASE_URL"}, "FILESEARCH_PASSWORD_"),
         ({"ca_certificate": "junk"}, "PEM"),
         ({"authorised_by": ""}, "required"),
+        ({"url": "http://b.example/pub/", "also_paths": ".env\n../x"}, "line 2"),
+        ({"also_paths": "http://c.example/.env"}, "is not under"),
+        ({"also_paths": "*.sql"}, "wildcard"),
+        ({"also_paths": "\n".join(map(str, range(101)))}, "limit of 100"),
     ],
 )
 def test_bad_target_is_refused(admin_client, values, message):
@@ -414,6 +390,6 @@ def test_many_targets_come_from_a_file_all_or_none(admin_client):
     assert "left alone: 1 target" in upload(table.encode("utf-16"))
     assert [(t.url, t.owner, t.authorised_until.year) for t in Target.objects.order_by("url")] == [
         ("http://a.example/", "Web", 2999),
-        ("http://b.example/x%2Cy", "Web", 2999),
+        ("http://b.example/x,y", "Web", 2999),
         ("http://c.example/", "Müller", 2030),
     ]

@@ -305,4 +305,96 @@ def test_unusual_record(tmp_path, record, status):
         ).items():
             archive.writestr(name, text)
     assert add(tmp_path / "odd").status == status
-    assert [m.sha256_hex for m in Member.objects.all()] == [hashes("a")["sha256"]] * (not status)
+    members = Member.objects.filter(path="a.py")
+    assert [m.sha256_hex for m in members] == [hashes("a")["sha256"]] * (not status)
+
+
+PATCHED = {"lib/a.txt": "A\n"}
+
+
+@pytest.mark.parametrize("ending", [".whl", ".conda", ".tar.bz2"])
+def test_archives_own_bytes_outrank_its_stale_manifest(tmp_path, ending):
+    if ending == ".whl":
+        path, _ = wheel(tmp_path, "lib", "1", FILES, patched=PATCHED)
+    else:
+        path = conda(tmp_path, "lib-1-0", FILES, ending, patched=PATCHED)
+    add(path)
+    assert shipped() == {p: hashes(text)["sha256"] for p, text in (FILES | PATCHED).items()}
+
+
+def test_sample_with_a_stale_manifest_has_nothing_altered():
+    add(path := sample("faults/stale-1.0-py3-none-any.whl"))
+    with zipfile.ZipFile(path) as archive:
+        serve({name: archive.read(name) for name in archive.namelist()})
+    assert (names("altered:true"), names("known:false")) == ([], ["RECORD"])
+
+
+@pytest.mark.parametrize(("patch", "altered"), [("longer\n", []), ("A\n", ["a.txt"])])
+def test_stale_manifest_read_by_ranges_is_seen_by_a_size_or_mended_by_the_whole_file(
+    tmp_path, server, patch, altered
+):
+    big = FILES | {"big.bin": os.urandom(2_000_000)}
+    path, files = wheel(tmp_path, "lib", "1", big, patched={"lib/a.txt": patch})
+    server.routes[f"/{path.name}"] = ranged(path.read_bytes(), [])
+    add(f"{server.url}/{path.name}")
+    serve(files)
+    assert names("altered:true") == altered
+    add(path)
+    assert (names("altered:true"), "1 unchanged" in add(path).out) == ([], True)
+
+
+def test_url_is_sent_as_given_and_a_range_need_not_give_the_total(tmp_path, server):
+    path, _ = wheel(tmp_path, "lib", "1", FILES | {"big.bin": os.urandom(100_000)})
+    data, place = path.read_bytes(), f"/grp%2Fproj/a@b/{path.name}"
+    part = Reply(data[:65536], 206, {"Content-Range": "bytes 0-65535/*"})
+    server.routes[place] = lambda request: part if "Range" in request.headers else file(data)
+    assert (add(server.url + place).status, len(shipped())) == (0, 2)
+    assert PackageFile.objects.get().url == server.url + place
+
+
+def test_repodata_v3_is_read_and_an_unknown_part_is_named(tmp_path):
+    record = {"name": "a_b", "version": "1", "build": "0"}
+    wheels = {"a_b-1-py3_0": record | {"url": "https://x.example/a_b-1-py3-none-any.whl"}}
+    v3 = {"conda": {"a_b-1-0": record}, "tar.bz2": {"a_b-1-0": record}, "whl": wheels}
+    document = {"info": {"subdir": "noarch"}, "packages": {}, "v3": v3, "v4": {"x": {}}}
+    (tmp_path / "repodata.json").write_text(json.dumps(document))
+    ran = add(tmp_path / "repodata.json")
+    assert (ran.status, '"v4"' in ran.err) == (3, True)
+    expected = ["a_b-1-py3-none-any.whl", "noarch/a_b-1-0.conda", "noarch/a_b-1-0.tar.bz2"]
+    assert [name for _, name in catalogue()] == expected
+
+
+@pytest.mark.parametrize(
+    "document",
+    [
+        {"name": "app", "packages": {"": {"name": "app", "version": "1"}, "node_modules/a": {}}},
+        {"name": "app", "version": "1", "files": ["lib"]},
+        {"name": "app", "version": "1", "files": []},
+        {"packages": [{"name": "a/b", "version": "1"}]},
+        {"info": {"name": "app", "version": "1"}, "urls": []},
+        {"channeldata_version": 1, "packages": {"a": {"name": "a", "version": "1"}}},
+    ],
+)
+def test_json_that_is_no_package_source_is_refused_in_one_message(tmp_path, document):
+    (tmp_path / "a.json").write_text(json.dumps(document))
+    ran = add(tmp_path / "a.json")
+    assert (ran.status, ran.err.count("\n"), "neither" in ran.err, catalogue()) == (1, 1, True, [])
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+@pytest.mark.parametrize(("lines", "status"), [(5, 0), (6, 1)])
+def test_manifest_may_have_just_so_many_lines(tmp_path, monkeypatch, ending, lines, status):
+    monkeypatch.setattr("search.packages.builds.MAX_MANIFEST_LINES", 5)
+    record = ending.join(f"{number},," for number in range(lines))
+    with zipfile.ZipFile(tmp_path / "a.whl", "w") as archive:
+        for name, text in (dist_info("a", "1") | {"a-1.dist-info/RECORD": record}).items():
+            archive.writestr(name, text)
+    files = dict.fromkeys(map(str, range(lines)), "x")
+    assert [add(path).status for path in (tmp_path / "a.whl", conda(tmp_path, "b-1-0", files))] == [
+        status
+    ] * 2
+
+
+@pytest.mark.parametrize("written", ["1.0-1", "1.0-r1", "1.0.rev1", "v1.0_post1"])
+def test_post_release_has_one_place_however_it_is_spelt(written):
+    assert version_key(written) == version_key("1.0.post1") < version_key("1.0.1")

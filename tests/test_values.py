@@ -132,10 +132,32 @@ def test_size_is_shown_in_powers_of_1024(size, shown):
         "20250817143900",
         "1755441540",
         "1755441540000",
+        "202508171439",
+        "20250817_143900",
+        "20250817143900123",
+        "2025-08-17 16:39:00 CEST",
+        "2025-08-17 16:39:00 GMT+2",
+        "2025-08-17 20:09 UTC+5:30",
+        "2025-08-17 07:39:00 PDT",
+        "2025-08-17 16:39:00 +0200 CEST",
+        "2025-08-17T16:39:00+02:00[Europe/Paris]",
+        "Sun Aug 17 2025 16:39:00 GMT+0200 (Central European Summer Time)",
+        "Sun Aug 17 14:39:00 2025",
+        "Sun Aug 17 04:39:00 PM CEST 2025",
+        "Sunday, 17-Aug-25 14:39:00 GMT",
     ],
 )
 def test_time_spellings(written):
     assert format_iso(parse_time(written).seconds) == "2025-08-17T14:39:00Z"
+
+
+@pytest.mark.parametrize(
+    ("written", "doubt"),
+    [("2025-08-17 14:39 IST", "several time zones"), ("250817143913", "a date or a count")],
+)
+def test_time_with_two_readings_is_refused(written, doubt):
+    with pytest.raises(InvalidValue, match=doubt):
+        parse_time(written)
 
 
 def test_ambiguous_date_needs_an_order():

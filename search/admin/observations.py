@@ -77,6 +77,8 @@ class ObservationForm(forms.ModelForm[Observation]):
             self.add_error("url", "This is a directory, not a file.")
         elif record.first_seen > record.last_seen:
             self.add_error("first_seen", "This is later than the last sighting.")
+        elif record.last_seen > now():
+            self.add_error("last_seen", "This is in the future.")
         else:
             try:
                 rehearse(lambda: save_observation(record, self.instance.pk))

@@ -9,14 +9,15 @@ from search.crawl.access import credentials_in, tls_context
 from search.models import Target
 from search.values import InvalidValue
 from search.values.text import clean_label
-from search.values.urls import parse_url
+from search.values.urls import parse_given_url, parse_url
+from search.watch.named_paths import parse_named_paths
 from search.watch.targets import PASSWORD_PREFIX, key_of
 
 
 def _target_url(text: str) -> str:
     if credentials_in(text):
         raise InvalidValue("Leave the password out of the URL, and use the Access fields.")
-    return str(parse_url(text))
+    return parse_given_url(text).spelling
 
 
 class TargetForm(forms.ModelForm[Target]):
@@ -25,11 +26,20 @@ class TargetForm(forms.ModelForm[Target]):
     class Meta:
         widgets = {
             name: forms.Textarea({"rows": 3, "cols": 66})
-            for name in ("exclusions", "ca_certificate")
+            for name in ("exclusions", "also_paths", "ca_certificate")
         }
 
     def clean_owner(self) -> str:
         return clean_label(self.cleaned_data["owner"])
+
+    def clean_also_paths(self) -> str:
+        text: str = self.cleaned_data["also_paths"]
+        if url := self.cleaned_data.get("url"):
+            try:
+                parse_named_paths(text, parse_url(url))
+            except InvalidValue as error:
+                raise forms.ValidationError(str(error)) from None
+        return text
 
     def clean_ca_certificate(self) -> str:
         pem: str = self.cleaned_data["ca_certificate"]

@@ -15,7 +15,7 @@ from search.ingest.formats import FORMATS
 from search.ingest.run import ingest_stream
 from search.models import Upload
 from search.store.audit import record
-from search.values.text import printable
+from search.values.text import counted, printable
 from search.values.times import DateOrder
 from search.values.urls import parse_url
 
@@ -87,6 +87,7 @@ def _import(user_id: Any, file: Any, dry_run: bool, **options: Any) -> Upload:
     outcome = ingest_stream(upload.name, stream, Context(tell, **options), dry_run=dry_run)
     upload.summary = f"{outcome}{' (dry run: nothing stored)' * dry_run}"
     upload.summary += "; the file could not be read to its end" * bool(outcome.unreadable)
+    upload.summary += f"; {counted(outcome.gaps, 'gap')}, named below" * bool(outcome.gaps)
     upload.report = "\n".join(lines + [f"And {left_out:,} more."] * bool(left_out))
     upload.save()
     return upload

@@ -17,7 +17,7 @@ from search.models import Delivery, Digest
 from search.output import to_json
 from search.values.text import counted, printable
 from search.values.times import format_iso, now
-from search.values.urls import parse_url
+from search.values.urls import parse_given_url
 
 RECORDS_SENT = 100
 _WEBHOOK_SECONDS = 30
@@ -90,7 +90,7 @@ def _post(delivery: Delivery) -> None:
         async with (
             Client(Access(private_networks=settings.ALLOW_NETWORKS)) as client,
             client.open(
-                parse_url(saved.webhook_url),
+                parse_given_url(saved.webhook_url),
                 lambda source, target: False,
                 method="POST",
                 headers=headers,

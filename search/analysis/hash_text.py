@@ -1,26 +1,37 @@
-"""Finding the hashes in text as people have it: bare, in CSV or JSON, or from sha256sum."""
+"""Reading a list of hashes as people have it: bare, in prose, CSV or JSON, or from sha256sum.
+
+Every line gives hashes, or is invalid, or is counted as skipped.
+"""
 
 import io
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
 from django.conf import settings
 
+from search.analysis.hash_table import Table, is_heading
+from search.analysis.hash_tokens import Token, tokens_in
 from search.ingest.context import Context, Unreadable
-from search.ingest.source import Source
+from search.ingest.source import Source, is_nul_separated
 from search.values import InvalidValue
+from search.values.algorithms import (
+    algorithms_in,
+    algorithms_in_heading,
+    is_other,
+    kind_under_heading,
+)
+from search.values.checksum_lines import SIZE_LINE, parse_checksum
 from search.values.hashes import kind_of_hash
 
 _BYTES_PER_HASH = 2000
-_CELL = re.compile(r"""[^\s,;|"'`\[\]{}()=\u200b\ufeff]+""")
-_LABEL = re.compile(r"(?:(?:sha-?256|sha-?1|md5):|0x|\\)", re.IGNORECASE)
-_CHECKSUM = re.compile(r"\\?([0-9a-f]{32,}) [ *](.+)|\\?[\w-]+ ?\(.*\) ?= ?(\S+)", re.IGNORECASE)
-_HEADING = re.compile(r"(?<![a-z])(?:sha-?256|sha-?1|md5|hash|checksum|digest)", re.IGNORECASE)
-# Long enough that it was meant as a hash, and has lost, gained or changed a digit.
-_NEARLY = re.compile(r"[0-9a-f]{24,}|(?=.{32,64}$)[0-9a-f]*[a-z][0-9a-f]*", re.IGNORECASE)
-_DIGITS = re.compile("[0-9a-fA-F]{8}")
+_COMMENT = ("#", ";", "%%%%", "sep=")
+# What tools write around their hashes: certutil's last line, PGP's header, and JSON's brackets.
+_FRAME = re.compile(
+    r"""CertUtil: .* successfully\.|Hash: SHA[0-9]+|-----.*PGP.*|"[^"]*"\s*:\s*[\[{]|[\W_]*"""
+)
 
 
 class Input(NamedTuple):
@@ -29,7 +40,13 @@ class Input(NamedTuple):
     line: int | None = None
 
 
-def read_hash_file(name: str, stream: io.BufferedIOBase) -> list[Input]:
+class HashText(NamedTuple):
+    inputs: list[Input]
+    skipped: str
+    """Says what was sound but not looked up. Empty if nothing was."""
+
+
+def read_hash_file(name: str, stream: io.BufferedIOBase) -> HashText:
     """In any encoding or compression that an import takes."""
     limit = settings.MAX_LOOKUP_HASHES * _BYTES_PER_HASH
     try:
@@ -43,8 +60,11 @@ def read_hash_file(name: str, stream: io.BufferedIOBase) -> list[Input]:
     return read_hash_text(data.decode(errors="replace"))
 
 
-def read_hash_text(text: str) -> list[Input]:
-    return within_limit(_inputs(text))
+def read_hash_text(text: str) -> HashText:
+    reader = _Reader()
+    inputs = within_limit(reader.inputs(text))
+    counts = "; ".join(f"{what}: {count:,}" for what, count in reader.skipped.items())
+    return HashText(inputs, counts and f"Skipped {counts}.")
 
 
 def within_limit(inputs: Iterable[Input]) -> list[Input]:
@@ -57,23 +77,93 @@ def within_limit(inputs: Iterable[Input]) -> list[Input]:
     return found
 
 
-def _inputs(text: str) -> Iterator[Input]:
-    is_first = True
-    for number, line in enumerate(io.StringIO(text, newline=None), 1):
-        line = line.strip()
-        cells = [line] if kind_of_hash(line) else _cells(line)
-        if not cells or line.startswith(("#", "sep=")):
-            continue
-        hashes = list(filter(_NEARLY.fullmatch, cells))
-        if not hashes and not (is_first and _HEADING.search(line) and not _DIGITS.search(line)):
-            yield Input(line, number)
-        yield from (Input(cell, number) for cell in hashes)
-        is_first = False
+class _Reader:
+    def __init__(self) -> None:
+        self.skipped: Counter[str] = Counter()
+        self._named: list[str] = []
+        """The algorithms that the last heading named."""
+        self._table: Table | None = None
+        self._above: list[tuple[Input, bool]] | None = []
+        """The lines above the first hash, any of which may be a header, and which are comments."""
 
+    def inputs(self, text: str) -> Iterator[Input]:
+        if is_nul_separated(text[:65536]):
+            text = re.sub("[\r\n]", " ", text).replace("\0", "\n")
+        in_signature = False
+        for number, raw in enumerate(io.StringIO(text, newline=None), 1):
+            line = raw.strip().lstrip("\ufeff")
+            if line.startswith("-----"):
+                in_signature = "BEGIN PGP SIGNATURE" in line
+            if line and not in_signature:
+                yield from self._read_line(Input(line, number))
+        yield from self._settle_header("")
 
-def _cells(line: str) -> list[str]:
-    checksum = _CHECKSUM.fullmatch(line)
-    # A file's name may have a hash in it, which is not one to look up.
-    if checksum and not any(map(kind_of_hash, line.split()[1:] if checksum[1] else ())):
-        return [checksum[1] or checksum[3]]
-    return [cell[m.end() :] if (m := _LABEL.match(cell)) else cell for cell in _CELL.findall(line)]
+    def _read_line(self, line: Input) -> Iterator[Input]:
+        if self._above is None and not self._named and kind_of_hash(line.text):
+            yield line
+            return
+        is_comment = line.text.startswith(_COMMENT) and not (self._table and line.text[0] == ";")
+        if not is_comment and any(tokens_in(line.text)):
+            yield from self._settle_header(line.text)
+            yield from self._choose(self._tokens(line.text), line)
+        elif self._above is not None and len(self._above) < 100:
+            self._above.append((line, is_comment))
+        else:
+            yield from self._settle_header("")
+            yield from self._read_other(line, is_comment)
+
+    def _settle_header(self, first_row: str) -> Iterator[Input]:
+        above, self._above = self._above or [], None
+        tables = (Table.under(line.text.lstrip("#%; "), first_row) for line, _ in reversed(above))
+        self._table = self._table or next(filter(None, tables), None)
+        for line, is_comment in above:
+            yield from self._read_other(line, is_comment)
+
+    def _read_other(self, line: Input, is_comment: bool) -> Iterator[Input]:
+        """A line with no hash, or a comment."""
+        text = line.text
+        named = algorithms_in_heading(text)
+        if self._table and self._table.is_header(text.lstrip("#%; ")):
+            self.skipped["headings"] += 1
+        elif is_comment or is_heading(text) or (named and text.endswith(":")):
+            self._named = [] if self._table else named or self._named
+            self.skipped["comments" if is_comment else "headings"] += 1
+        elif not (_FRAME.fullmatch(text) or SIZE_LINE.fullmatch(text)):
+            yield line
+
+    def _tokens(self, line: str) -> list[Token]:
+        if self._table:
+            return list(self._table.tokens_in(line))
+        checksum = parse_checksum(line)
+        if checksum and checksum.tag:
+            algorithm = next(iter(algorithms_in(checksum.tag)), checksum.tag)
+            tokens = [Token(checksum.digests[0], algorithm)]
+            return tokens + [
+                t._replace(is_in_name=True) for t in tokens_in(checksum.name) if t.is_whole
+            ]
+        # A list headed MD5 may well hold SHA1s too, so only other algorithms' headings count.
+        named = self._named if any(map(is_other, self._named)) else []
+        return [
+            token._replace(algorithm=token.algorithm or kind_under_heading(token.digits, named))
+            for token in tokens_in(line)
+        ]
+
+    def _choose(self, tokens: list[Token], line: Input) -> Iterator[Input]:
+        """A hash in a name is looked up, unless the line is a row that gives that name's own."""
+        own = [token for token in tokens if not token.is_in_name]
+        is_row = self._table or parse_checksum(line.text)
+        ours = [
+            token
+            for token in (own if own and is_row else tokens)
+            if not token.is_of_other_algorithm
+        ]
+        if not ours:
+            yield line
+            return
+        chosen = dict.fromkeys(token.digits for token in ours)
+        for token in tokens:
+            if token.is_of_other_algorithm:
+                self.skipped["hashes by other algorithms"] += 1
+            elif token.digits not in chosen:
+                self.skipped["hashes inside names"] += 1
+        yield from (Input(digits, line.line) for digits in chosen)

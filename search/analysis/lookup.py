@@ -75,7 +75,8 @@ class Answer:
         }
 
     def complaint(self) -> str:
-        return f'line {self.given.line}: "{printable(self.given.text[:80])}" is not a whole hash'
+        text = printable(self.given.text[:80])
+        return f'line {self.given.line}: "{text}" is not a whole hash by MD5, SHA1 or SHA256'
 
 
 class _Holders(NamedTuple):

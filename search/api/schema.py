@@ -54,7 +54,8 @@ _TEXT = partial(serializers.CharField, allow_blank=True)
 _RECORD_TYPES: dict[str, Any] = {
     **dict.fromkeys(["url", "host", "directory", "filename"], _TEXT),
     **dict.fromkeys(["asn", "size"], partial(serializers.IntegerField, allow_null=True)),
-    **dict.fromkeys(["size_is_exact", "modified_is_exact", "unlisted"], serializers.BooleanField),
+    **dict.fromkeys(["size_is_exact", "modified_is_exact"], serializers.BooleanField),
+    **dict.fromkeys(["unlisted", "refused"], serializers.BooleanField),
     **dict.fromkeys(["first_seen", "last_seen"], serializers.DateTimeField),
     "modified": partial(serializers.DateTimeField, allow_null=True),
     "packages": partial(ReleaseSerializer, many=True),

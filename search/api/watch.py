@@ -48,7 +48,7 @@ class TargetSerializer(serializers.ModelSerializer[Target]):
         model = Target
         fields = [
             *("id", "url", "owner", "authorised_by", "authorised_until", "is_expired"),
-            *("state", "last_scan", "next_scan"),
+            *("state", "exposed_files", "last_scan", "next_scan"),
         ]
 
 
@@ -119,7 +119,7 @@ class OneScan(generics.RetrieveAPIView[Scan]):
 )
 @api_view(["GET"])
 def differences(request: Request, scan_id: int) -> Response:
-    """What a scan found added, changed, gone or no longer listed."""
+    """What a scan found added, changed, gone, no longer listed or refused."""
     scan = get_object_or_404(recent_scans(), pk=scan_id)
     kind = request.query_params.get("kind", "")
     if kind and kind not in KINDS:

@@ -7,6 +7,7 @@ from search.cluster.client import Json
 from search.cluster.layout import LOTS, edged, place
 from search.database import engine
 from search.database.statements import Sql, sql
+from search.values.record import Refusal
 
 _AS_STORED = {
     **{
@@ -36,6 +37,7 @@ _ONLY_IF_KNOWN = {
     "sha1": "coalesce(f.sha1, o.own_sha1) IS NOT NULL",
     "md5": "coalesce(f.md5, o.own_md5) IS NOT NULL",
     "expected": "o.expected_id IS NOT NULL",
+    "refused": f"o.refusal = {Refusal.LISTED.value}",
 }
 _COLUMNS = _AS_STORED | _IN_HEX | _EDGED | _ONLY_IF_KNOWN
 _ROWS = f"""

@@ -8,10 +8,11 @@ from search.crawl.http import Client
 from search.crawl.index import Index
 from search.crawl.options import Options
 from search.crawl.pool import first_of
-from search.crawl.recheck import recheck
+from search.crawl.recheck import Recheck
 from search.crawl.report import Report
 from search.crawl.session import Session, Stop
 from search.crawl.walk import Walk
+from search.models import Scan
 from search.models.suppression import Suppressed
 from search.store.writer import Writer
 from search.values.urls import Url
@@ -22,6 +23,7 @@ PULSE_SECONDS = 1.0
 def crawl(
     start: Url,
     options: Options,
+    scan: Scan,
     writer: Writer,
     report: Report,
     *,
@@ -35,7 +37,8 @@ def crawl(
         await session.index.look_up_host(start.host)
         walk = Walk(session)
         await walk.run()
-        await recheck(session, walk.coverage)
+        await session.index.look_up_host(start.host)
+        await Recheck(session, walk).run()
 
     async def keep_time(session: Session) -> None:
         began, index = time.monotonic(), session.index
@@ -48,7 +51,7 @@ def crawl(
                 raise Stop(f"the budget of {options.max_seconds:,} seconds is spent")
 
     async def run() -> None:
-        async with Index(writer) as index, Client(options.access) as client:
+        async with Index(writer, scan) as index, Client(options.access) as client:
             suppressed = await index.run(Suppressed.load)
             session = Session(start, options, client, index, suppressed, report, tell, progress)
             try:

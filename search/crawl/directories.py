@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from django.conf import settings
 
 from search.crawl.http import Client
-from search.crawl.responses import FetchError, Refused
+from search.crawl.responses import FetchError, RedirectRefused, Refused
 from search.crawl.scope import Scope
 from search.listings import ListingReader
 from search.listings.entries import Entry, Page
@@ -20,6 +20,8 @@ MAX_PAGE_SECONDS = 600
 _ACCEPT = {"Accept": "text/html, */*;q=0.8"}
 _LAPS_THAT_PROVE_A_LOOP = 2
 _MAX_BARREN_PAGES = 20
+# A bucket gives empty pages while it passes over deleted keys. This only stops an endless one.
+_MAX_BARREN_BUCKET_PAGES = 10_000
 
 
 @dataclass
@@ -40,6 +42,13 @@ class Listing:
         return not self.page.is_listing and isinstance(self.failure, Refused | None)
 
     @property
+    def is_missing(self) -> bool:
+        """The server has no such directory, or sends its visitors elsewhere."""
+        failure = self.failure
+        is_not_found = isinstance(failure, Refused) and failure.says_missing
+        return is_not_found or isinstance(failure, RedirectRefused)
+
+    @property
     def doubt(self) -> str | None:
         """Why an answer that is no listing to us may yet be one to a person."""
         if self.failure or self.media_type in {"text/html", "application/xhtml+xml"}:
@@ -56,10 +65,23 @@ class DirectoryReader:
         self._client, self._scope = client, scope
 
     async def read(self, url: Url) -> Listing:
+        """The first page of a directory."""
+        listing = await self._read_page(url)
+        if safer_url := listing.page.safer_url:
+            again = await self._read_page(safer_url)
+            if again.page.is_listing:
+                listing.page, listing.failure = again.page, again.failure
+        return listing
+
+    async def _read_page(self, url: Url) -> Listing:
         listing, reader = Listing(url), None
         try:
             async with self._client.open(
-                url, self._scope.may_follow, headers=_ACCEPT, seconds=MAX_PAGE_SECONDS
+                url,
+                self._scope.may_follow,
+                headers=_ACCEPT,
+                seconds=MAX_PAGE_SECONDS,
+                retries_errors=True,
             ) as response:
                 response.require_ok()
                 listing.url, listing.ip = response.url, response.ip
@@ -91,10 +113,11 @@ class DirectoryReader:
             fresh = [entry for entry in page.entries if hash(entry.url) not in seen]
             seen.update(hash(entry.url) for entry in fresh)
             barren_pages = 0 if fresh else barren_pages + 1
+            most_barren = _MAX_BARREN_BUCKET_PAGES if page.is_truncated else _MAX_BARREN_PAGES
             unasked = [link for link in page.further_pages if link not in asked]
             if page.is_truncated and not unasked:
                 listing.failure = FetchError("its pages go round in a circle")
-            elif unasked and barren_pages > _MAX_BARREN_PAGES:
+            elif unasked and barren_pages > most_barren:
                 listing.failure = FetchError("its pages go on without listing anything new")
             elif fresh or page.is_truncated:
                 asked.update(unasked)
@@ -105,7 +128,7 @@ class DirectoryReader:
     async def _further_page(self, url: Url) -> Listing:
         if not self._scope.contains(url) or not await self._scope.robots_allow(url):
             return Listing(url, failure=FetchError("a further page is out of bounds"))
-        listing = await self.read(url)
+        listing = await self._read_page(url)
         if listing.is_closed:
             listing.failure = FetchError(
                 f"a further page failed: {listing.failure or 'no listing'}"

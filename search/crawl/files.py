@@ -2,18 +2,22 @@
 
 import asyncio
 import re
-from collections.abc import Callable
+import zlib
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any
 
 from django.conf import settings
 
+from search.crawl.directories import DirectoryReader
 from search.crawl.http import Client
-from search.crawl.responses import FetchError, Response
+from search.crawl.responses import FetchError, Refused, Response
 from search.crawl.scope import Scope
-from search.listings.entries import Entry
+from search.listings.entries import EXTENSION, Entry, is_named_like_a_page
 from search.values.fingerprint import BINARY, Fingerprinter
-from search.values.record import HostFacts, Record
+from search.values.record import HostFacts, Record, Refusal
+from search.values.text import decode
 from search.values.times import now
 from search.values.urls import Url
 
@@ -23,6 +27,13 @@ _HANDOVER_SECONDS = 0.001
 # Apache goes by any of the extensions, as in page.html.en.
 _PAGE_NAME = re.compile(rb"^[^.]*$|\.[sx]?html?(?:\.|$)", re.IGNORECASE)
 _NOT_FOUND = re.compile(rb"<(?:title|h1)[^>]*>[^<]*(?:not found|\b404\b)", re.IGNORECASE)
+_NAMED_FOR_CODING = {
+    "gzip": (b"gz", b"tgz", b"gzip", b"taz", b"svgz", b"emz", b"wmz"),
+    "br": (b"br",),
+    "zstd": (b"zst", b"tzst"),
+    "compress": (b"z",),
+    "x-compress": (b"z",),
+}
 
 
 class IsDirectory(Exception):
@@ -40,11 +51,10 @@ class SaysMissing(StandIn):
     """An error page, though its status is 200."""
 
 
-class Version(NamedTuple):
-    """What tells, without reading a file, that it is the one that was hashed before."""
-
-    size: int | None
-    modified: int | None
+def refusal_in(error: Exception) -> Refusal:
+    """What an answer such as `Refused` or `IsDirectory` says of a file that nothing lists."""
+    is_denied = isinstance(error, Refused) and not error.says_missing
+    return Refusal.DENIED if is_denied else Refusal.MISSING
 
 
 def as_listed(entry: Entry, ip: str | None) -> Record:
@@ -65,25 +75,47 @@ def as_listed(entry: Entry, ip: str | None) -> Record:
 class FileReader:
     def __init__(self, client: Client, scope: Scope, on_bytes: Callable[[int], None]) -> None:
         self._client, self._scope, self._on_bytes = client, scope, on_bytes
+        self._directories = DirectoryReader(client, scope)
+
+    @asynccontextmanager
+    async def _open(self, entry: Entry, **options: Any) -> AsyncIterator[Response]:
+        """Request a file. Raises `IsDirectory` if the server answers with a listing."""
+        async with self._client.open(entry.url, self._scope.may_follow, **options) as response:
+            if not response.url.name and response.url.path == entry.url.path + b"/":
+                raise IsDirectory(response.url)
+            if not _may_be_listing(entry, response):
+                yield response
+                return
+        page = (await self._directories.read(entry.url)).page
+        if is_named_like_a_page(entry.name):
+            # A script that lists its own folder is still a file. A folder is headed by its name.
+            ending = decode(entry.url.path)
+            if page.is_announced and any(h.rstrip("/ \n").endswith(ending) for h in page.headings):
+                raise IsDirectory(entry.url.as_directory())
+        elif page.is_announced or (page.is_listing and not EXTENSION.search(entry.name)):
+            raise IsDirectory(entry.url)
+        async with self._client.open(entry.url, self._scope.may_follow, **options) as response:
+            yield response
 
     async def describe(self, entry: Entry) -> Record:
         """From the headers alone. Many servers mishandle HEAD, so its refusal is not believed."""
-        async with self._client.open(entry.url, self._scope.may_follow, method="HEAD") as response:
+        async with self._open(entry, method="HEAD") as response:
             if response.status == 200:
                 return _from_headers(entry, response)
-        async with self._client.open(entry.url, self._scope.may_follow) as response:
+        async with self._open(entry) as response:
             return _from_headers(entry, response)
 
     async def probe(self, entry: Entry, hashed_size: int | None) -> Record:
         """Whether a file that no listing vouches for still answers. A web page is looked into."""
         async with self._client.open(entry.url, self._scope.may_follow, method="HEAD") as response:
-            if response.status == 200 and response.media_type != "text/html":
+            is_plain = response.media_type != "text/html" and response.url.name
+            if response.status == 200 and is_plain:
                 return _from_headers(entry, response)
-        async with self._client.open(entry.url, self._scope.may_follow) as response:
+        async with self._open(entry) as response:
             if response.status == 200 and response.media_type == "text/html":
                 if response.size is not None and response.size == hashed_size:
                     entry = replace(entry, size=hashed_size)
-                elif _NOT_FOUND.search(await anext(response.chunks(), b"")):
+                elif _NOT_FOUND.search(await anext(response.decoded_chunks(), b"")):
                     raise SaysMissing("the server sent a page that says it is not found")
                 elif response.modified is None and response.url.name:
                     raise StandIn("the server sent a web page in its place")
@@ -93,13 +125,12 @@ class FileReader:
         """From the content. A file over the limit comes back without hashes."""
         fingerprinter = Fingerprinter()
         try:
-            async with self._client.open(
-                entry.url, self._scope.may_follow, seconds=MAX_FILE_SECONDS
-            ) as response:
+            async with self._open(entry, seconds=MAX_FILE_SECONDS) as response:
                 record = _from_headers(entry, response)
                 if (response.size or 0) > settings.MAX_HASH_BYTES:
                     return record
-                async for chunk in response.chunks():
+                is_as_stored = _is_as_stored(entry, response) or _is_mislabelled(entry, response)
+                async for chunk in response.chunks() if is_as_stored else response.decoded_chunks():
                     fingerprinter.update(chunk)
                     self._on_bytes(len(chunk))
                     if fingerprinter.size > settings.MAX_HASH_BYTES:
@@ -110,6 +141,8 @@ class FileReader:
             await asyncio.sleep(_HANDOVER_SECONDS)
         hashes, size, mime = fingerprinter.result(entry.name)
         _refuse_stand_in(entry, response, size, fingerprinter.head)
+        if not _is_as_stored(entry, response):
+            _refuse_doubtful_coding(entry, size, fingerprinter.head if is_as_stored else b"")
         # With no length and no chunks, only the listing can show that a body ended early.
         is_delimited = response.size is not None or "Transfer-Encoding" in response.headers
         if not is_delimited and _size_fits(entry, size) is False:
@@ -122,17 +155,51 @@ class FileReader:
 
 
 def _from_headers(entry: Entry, response: Response) -> Record:
-    if not response.url.name and response.url.path == entry.url.path + b"/":
-        raise IsDirectory(response.url)
     response.require_ok()
-    _refuse_stand_in(entry, response, response.size)
+    size = response.size if _is_as_stored(entry, response) else None
+    _refuse_stand_in(entry, response, size)
     record = as_listed(entry, response.ip)
-    record.mime = response.media_type
-    if response.size is not None:
-        record.size, record.size_is_exact = response.size, True
+    record.mime, record.is_answer = response.media_type, True
+    if size is not None:
+        record.size, record.size_is_exact = size, True
     if response.modified is not None:
         record.modified, record.modified_is_exact = response.modified, True
     return record
+
+
+def _may_be_listing(entry: Entry, response: Response) -> bool:
+    """Whether a web page came for a name that a directory could have."""
+    return (
+        response.status == 200
+        and response.media_type == "text/html"
+        and response.url.path == entry.url.path
+        and not entry.url.query
+        and not (is_named_like_a_page(entry.name) and response.modified is not None)
+        and (entry.size is None or entry.may_be_directory or not _size_fits(entry, response.size))
+    )
+
+
+def _is_as_stored(entry: Entry, response: Response) -> bool:
+    """Whether the body is surely the bytes that the server holds, though it may name a coding."""
+    has_listed_size = entry.size_is_exact and _size_fits(entry, response.size)
+    return not response.coding or bool(has_listed_size)
+
+
+def _is_mislabelled(entry: Entry, response: Response) -> bool:
+    """Whether the coding only repeats the name, as when a server labels a.tar.gz as gzip."""
+    endings = _NAMED_FOR_CODING.get(response.coding, ())
+    has_other_size = entry.size_is_exact and _size_fits(entry, response.size) is False
+    return not has_other_size and any(part in endings for part in entry.name.lower().split(b"."))
+
+
+def _refuse_doubtful_coding(entry: Entry, size: int, undecoded_head: bytes) -> None:
+    """A wrong guess about a content coding must not store the hash of other bytes."""
+    fits, is_packed_twice = _size_fits(entry, size), False
+    with suppress(zlib.error):
+        inner = zlib.decompressobj(zlib.MAX_WBITS | 16).decompress(undecoded_head, 2)
+        is_packed_twice = inner == b"\x1f\x8b"
+    if fits is False or (is_packed_twice and not (fits and entry.size_is_exact)):
+        raise FetchError("the server compressed it unasked, and its own bytes cannot be told")
 
 
 def _refuse_stand_in(entry: Entry, response: Response, size: int | None, head: bytes = b"") -> None:

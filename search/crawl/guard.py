@@ -11,6 +11,16 @@ from search.values.hosts import Address, parse_address
 Network = ipaddress.IPv4Network | ipaddress.IPv6Network
 
 _NAT64 = ipaddress.IPv6Network("64:ff9b::/96")
+_PRIVATE_RANGES = [
+    [ipaddress.ip_network(network) for network in alike.split()]
+    for alike in ("127.0.0.0/8 ::1", "10.0.0.0/8 172.16.0.0/12 192.168.0.0/16 fc00::/7")
+]
+
+
+def networks_like(address: Address) -> list[Network]:
+    """Loopback for a loopback address, the private ranges for a private one, or else itself."""
+    alike = (ranges for ranges in _PRIVATE_RANGES if any(address in net for net in ranges))
+    return next(alike, [ipaddress.ip_network(address)])
 
 
 def is_public(address: Address) -> bool:

@@ -15,11 +15,12 @@ from yarl import URL
 
 from search.crawl.access import Access
 from search.crawl.guard import Guard
-from search.crawl.responses import FetchError, RedirectRefused, Response
+from search.crawl.responses import FetchError, OutOfBounds, RedirectRefused, Response
+from search.crawl.spellings import Spellings
 from search.values import InvalidValue
 from search.values.hosts import parse_address
 from search.values.times import now, parse_time
-from search.values.urls import Url, resolve
+from search.values.urls import Url, resolve_given
 
 MAX_REDIRECTS = 5
 MAX_ATTEMPTS = 4
@@ -30,6 +31,8 @@ SILENCE_SECONDS = 30
 
 _REDIRECTS = {301, 302, 303, 307, 308}
 _TRY_LATER = {429, 503}
+# Object stores answer 500 now and then in normal service, and expect to be asked again.
+_OBJECT_STORE_HEADERS = ("x-amz-request-id", "x-ms-request-id", "x-guploader-uploadid")
 
 
 class _PeerResponse(aiohttp.ClientResponse):
@@ -47,16 +50,17 @@ class Client:
     """Requests to one server. When it asks for a pause, they all wait."""
 
     def __init__(self, access: Access) -> None:
-        self._access = access
+        self.access = access
         self._guard = None if access.private_networks is None else Guard(access.private_networks)
         self._connections = asyncio.Semaphore(access.connections)
         self._resume_at = self._next_turn = 0.0
+        self.spellings = Spellings()
 
     async def __aenter__(self) -> Self:
         self._session = aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(
-                limit=self._access.connections,
-                ssl=self._access.tls,
+                limit=self.access.connections,
+                ssl=self.access.tls,
                 resolver=aiohttp.ThreadedResolver(),
                 socket_factory=self._guard,
             ),
@@ -82,23 +86,27 @@ class Client:
         headers: Mapping[str, str] | None = None,
         seconds: float | None = None,
         body: bytes | None = None,
+        retries_errors: bool = False,
     ) -> AsyncIterator[Response]:
         """Request a URL, following the redirects that `may_follow(source, target)` allows.
 
-        `seconds` limits it all, reading included, from when a connection is free.
+        `seconds` limits it all, reading included, from when a connection is free. With
+        `retries_errors`, a 500 is tried again from any server, and not only from an object store.
         """
+        url = self.spellings.applied_to(url)
         try:
             async with self._connections, asyncio.timeout(seconds) as limit:
                 for _ in range(MAX_REDIRECTS + 1):
-                    async with await self._request(method, url, headers, body) as raw:
+                    raw = await self._request(method, url, headers, body, retries_errors)
+                    async with raw:
+                        response = Response(url, raw)
                         if raw.status not in _REDIRECTS or "Location" not in raw.headers:
-                            yield Response(url, raw)
+                            self.spellings.learn(url)
+                            yield response
                             return
                         target = _redirect_target(url, raw.headers["Location"])
                     if not may_follow(url, target):
-                        raise RedirectRefused(
-                            f"it redirects to {target._replace(query='')}, which is out of bounds"
-                        )
+                        raise OutOfBounds(target, response.ip)
                     url = target
         except (aiohttp.ClientError, TimeoutError) as error:
             if limit.expired():
@@ -112,25 +120,37 @@ class Client:
         raise RedirectRefused(f"it redirects more than {MAX_REDIRECTS} times")
 
     async def _request(
-        self, method: str, url: Url, headers: Mapping[str, str] | None, body: bytes | None
+        self,
+        method: str,
+        url: Url,
+        headers: Mapping[str, str] | None,
+        body: bytes | None,
+        retries_errors: bool,
     ) -> aiohttp.ClientResponse:
-        credentials = self._access.credentials
+        credentials = self.access.credentials
         if credentials and credentials.are_for(url):
             headers = {**(headers or {}), "Authorization": credentials.header}
         for attempt in range(1, MAX_ATTEMPTS + 1):
             await self._wait_for_turn()
             raw = await self._session.request(
                 method,
-                URL(str(url), encoded=True),
+                URL(url.spelling, encoded=True),
                 headers=headers,
                 data=body,
                 allow_redirects=False,
             )
-            if raw.status not in _TRY_LATER or attempt == MAX_ATTEMPTS:
+            may_pass = raw.status == 500 and (
+                retries_errors or any(name in raw.headers for name in _OBJECT_STORE_HEADERS)
+            )
+            if not (may_pass or raw.status in _TRY_LATER) or attempt == MAX_ATTEMPTS:
                 break
             raw.close()
-            pause = _retry_after(raw.headers.get("Retry-After", ""), attempt)
-            self._resume_at = max(self._resume_at, time.monotonic() + pause)
+            if may_pass:
+                # One request failed. The server has not asked the others to wait.
+                await asyncio.sleep(FIRST_BACKOFF_SECONDS * 2.0 ** (attempt - MAX_ATTEMPTS))
+            else:
+                pause = _retry_after(raw.headers.get("Retry-After", ""), attempt)
+                self._resume_at = max(self._resume_at, time.monotonic() + pause)
         return raw
 
     async def _wait_for_turn(self) -> None:
@@ -138,13 +158,13 @@ class Client:
             if self._resume_at - time.monotonic() > MAX_WAIT_SECONDS:
                 raise FetchError(f"the server asks for a pause of over {MAX_WAIT_SECONDS} s")
             await asyncio.sleep(pause)
-        if rate := self._access.requests_per_second:
+        if rate := self.access.requests_per_second:
             self._next_turn = time.monotonic() + 1 / rate
 
 
 def _redirect_target(url: Url, location: str) -> Url:
     try:
-        return resolve(url, location)
+        return resolve_given(url, location)
     except ValueError:
         raise RedirectRefused(
             "it redirects to something that is not an http or https URL"

@@ -5,6 +5,7 @@ from fnmatch import fnmatchcase
 
 from search.crawl.access import Access
 from search.values.text import decode
+from search.values.urls import Url
 
 
 @dataclass(frozen=True)
@@ -14,6 +15,10 @@ class Options:
     rehashes: bool = False
     obeys_robots: bool = True
     exclusions: tuple[str, ...] = ()
+    named_paths: tuple[Url, ...] = ()
+    """URLs under the start that are asked for, whether or not a listing names them."""
+    asks_for_imported: bool = False
+    """Files that only an import has told of are asked for too, if a rule matches them."""
     max_depth: int | None = None
     max_files: int | None = None
     max_bytes: int | None = None

@@ -1,86 +1,159 @@
-"""The second half of a crawl: the files that were listed before, and are not now.
+"""The second half of a crawl: asking for the files that no listing has answered for.
 
-Turning a listing off removes nothing. So each is asked for by its own URL, and is gone only if that
-refuses or is missing. Where the walk could not see, nothing is asked and nothing changes.
+Turning a listing off removes nothing, and a listed file may be refused. So these are asked for by
+their own URLs:
+
+- the paths that the operator has named;
+- files that were listed before, and are not now, unless the walk could not see their directory;
+- files that a rule matches, whether they were listed just now or, for a target, imported.
 """
 
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
-from search.crawl.access import is_upgrade
-from search.crawl.files import IsDirectory, SaysMissing
-from search.crawl.index import Listed
+from search.crawl.files import IsDirectory, SaysMissing, refusal_in
+from search.crawl.index import Known
 from search.crawl.responses import FetchError, Refused
 from search.crawl.session import Session
-from search.crawl.walk import Coverage
+from search.crawl.walk import Walk, directories_above
 from search.listings.entries import Entry
-from search.values.record import HostFacts, Status
+from search.values.record import HostFacts, Record, Refusal, Status
 from search.values.text import counted
+from search.values.urls import Url
+
+# After this many, the server is taken to be down wherever its listings failed too.
+_MAX_FAILURES_IN_A_ROW = 10
 
 
-async def recheck(session: Session, coverage: Coverage) -> None:
-    report, root = session.report, session.scope.roots[0]
-    async for page in session.index.listed_before(root.directory):
-        for listed in page:
-            url = listed.record.url
-            above = _directories_above(session.scope.relative_path(url))
-            if _is_ours(session, listed) and not (
-                hash(url) in coverage.files
-                or session.is_excluded(url)
-                or coverage.blind.intersection(above)
-            ):
-                listing_works = session.scope.contains(url) and bool(coverage.read & {*above[-2:]})
-                session.pool.add(partial(_check, session, listed, listing_works))
+class Recheck:
+    def __init__(self, session: Session, walk: Walk) -> None:
+        self._session, self._report = session, session.report
+        self._walk, self._coverage = walk, walk.coverage
+        self._named: set[Url] = set()
+        self._failures_in_a_row = 0
+
+    async def run(self) -> None:
+        session, report = self._session, self._report
+        for url in session.options.named_paths:
+            session.pool.add(partial(self._ask_for_named, url))
         await session.pool.drain()
+        async for page in session.index.known_files(session.scope.roots[0].directory):
+            for known in page:
+                self._queue(known)
+            await session.pool.drain()
 
-    # The last guard against a false all-clear: the index itself must agree that nothing is left.
-    if not (report.files or report.unlisted or report.could_not_look):
-        report.unchecked_files = await session.index.count_present(session.scope.roots)
-        if report.unchecked_files:
-            session.tell(
-                f"{session.start}: the index has {counted(report.unchecked_files, 'file')} under "
-                "it as present, from an import or another crawl, which this one may not ask for"
-            )
+        # The last guard against a false all-clear: the index must agree that nothing is left.
+        if not (report.files - report.refused or report.unlisted or report.could_not_look):
+            report.unchecked_files = await session.index.count_served(session.scope.roots)
+            if report.unchecked_files:
+                session.tell(
+                    f"{session.start}: the index has {counted(report.unchecked_files, 'file')} "
+                    "under it as present, from an import or another crawl, which this one may not "
+                    "ask for"
+                )
 
-
-def _is_ours(session: Session, listed: Listed) -> bool:
-    start, url = session.start, listed.record.url
-    is_by_this_start = listed.listing_key == session.listing_key
-    if session.scope.contains(url):
-        return is_by_this_start or not start.query
-    # A server that used to upgrade this crawl to https may have stopped, and kept the files.
-    return is_by_this_start and is_upgrade(start, url) and (start.port == 80) == (url.port == 443)
-
-
-def _directories_above(path: bytes) -> list[bytes]:
-    return [b"", *(path[: i + 1] for i, byte in enumerate(path) if byte == ord("/"))]
-
-
-async def _check(session: Session, listed: Listed, listing_works: bool) -> None:
-    before = listed.record
-    entry = Entry(before.url, before.url.file_name)
-    try:
-        if not await session.is_allowed(before.url):
+    def _queue(self, known: Known) -> None:
+        session, url = self._session, known.record.url
+        if url in self._named or session.is_excluded(url):
             return
-        record = await session.files.probe(entry, listed.version and listed.version.size)
-    except (FetchError, IsDirectory) as error:
-        if before.status == Status.GONE:
+        if hash(url) in self._coverage.files:
+            if known.matches_rule and hash(url) in self._coverage.unasked:
+                session.pool.add(partial(self._ask_for_listed, known.record))
+        elif known.listing_key is not None:
+            if session.accounts_for(url, known.listing_key) and not self._is_unseen(url):
+                session.pool.add(partial(self._ask_for_unlisted, url, known))
+        elif session.options.asks_for_imported and session.scope.contains(url):
+            deepest = session.options.max_depth
+            if deepest is None or session.scope.relative_path(url).count(b"/") <= deepest:
+                session.pool.add(partial(self._ask_for_unlisted, url, known))
+
+    def _is_unseen(self, url: Url) -> bool:
+        return self._coverage.is_blind_to(self._session.scope.relative_path(url))
+
+    async def _ask_for_named(self, url: Url) -> None:
+        session = self._session
+        if (upgraded := session.scope.roots[-1])[:3] != url[:3]:
+            url = url._replace(scheme=upgraded.scheme, port=upgraded.port)
+        self._named.add(url)
+        if not (url.name or url.query):
+            self._enter(url)
+        elif session.is_excluded(url):
+            self._report.excluded += 1
+            session.tell(f"{url}: skipped: the target names it, but also excludes it")
+        elif hash(url) not in self._coverage.files:
+            await self._ask_for_unlisted(url, await session.index.known_file(url))
+        elif hash(url) in self._coverage.unasked and (known := await session.index.known_file(url)):
+            await self._ask_for_listed(known.record)
+
+    def _enter(self, url: Url) -> None:
+        path = self._session.scope.relative_path(url.as_directory())
+        self._walk.enter(url, tuple(path.split(b"/")[:-1]))
+
+    async def _ask_for_listed(self, record: Record) -> None:
+        """Only a refusal is news. All else about the file has just been stored."""
+        entry = Entry(record.url, record.url.file_name, False, record.size, record.size_is_exact)
+        try:
+            await self._session.files.describe(entry)
+        except IsDirectory:
+            pass
+        except FetchError as error:
+            record = _unchanged(record)
+            self._session.note_unread(record, error)
+            await self._session.store(record)
+
+    async def _ask_for_unlisted(self, url: Url, known: Known | None) -> None:
+        session, entry = self._session, Entry(url, url.file_name)
+        before = known.record if known else None
+        hashed = (before.size, before.modified) if known and before and known.is_measured else None
+        try:
+            if self._failures_in_a_row >= _MAX_FAILURES_IN_A_ROW and self._is_unseen(url):
+                raise FetchError("it was not asked for, since the server keeps failing")
+            if not await session.is_allowed(url):
+                return
+            record = await session.files.probe(entry, hashed[0] if hashed else None)
+        except (FetchError, IsDirectory) as error:
+            await self._take_failure(url, known, error)
             return
+        self._failures_in_a_row = 0
+        is_same = (record.size, record.modified) == hashed
+        if session.options.hashes and (session.options.rehashes or not is_same):
+            with suppress(FetchError, IsDirectory):
+                record = await session.files.measure(replace(entry, size=record.size))
+        self._report.unlisted += 1
+        await session.store(record, is_unlisted=True)
+
+    async def _take_failure(
+        self, url: Url, known: Known | None, error: FetchError | IsDirectory
+    ) -> None:
+        session = self._session
+        if isinstance(error, IsDirectory) and url in self._named:
+            self._enter(error.url)
         # Any page can say "not found" during an outage, unless the listings beside it work.
-        is_missing = isinstance(error, SaysMissing) and listing_works
-        if is_missing or isinstance(error, Refused | IsDirectory):
-            session.report.gone += 1
-            # It keeps its `last_seen`, which is when it was last there.
-            gone = replace(before, status=Status.GONE, facts=HostFacts(), is_sample=False)
-            await session.store(gone)
-        else:
-            session.report.unchecked_files += 1
-            session.tell(f"{before.url}: no longer listed, and left as it was: {error}")
-        return
-    is_same = (record.size, record.modified) == listed.version
-    if session.options.hashes and (session.options.rehashes or not is_same):
-        with suppress(FetchError, IsDirectory):
-            record = await session.files.measure(replace(entry, size=record.size))
-    session.report.unlisted += 1
-    await session.store(record, is_unlisted=True)
+        beside = directories_above(session.scope.relative_path(url))[-2:]
+        listing_works = session.scope.contains(url) and not self._coverage.read.isdisjoint(beside)
+        was_gone = known is not None and known.record.status == Status.GONE
+        if isinstance(error, Refused | IsDirectory) or (
+            isinstance(error, SaysMissing) and (listing_works or was_gone)
+        ):
+            self._failures_in_a_row = 0
+            if known:
+                self._report.gone += not was_gone
+                await session.index.add(_as_gone(known, refusal_in(error)))
+            return
+        self._failures_in_a_row += 1
+        if not was_gone:
+            self._report.unchecked_files += 1
+            session.tell(f"{url}: not listed, and left as it was: {error}")
+
+
+def _unchanged(record: Record) -> Record:
+    """A stored record to write back. It keeps its `last_seen`, and says nothing of its host."""
+    return replace(record, facts=HostFacts(), is_sample=False)
+
+
+def _as_gone(known: Known, refusal: Refusal) -> Record:
+    if refusal == Refusal.DENIED and known.listing_key is None:
+        # The import that named it was no listing, so it has not stopped being listed.
+        refusal = Refusal.LISTED
+    return replace(_unchanged(known.record), status=Status.GONE, refusal=refusal, is_answer=True)

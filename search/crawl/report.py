@@ -14,17 +14,23 @@ class Report:
     files: int = 0
     hashed_bytes: int = 0
     unlisted: int = 0
-    """Files that no listing names any more, but that still answer."""
+    """Files that no listing names, but that answer."""
     gone: int = 0
+    refused: int = 0
+    """Listed files whose own URLs refuse them."""
 
     closed_directories: int = 0
     """The server refused them, has no such thing, or shows a page in their place."""
+    never_listed: int = 0
+    """Those of them that have never shown a listing, so that nothing is known of their files."""
+    unused_rows: int = 0
+    """Rows of a listing that look like entries, but lead to none."""
     failed_directories: int = 0
     """Nothing could be learnt of them, or not everything."""
     unread_files: int = 0
     """Indexed with only what the listing says, because reading them failed."""
     unchecked_files: int = 0
-    """No longer listed, and their own URLs gave no clear answer."""
+    """Not listed, and their own URLs gave no clear answer."""
     out_of_bounds: int = 0
     robots_skipped: int = 0
     too_deep: int = 0
@@ -38,16 +44,19 @@ class Report:
     """Why it ended before its work did."""
 
     @property
+    def _gaps(self) -> int:
+        unread = self.failed_directories + self.doubts + self.unused_rows
+        return unread + self.unchecked_files + self.out_of_bounds
+
+    @property
     def could_not_look(self) -> bool:
         """Whether, wherever it found nothing, that may be because it did not get to see."""
-        unseen = self.failed_directories + self.unchecked_files + self.out_of_bounds
         passed_over = self.robots_skipped + self.too_deep + self.excluded + self.suppressed
-        return bool(self.stopped or unseen or passed_over or self.doubts)
+        return bool(self.stopped or self._gaps or passed_over)
 
     @property
     def is_complete(self) -> bool:
-        missed = self.closed_directories + self.failed_directories + self.out_of_bounds
-        return not (self.stopped or missed or self.unread_files or self.unchecked_files)
+        return not (self.stopped or self._gaps or self.closed_directories or self.unread_files)
 
     @property
     def read_nothing(self) -> bool:
@@ -74,6 +83,8 @@ class Report:
         remarks = [
             (self.gone, f"{self.gone:,} gone"),
             (self.unlisted, f"{self.unlisted:,} unlisted but still there"),
+            (self.refused, f"{self.refused:,} listed but refused"),
+            (self.unused_rows, f"{counted(self.unused_rows, 'row')} not understood"),
             (missed, f"{counted(missed, 'directory', 'directories')} missed"),
             (self.unread_files, f"{counted(self.unread_files, 'file')} not read"),
             (self.unchecked_files, f"{counted(self.unchecked_files, 'file')} not checked"),

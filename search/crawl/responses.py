@@ -13,6 +13,7 @@ from search.values.times import parse_time
 from search.values.urls import Url
 
 _CHUNK_BYTES = 2**18
+_GZIP_OR_ZLIB = zlib.MAX_WBITS | 32
 _REFUSALS = {401, 403, 404, 410}
 _NOT_FOR_GOOD = ("Retry-After", "CF-Mitigated")
 
@@ -24,9 +25,21 @@ class FetchError(Exception):
 class Refused(FetchError):
     """The server answered for this very URL: it will not give it, or has no such thing."""
 
+    def __init__(self, status: int) -> None:
+        super().__init__(f"the server answered {status}")
+        self.says_missing = status in {404, 410}
+
 
 class RedirectRefused(FetchError):
     """The server answered, but only to point somewhere that we will not go."""
+
+
+class OutOfBounds(RedirectRefused):
+    """It points to a sound URL, which the caller did not allow."""
+
+    def __init__(self, target: Url, server_ip: str | None) -> None:
+        super().__init__(f"it redirects to {target._replace(query='')}, which is out of bounds")
+        self.target, self.server_ip = target, server_ip
 
 
 class Response:
@@ -43,13 +56,19 @@ class Response:
             # That says that our password is out of date, and nothing about the file.
             raise FetchError("the server answered 401, and so does not accept the password")
         if self.status in _REFUSALS and not any(map(self.headers.get, _NOT_FOR_GOOD)):
-            raise Refused(f"the server answered {self.status}")
+            raise Refused(self.status)
         if self.status != 200:
             raise FetchError(f"the server answered {self.status}")
 
     @property
     def size(self) -> int | None:
         return whole_number(self.headers.get("Content-Length", ""))
+
+    @property
+    def coding(self) -> str:
+        """The content encoding, such as gzip. Empty for none."""
+        coding = self.headers.get("Content-Encoding", "").strip().lower()
+        return {"identity": "", "none": "", "x-gzip": "gzip"}.get(coding, coding)
 
     @property
     def media_type(self) -> str | None:
@@ -69,21 +88,25 @@ class Response:
 
     async def decoded_chunks(self) -> AsyncIterator[bytes]:
         """The body without its content encoding, in pieces that stay small however it expands."""
-        encoding = self.headers.get("Content-Encoding", "identity").strip().lower()
-        if encoding in {"identity", ""}:
+        if not self.coding:
             async for chunk in self.chunks():
                 yield chunk
             return
-        if encoding not in {"gzip", "x-gzip", "deflate"}:
-            raise FetchError(f"the page is compressed as {printable(encoding)}, unasked")
-        inflater = zlib.decompressobj(zlib.MAX_WBITS | 32)
+        if self.coding not in {"gzip", "deflate"}:
+            raise FetchError(f"the answer is compressed as {printable(self.coding)}, unasked")
+        # aiohttp's own decoding takes a gzip stream that was cut short for a whole one.
+        inflater = zlib.decompressobj(_GZIP_OR_ZLIB)
         try:
             async for chunk in self.chunks():
-                while piece := inflater.decompress(chunk, _CHUNK_BYTES):
-                    yield piece
-                    chunk = inflater.unconsumed_tail
-                if inflater.eof:
-                    return
+                while chunk := chunk.lstrip(b"\0\r\n") if inflater.eof else chunk:
+                    if inflater.eof:
+                        # A gzip stream may have several members, each with its own end.
+                        inflater = zlib.decompressobj(_GZIP_OR_ZLIB)
+                    while not inflater.eof and (piece := inflater.decompress(chunk, _CHUNK_BYTES)):
+                        yield piece
+                        chunk = inflater.unconsumed_tail
+                    chunk = inflater.unused_data
         except zlib.error as error:
-            raise FetchError("the page's compression is broken") from error
-        raise FetchError("the page was cut short")
+            raise FetchError("the answer's compression is broken") from error
+        if not inflater.eof:
+            raise FetchError("the answer was cut short")

@@ -4,17 +4,19 @@ from collections.abc import Callable
 
 from django.conf import settings
 
-from search.crawl.files import FileReader, Version
+from search.crawl.access import is_upgrade
+from search.crawl.files import FileReader
 from search.crawl.http import Client
-from search.crawl.index import Index
+from search.crawl.index import Index, Stored
 from search.crawl.options import Options
 from search.crawl.pool import Pool
 from search.crawl.report import Report
+from search.crawl.responses import FetchError, Refused
 from search.crawl.scope import Scope
 from search.listings.entries import Entry
 from search.models.names import lookup_key
 from search.models.suppression import Suppressed
-from search.values.record import Record
+from search.values.record import Record, Refusal
 from search.values.sizes import format_size
 from search.values.urls import Url
 
@@ -61,6 +63,15 @@ class Session:
         record.listing_key, record.is_unlisted = self.listing_key, is_unlisted
         await self.index.add(record)
 
+    def accounts_for(self, url: Url, key: int | None) -> bool:
+        """Whether this crawl must ask for a URL that a crawl with that listing key has listed."""
+        start, is_by_this_start = self.start, key == self.listing_key
+        if self.scope.contains(url):
+            return is_by_this_start or not start.query
+        # A server that used to upgrade this crawl to https may have stopped, and kept the files.
+        was_upgraded = is_upgrade(start, url) and (start.port == 80) == (url.port == 443)
+        return is_by_this_start and was_upgraded
+
     def is_excluded(self, url: Url) -> bool:
         return self.options.excludes(self.scope.relative_path(url))
 
@@ -79,18 +90,18 @@ class Session:
         self.tell(f"{url}: skipped: robots.txt forbids it; see --ignore-robots")
         return False
 
-    async def inspect(self, entry: Entry, known: Version | None) -> Record | None:
+    async def inspect(self, entry: Entry, stored: Stored | None) -> Record | None:
         """Ask for no more than is needed. None when the listing says enough."""
-        has_size = entry.size is not None and entry.size_is_exact
         if not self.options.hashes:
-            return None if has_size and entry.modified else await self.files.describe(entry)
-        if known and not self.options.rehashes:
-            if has_size and entry.modified_is_exact and (entry.size, entry.modified) == known:
+            return None if _listing_will_do(entry, stored) else await self.files.describe(entry)
+        if stored and stored.is_measured and not self.options.rehashes:
+            is_exact = entry.has_exact_size and entry.modified_is_exact
+            if stored.is_served and is_exact and stored.has_version(entry.size, entry.modified):
                 return None
             record = await self.files.describe(entry)
-            if record.size_is_exact and (record.size, record.modified) == known:
+            if record.size_is_exact and stored.has_version(record.size, record.modified):
                 return record
-        if has_size and (entry.size or 0) > settings.MAX_HASH_BYTES:
+        if entry.has_exact_size and (entry.size or 0) > settings.MAX_HASH_BYTES:
             record = await self.files.describe(entry)
         else:
             record = await self.files.measure(entry)
@@ -98,3 +109,27 @@ class Session:
             limit = format_size(settings.MAX_HASH_BYTES)
             self.tell(f"{entry.url}: indexed without hashes: it is over the limit of {limit}")
         return record
+
+    def note_unread(self, record: Record, error: FetchError) -> None:
+        """Report a listed file that could not be read, and put any refusal in its record."""
+        self.report.unread_files += 1
+        self.tell(f"{record.url}: indexed as listed, but not read: {error}")
+        if isinstance(error, Refused):
+            self.report.refused += 1
+            record.refusal, record.is_answer = Refusal.LISTED, True
+
+
+def _listing_will_do(entry: Entry, stored: Stored | None) -> bool:
+    """For a crawl that does not hash."""
+    if not entry.has_exact_size or entry.modified is None or entry.may_be_directory:
+        return False
+    if stored is None:
+        return True
+    if not stored.is_served:
+        return False
+    if stored.modified is None or not stored.modified_is_exact:
+        return True
+    # Only the headers can confirm a time that came from them, or that vouches for a hash.
+    if entry.modified_is_exact or stored.is_measured:
+        return entry.modified_is_exact and entry.modified == stored.modified
+    return 0 <= stored.modified - entry.modified < 60

@@ -1,4 +1,8 @@
-"""The first half of a crawl: following the listings down from the start."""
+"""The first half of a crawl: following the listings down from the start.
+
+It then returns to the directories that earlier crawls have read, since turning one listing off
+leaves those below it open.
+"""
 
 from dataclasses import dataclass, field
 from functools import partial
@@ -7,10 +11,13 @@ from typing import NamedTuple
 from django.conf import settings
 
 from search.crawl.directories import DirectoryReader, Listing
-from search.crawl.files import IsDirectory, Version, as_listed
-from search.crawl.responses import FetchError
+from search.crawl.files import IsDirectory, as_listed
+from search.crawl.index import Stored
+from search.crawl.memory import DirectoryMemory, Names
+from search.crawl.responses import FetchError, RedirectRefused
 from search.crawl.session import Session, Stop
 from search.listings.entries import Entry, directory_of
+from search.values.hashes import Hashes
 from search.values.urls import Url
 
 
@@ -20,41 +27,74 @@ class Coverage:
 
     files: set[int] = field(default_factory=set)
     """The hash() of each listed URL, which takes a fraction of the memory that the URL would."""
+    unasked: set[int] = field(default_factory=set)
+    """Those of them that were stored on the listing's word."""
     read: set[bytes] = field(default_factory=set)
     blind: set[bytes] = field(default_factory=set)
     """Directories that failed or were not entered, so that nothing is known of what is in them."""
+
+    def is_blind_to(self, path: bytes) -> bool:
+        return not self.blind.isdisjoint(directories_above(path))
+
+
+def directories_above(path: bytes) -> list[bytes]:
+    return [b"", *(path[: i + 1] for i, byte in enumerate(path) if byte == ord("/"))]
 
 
 class _Trail(NamedTuple):
     """How a directory was reached."""
 
-    names: tuple[bytes, ...] = ()
+    names: Names = ()
     digests: tuple[int, ...] = ()
     """Of each listing above it."""
     ip: str | None = None
+    is_linked: bool = True
+    """False where no listing names it now, so that nothing is missed if it is closed."""
 
 
 class Walk:
     def __init__(self, session: Session) -> None:
         self._session, self._report = session, session.report
         self._directories = DirectoryReader(session.client, session.scope)
+        self._memory = DirectoryMemory(session)
         self._visited: set[Url] = set()
+        self._reached: set[Names] = set()
         self.coverage = Coverage()
 
     async def run(self) -> None:
-        self._queue_directory(Entry(self._session.start, b"", True), _Trail())
-        await self._session.pool.drain()
+        session = self._session
+        await self._memory.load()
+        self._queue_directory(Entry(session.start, b"", True), _Trail())
+        await session.pool.drain()
+        for level in self._memory.levels():
+            for names, url in level:
+                if not self.coverage.is_blind_to(self._path(url)):
+                    session.scope.add_origin_of(url)
+                    self.enter(url, names)
+            await session.pool.drain()
+
+    def enter(self, url: Url, names: Names) -> None:
+        """Queue a directory that no listing has led to, unless the walk has been there."""
+        if names in self._reached:
+            return
+        if self._session.options.excludes(b"/".join(names)):
+            self._report.excluded += 1
+        else:
+            self._queue_directory(Entry(url, names[-1], True), _Trail(names, is_linked=False))
 
     def _path(self, url: Url) -> bytes:
         return self._session.scope.relative_path(directory_of(url))
 
     def _fail(self, url: Url, cause: object) -> None:
         self._report.failed_directories += 1
-        self.coverage.blind.add(self._path(url))
+        # A server that sends visitors elsewhere is up, and can answer for the files one by one.
+        if not isinstance(cause, RedirectRefused):
+            self.coverage.blind.add(self._path(url))
         self._session.tell(f"{url}: missed: {cause}")
 
     def _queue_directory(self, entry: Entry, trail: _Trail) -> None:
         url, depth, chosen = entry.url, len(trail.names), self._session.options.max_depth
+        self._reached.add(trail.names)
         if url in self._visited:
             return
         self._visited.add(url)
@@ -83,24 +123,28 @@ class Walk:
                 self._visited.add(listing.url)
             if listing.page.is_listing:
                 await self._read_pages(listing, trail)
-            elif not listing.is_closed:
-                self._fail(url, listing.failure)
-            elif listing.url.name and trail.names and not listing.failure and not url.query:
-                # Only its icon made it a directory.
-                self._queue_file(
-                    Entry(url, entry.name), None, trail._replace(names=trail.names[:-1])
-                )
+            elif _is_file_after_all(listing, trail):
+                stored = await self._session.index.files_in(url._replace(name=b""))
+                above = trail._replace(names=trail.names[:-1])
+                self._queue_file(Entry(url, entry.name), stored.get(url), above)
             else:
-                self._report.closed_directories += 1
-                self._report.doubts += bool(listing.doubt)
-                cause = (
-                    listing.failure
-                    or listing.doubt
-                    or "the server shows a page there, not a listing"
-                )
-                self._session.tell(f"{url}: missed: {cause}")
+                self._note_no_listing(url, listing, trail)
         except FetchError as error:
             self._fail(url, error)
+
+    def _note_no_listing(self, url: Url, listing: Listing, trail: _Trail) -> None:
+        if listing.is_closed or listing.is_missing:
+            self._memory.note_unread(trail.names, is_missing=listing.is_missing)
+        if not listing.is_closed:
+            self._fail(url, listing.failure)
+        elif trail.is_linked or listing.doubt:
+            self._report.closed_directories += 1
+            self._report.never_listed += trail.names not in self._memory
+            self._report.doubts += bool(listing.doubt)
+            cause = (
+                listing.failure or listing.doubt or "the server shows a page there, not a listing"
+            )
+            self._session.tell(f"{url}: missed: {cause}")
 
     async def _read_pages(self, first: Listing, trail: _Trail) -> None:
         digest = first.digest()
@@ -115,70 +159,79 @@ class Walk:
         self._report.directories += 1
         self._report.server = self._report.server or first.server
         self.coverage.read.add(self._path(first.url))
+        self._memory.note_read(trail.names, first.url)
         trail = _Trail(trail.names, (*trail.digests, digest), first.ip)
-        known: dict[bytes, dict[Url, Version]] = {}
+        stored: dict[bytes, dict[Url, Stored]] = {}
         async for listing in self._directories.pages(first):
             if listing.failure:
                 read = (
                     f"; {len(listing.page.entries):,} entries were read" * listing.page.is_listing
                 )
                 self._fail(listing.url, f"{listing.failure}{read}")
+            self._report.unused_rows += len(listing.page.unused_rows)
+            for row in listing.page.unused_rows:
+                self._session.tell(f"{listing.url}: missed: {row}")
             for entry in listing.page.entries:
-                await self._follow(entry, listing, trail, known)
+                await self._follow(entry, trail, stored)
 
     async def _follow(
-        self, entry: Entry, listing: Listing, trail: _Trail, known: dict[bytes, dict[Url, Version]]
+        self, entry: Entry, trail: _Trail, stored: dict[bytes, dict[Url, Stored]]
     ) -> None:
-        session, url = self._session, entry.url
+        session, url, deepest = self._session, entry.url, self._session.options.max_depth
+        names = (*trail.names, entry.name)
         if session.passes_over(url):
             self.coverage.blind.update([self._path(url)] if entry.is_directory else [])
         elif not session.scope.contains(url):
             self._report.out_of_bounds += 1
             session.tell(f"{url}: skipped: it is listed, but lies outside the start URL")
-        elif session.is_excluded(url) or (
-            url.query and session.options.excludes(b"/".join([*trail.names, entry.name]))
-        ):
+        elif session.is_excluded(url) or (url.query and session.options.excludes(b"/".join(names))):
             self._report.excluded += 1
-            self.coverage.blind.update([self._path(url)] if url.query else [])
+            self._reached.add(names)
+            if url.query or entry.is_directory:
+                self.coverage.blind.add(self._path(url))
         elif entry.is_directory:
-            self._queue_directory(entry, trail._replace(names=(*trail.names, entry.name)))
-        elif self._is_too_deep(url, listing):
+            self._queue_directory(entry, trail._replace(names=names))
+        elif deepest is not None and len(trail.names) + entry.levels_below > deepest:
             self._report.too_deep += 1
             self.coverage.blind.add(self._path(url._replace(name=b"")))
         else:
-            if url.directory not in known:
-                known[url.directory] = await session.index.hashed_files(url._replace(name=b""))
-            self._queue_file(entry, known[url.directory].get(url), trail)
+            if url.directory not in stored:
+                stored[url.directory] = await session.index.files_in(url._replace(name=b""))
+            self._queue_file(entry, stored[url.directory].get(url), trail)
 
-    def _is_too_deep(self, url: Url, listing: Listing) -> bool:
-        """A bucket lists files of every depth on one page."""
-        chosen = self._session.options.max_depth
-        is_below = url.directory != directory_of(listing.url).directory
-        return (
-            chosen is not None
-            and is_below
-            and self._session.scope.relative_path(url).count(b"/") > chosen
-        )
-
-    def _queue_file(self, entry: Entry, known: Version | None, trail: _Trail) -> None:
+    def _queue_file(self, entry: Entry, stored: Stored | None, trail: _Trail) -> None:
         if hash(entry.url) not in self.coverage.files:
             self.coverage.files.add(hash(entry.url))
-            self._session.pool.add(partial(self._read_file, entry, known, trail))
+            self._session.pool.add(partial(self._read_file, entry, stored, trail))
 
-    async def _read_file(self, entry: Entry, known: Version | None, trail: _Trail) -> None:
-        session, record = self._session, None
+    async def _read_file(self, entry: Entry, stored: Stored | None, trail: _Trail) -> None:
+        session, record = self._session, as_listed(entry, trail.ip)
         try:
             if await session.is_allowed(entry.url):
-                record = await session.inspect(entry, known)
+                if answer := await session.inspect(entry, stored):
+                    record = answer
+                else:
+                    self.coverage.unasked.add(hash(entry.url))
         except IsDirectory as found:
             self.coverage.files.discard(hash(entry.url))
             below = trail._replace(names=(*trail.names, entry.name))
             self._queue_directory(Entry(found.url, entry.name, True), below)
             return
         except FetchError as error:
-            self._report.unread_files += 1
-            session.tell(f"{entry.url}: indexed as listed, but not read: {error}")
+            session.note_unread(record, error)
+            if record.refusal and stored:
+                # No edit can be confirmed, and the row must stay the one that was reported.
+                record.modified = None
+        if entry.md5_is_stated and not (record.is_measured or (stored and stored.is_measured)):
+            record.hashes = Hashes(md5=entry.md5)
         if self._report.files == session.options.max_files:
+            self._report.refused -= bool(record.refusal)
             raise Stop(f"the budget of {self._report.files:,} files is spent")
         self._report.files += 1
-        await session.store(record or as_listed(entry, trail.ip))
+        await session.store(record)
+
+
+def _is_file_after_all(listing: Listing, trail: _Trail) -> bool:
+    """Whether only its row made it a directory, and it answers with something else."""
+    is_plain_answer = listing.url.name and not (listing.failure or listing.url.query)
+    return bool(is_plain_answer and trail.names and trail.is_linked)

@@ -15,6 +15,7 @@ from search.models import (
     Directory,
     File,
     Host,
+    ListedDirectory,
     Match,
     Name,
     Observation,
@@ -86,6 +87,9 @@ def _reports(before: int) -> _Steps:
             Match.objects.filter(digest__in=ids).update(digest=None)
             Digest.objects.filter(id__in=ids).delete()
         yield "digests", len(ids)
+    # A target's next scan returns to its directories, however long ago they were last read.
+    unwatched = ListedDirectory.objects.exclude(host_name__in=Target.objects.values("host_name"))
+    yield "directories to return to", unwatched.filter(last_listed__lt=before).delete()[0]
     yield "upload reports", Upload.objects.filter(created__lt=to_datetime(before)).delete()[0]
 
 

@@ -8,7 +8,7 @@ from django.db.models import F, Q, QuerySet
 from search.alerts.digests import recount_digests
 from search.database.lookups import AnyId
 from search.database.statements import TRUE, Sql, sql
-from search.models import Host, HostSummary, Installation, Scan, Suppression
+from search.models import Host, HostSummary, Installation, ListedDirectory, Scan, Suppression
 from search.models.suppression import Suppressed
 from search.query.planner.indexes import count_rows
 from search.query.planner.plan import Plan
@@ -16,6 +16,7 @@ from search.query.suppressions import COLUMNS, hidden_by
 from search.store.audit import record
 from search.store.changes import Touched, catch_up, writing
 from search.store.deleting import delete_by_id, delete_if_unused
+from search.values.urls import parse_url
 from search.watch.coverage import hidden_urls
 from search.watch.scans import recount_scans
 
@@ -52,6 +53,9 @@ def purge(suppression: Suppression, who: object) -> int:
         scan.hidden_problems = [p for p in scan.hidden_problems if not suppressed.is_named_in(p)]
         scan.save(update_fields=["hidden_problems"])
     Scan.objects.filter(url__in=hidden_urls(Scan, suppressed)).delete()
+    directories = ListedDirectory.objects
+    for url in hidden_urls(ListedDirectory, suppressed):
+        directories.filter(host_name=parse_url(url).host, url=url).delete()
     hosts = Host.objects.filter(AnyId(F("id"), host_ids))
     # A curator's correction goes only with the whole host.
     hosts = hosts if suppression.kind == Suppression.Kind.HOST else hosts.filter(curated={})

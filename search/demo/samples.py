@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from search.values.fingerprint import Fingerprinter
 from search.values.hashes import Hashes
-from search.values.record import HostFacts, Record, Status
+from search.values.record import HostFacts, Record, Refusal, Status
 from search.values.times import DAY_SECONDS, now, parse_time
 from search.values.urls import parse_url
 
@@ -56,6 +56,7 @@ ENVIRONMENTS = [
 _ALTERED = (SHOP, "gunicorn/util.py")
 
 _TEXT, _SQL, _ZIP, _GZIP = "text/plain", "application/sql", "application/zip", "application/gzip"
+_REFUSED = "~research/tls/old.key"
 _MADE_UP = [
     (SHOP, "backup/db-2025-08-07.sql", _SQL, 48_211_904),
     (SHOP, "backup/dump-20250807.sql", _SQL, 312_004_118),
@@ -95,6 +96,7 @@ _MADE_UP = [
     (ARCHIVE, "acervo/backup-2019.zip", _ZIP, 1_503_238_553),
     (UNPLACED, "photos/IMG_0042.jpg", "image/jpeg", 3_145_728),
     (UNPLACED, "backup/router.cfg", _TEXT, 12_970),
+    (LAB, _REFUSED, None, 1_675),
 ]
 _FIRST_MODIFIED = parse_time("2025-08-07T14:39:13Z").seconds
 _MAX_HASHED_BYTES = 256 * 2**20
@@ -112,7 +114,9 @@ def sample_records() -> Iterator[Record]:
         # Seen last and in turn, so that the first page shows these rather than library files.
         record.first_seen = today - 600 * (1 + number * 7 % len(_MADE_UP))
         record.is_unlisted = path == "uploads/customers.csv"
-        if size <= _MAX_HASHED_BYTES:
+        if path == _REFUSED:
+            record.refusal = Refusal.LISTED
+        elif size <= _MAX_HASHED_BYTES:
             record.hashes = _made_up_hashes(record.url.name + str(size).encode())
         yield record
         if record.url.name == b".env":

@@ -23,6 +23,9 @@ def add_targets() -> None:
     _target(
         "https://docs.sample.example.org/", "Web team (sample)", closed, "the server answered 403"
     )
+    unlisted = Report(closed_directories=1, never_listed=1)
+    page = "the server shows a page there, not a listing"
+    _target("https://www.sample.example.org/", "Web team (sample)", unlisted, page)
     _target("https://new.sample.example.org/", "Web team (sample)", None)
 
 
@@ -70,7 +73,7 @@ def _target(url: str, owner: str, report: Report | None, cause: str = "") -> Sca
             problems=[f"{url}: missed: {cause}"] * bool(cause),
             problem_count=bool(cause),
         )
-        target.save()
+        save_target(target)
     return target.last_scan
 
 

@@ -37,11 +37,17 @@ class Context:
     date_order: DateOrder | None = None
     started: int = field(default_factory=now)
     rejected: int = 0
+    gaps: int = 0
+    """What was missed or had to be altered, apart from rejected rows."""
     _noted: set[str] = field(default_factory=set)
 
     def reject(self, place: str, cause: object) -> None:
         self.rejected += 1
         self.tell(f"{place}: rejected: {cause}")
+
+    def report_gap(self, place: str, cause: object) -> None:
+        self.gaps += 1
+        self.tell(f"{place}: {cause}")
 
     def note(self, message: str) -> None:
         """Say something once, however many rows it applies to."""

@@ -3,6 +3,7 @@
 import os
 import stat
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 
 from search.ingest.context import Context
 from search.values import InvalidValue
@@ -15,7 +16,26 @@ from search.values.urls import Url
 _CHUNK_BYTES = 2**20
 
 
-def read_folder(path: str | os.PathLike[str], base_url: Url, context: Context) -> Iterator[Record]:
+@dataclass
+class Contents:
+    """What some folders were found to hold."""
+
+    files: set[int] = field(default_factory=set)
+    """The hash() of each path on the server."""
+    unread: list[bytes] = field(default_factory=list)
+    """Paths that could not be read or entered, so that nothing is known of what is under them."""
+
+    def lack(self, url: Url) -> bool:
+        """Whether they surely hold no file that could answer for the URL."""
+        is_held = hash(url.path) in self.files or (url.query and not url.name)
+        return not is_held and not (url.path + b"/").startswith(tuple(self.unread))
+
+
+def read_folder(
+    path: str | os.PathLike[str], base_url: Url, context: Context, contents: Contents | None = None
+) -> Iterator[Record]:
+    """What it finds is added to `contents`."""
+    contents = contents or Contents()
     root = os.fsencode(path)
     # Each directory waits with the identities of those above it, which is how a loop shows.
     waiting = [(b"", {_identity(os.stat(root))})]
@@ -26,25 +46,29 @@ def read_folder(path: str | os.PathLike[str], base_url: Url, context: Context) -
         except OSError as error:
             if not directory:
                 raise
+            contents.unread.append(base_url.path + directory)
             context.reject(printable(os.path.join(root, directory)), error.strerror)
             continue
         for name in names:
             full_path = os.path.join(root, directory + name)
-            place = printable(full_path)
+            place, served_at = printable(full_path), base_url.path + directory + name
             try:
                 if os.path.islink(full_path) and not os.path.exists(full_path):
                     context.tell(f"{place}: skipped: the link leads nowhere")
                     continue
                 status = os.stat(full_path)
                 if stat.S_ISREG(status.st_mode):
+                    contents.files.add(hash(served_at))
                     yield _measure(full_path, base_url.child(directory + name), place)
                 elif not stat.S_ISDIR(status.st_mode):
                     context.tell(f"{place}: skipped: not a regular file")
                 elif _identity(status) in ancestors:
+                    contents.unread.append(served_at + b"/")
                     context.tell(f"{place}: skipped: the link leads back to a folder above it")
                 else:
                     waiting.append((directory + name + b"/", ancestors | {_identity(status)}))
             except (OSError, InvalidValue) as error:
+                contents.unread.append(served_at + b"/")
                 context.reject(place, getattr(error, "strerror", error))
 
 

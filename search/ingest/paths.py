@@ -1,10 +1,14 @@
 """Formats that give a path, and no host."""
 
 import re
+from collections.abc import Iterable, Mapping
+from typing import Any
 
-from search.ingest.context import Context, NeedsOption
+from search.ingest.context import NeedsOption
+from search.ingest.rows import read_row
 from search.ingest.source import Source
 from search.values import InvalidValue
+from search.values.record import Record
 from search.values.text import quoted
 from search.values.urls import Url
 
@@ -17,22 +21,63 @@ def base_url_of(source: Source, kind: str) -> Url:
     return source.context.base_url
 
 
-def url_of_path(path: str, base_url: Url, context: Context, top: str = "") -> Url:
-    """`top` is the folder that the source was made in, if it says."""
-    if _ON_WINDOWS.match(path):
-        path = path.replace("\\", "/")
-    prefix = (context.strip_prefix or top).replace("\\", "/").removesuffix("/") + "/"
-    path = path.removeprefix("./")
-    if prefix != "/" and path.startswith(prefix.removeprefix("./")):
-        path = path.removeprefix(prefix.removeprefix("./"))
-    elif context.strip_prefix and prefix != "/":
-        raise InvalidValue(f"{quoted(path)} is not under {quoted(context.strip_prefix)}")
-    elif re.match("/|[A-Za-z]:/", path):
-        context.note("Absolute paths are kept whole under the base URL; see --strip-prefix.")
-    try:
-        url = base_url.child(path.lstrip("/").encode("utf-8", "surrogateescape"))
-    except UnicodeEncodeError:
-        raise InvalidValue(f"{quoted(path)} holds a broken Unicode character") from None
-    if not url.name or not base_url.contains(url):
-        raise InvalidValue(f"{quoted(path)} is not a file under the base URL")
-    return url
+class Paths:
+    """Makes records of one source's rows, each of which has a path under the base URL."""
+
+    def __init__(self, source: Source, kind: str, first_paths: Iterable[str] | None = None) -> None:
+        """`first_paths` show whether a backslash separates folders. Without them, it never does."""
+        self._source, self._context = source, source.context
+        self._base_url = base_url_of(source, kind)
+        self._is_from_windows = first_paths is not None and _is_from_windows(
+            set(first_paths), has_crlf="\r\n" in source.head
+        )
+        self._may_be_from_windows = first_paths is not None
+        self.top = ""
+        """The folder that the source was made in, if it says."""
+
+    def record(
+        self, place: str, path: str, values: Mapping[str, Any], *, is_literal: bool = False
+    ) -> Record | None:
+        """A bad row is rejected, and gives None. `is_literal`: its backslashes are in names."""
+        if "\\" in path and self._may_be_from_windows and not is_literal:
+            if self._is_from_windows:
+                path = path.replace("\\", "/")
+            else:
+                self._context.note(
+                    f"{self._source.name}: it does not seem to be from Windows, "
+                    "so a backslash is taken as part of a name"
+                )
+        try:
+            url = self._url_of(path)
+        except InvalidValue as error:
+            self._context.reject(place, error)
+            return None
+        return read_row({**values, "url": str(url)}, self._context, place)
+
+    def _url_of(self, path: str) -> Url:
+        context, base_url = self._context, self._base_url
+        prefix = (context.strip_prefix or self.top).replace("\\", "/").removesuffix("/") + "/"
+        path = path.removeprefix("./")
+        if prefix != "/" and path.startswith(prefix.removeprefix("./")):
+            path = path.removeprefix(prefix.removeprefix("./"))
+        elif context.strip_prefix and prefix != "/":
+            raise InvalidValue(f"{quoted(path)} is not under {quoted(context.strip_prefix)}")
+        elif re.match("/|[A-Za-z]:/", path):
+            context.note("Absolute paths are kept whole under the base URL; see --strip-prefix.")
+        try:
+            url = base_url.child(path.lstrip("/").encode("utf-8", "surrogateescape"))
+        except UnicodeEncodeError:
+            raise InvalidValue(f"{quoted(path)} holds a broken Unicode character") from None
+        if not url.name or not base_url.contains(url):
+            raise InvalidValue(f"{quoted(path)} is not a file under the base URL")
+        return url
+
+
+def _is_from_windows(paths: set[str], *, has_crlf: bool) -> bool:
+    """Line ends are the weakest evidence, since editors and version control change them."""
+    if any(map(_ON_WINDOWS.match, paths)):
+        return True
+    with_backslash, with_slash = (sum(mark in path for path in paths) for mark in "\\/")
+    if with_slash:
+        return has_crlf and with_backslash >= with_slash
+    return has_crlf or with_backslash > 1

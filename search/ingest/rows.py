@@ -11,10 +11,10 @@ from search.values.countries import parse_country
 from search.values.hashes import Hashes, parse_hash
 from search.values.hosts import parse_address, parse_asn, parse_organization
 from search.values.media_types import parse_media_type
-from search.values.record import RECORD_KEYS, HostFacts, Record, Status, parse_status
+from search.values.record import RECORD_KEYS, HostFacts, Record, Refusal, Status, parse_status
 from search.values.sizes import parse_size
 from search.values.text import quoted, storable
-from search.values.times import DAY_SECONDS, AmbiguousDate, DateOrder, parse_time
+from search.values.times import DAY_SECONDS, AmbiguousDate, DateOrder, format_iso, now, parse_time
 from search.values.urls import Url, parse_url
 
 T = TypeVar("T")
@@ -38,6 +38,8 @@ _BLANKS = {"", "-", "\\N", "null", "NULL", "None", "nan", "NaN", "N/A", "n/a", "
 _NO_COUNTRY = {"EU", "AP", "A1", "A2", "O1", "T1", "XX", "ZZ", "--", "UNKNOWN"}
 # A date that has lost its cell format is a count of days. These span 1954 to 2091.
 _SPREADSHEET_DAYS = re.compile(r"[2-6][0-9]{4}(?:[.,][0-9]+)?")
+# How MySQL and some other tools write an unknown time.
+_ZERO_DATE = re.compile(r"0[-0/.:T +]*(?:Z|UTC)?")
 _DAYS_BEFORE_1970 = 25569
 _TRUTHS = {
     **dict.fromkeys(["true", "t", "yes", "y", "1", "1.0"], True),
@@ -55,17 +57,21 @@ def note_ignored(context: Context, source_name: str, heading: str) -> None:
     context.note(f"{source_name}: {quoted(heading)} is not a key of the record, and is ignored")
 
 
-def read_row(row: Mapping[str, Any], context: Context, place: str) -> Record | None:
-    """A bad row is rejected, and gives None."""
+def read_row(
+    row: Mapping[str, Any], context: Context, place: str, order: DateOrder | None = None
+) -> Record | None:
+    """A bad row is rejected, and gives None. `order` is what the file's other dates show."""
     try:
-        return to_record(row, context, place)
+        return to_record(row, context, place, order)
     except InvalidValue as error:
         context.reject(place, error)
         return None
 
 
-def to_record(row: Mapping[str, Any], context: Context, place: str = "") -> Record:
-    get, order = row.get, context.date_order
+def to_record(
+    row: Mapping[str, Any], context: Context, place: str = "", order: DateOrder | None = None
+) -> Record:
+    get, order = row.get, context.date_order or order
     url = _read("url", get("url"), parse_url) or _url_from_parts(row, context)
     if not url.name and not url.query:
         raise InvalidValue(f"url: {quoted(url)} is a directory, not a file; `crawl` can read it")
@@ -74,12 +80,13 @@ def to_record(row: Mapping[str, Any], context: Context, place: str = "") -> Reco
         facts = _facts(
             get("ip"), get("country_code"), get("country"), get("asn"), get("organization")
         )
-        mime, size_is_exact, modified_is_exact, status, is_unlisted = _labels(
+        mime, size_is_exact, modified_is_exact, status, is_unlisted, refusal = _labels(
             get("mime"),
             get("size_is_exact"),
             get("modified_is_exact"),
             get("status"),
             get("unlisted"),
+            get("refused"),
         )
         modified = _time("modified", get("modified"), order)
     except TypeError:
@@ -88,7 +95,7 @@ def to_record(row: Mapping[str, Any], context: Context, place: str = "") -> Reco
             _single(key, get(key))
         raise
     size, size_has_no_unit = _read("size", get("size"), parse_size) or (None, True)
-    return Record(
+    record = Record(
         url=url,
         facts=facts,
         hashes=Hashes(
@@ -105,9 +112,24 @@ def to_record(row: Mapping[str, Any], context: Context, place: str = "") -> Reco
         last_seen=context.started if last_seen is None else last_seen,
         status=status,
         is_unlisted=is_unlisted,
+        refusal=None if status == Status.REPLACED else refusal,
         is_dated=first_seen is not None,
         source=place,
     )
+    if record.last_seen > context.started:
+        _bring_back_to_now(record, context)
+    return record
+
+
+def _bring_back_to_now(record: Record, context: Context) -> None:
+    """No later record could ever change a file that was last seen in the future."""
+    stated, latest = record.last_seen, now()
+    if stated > latest + DAY_SECONDS:
+        cause = f"{format_iso(stated)} is in the future, so the time of the import is stored"
+        context.report_gap(record.source, f"last_seen: {cause}")
+    elif stated > latest:
+        context.note("Times of sightings that lie up to a day ahead are stored as now.")
+    record.first_seen, record.last_seen = min(record.first_seen, latest), min(stated, latest)
 
 
 def _read(key: str, value: Any, parse: Callable[[str], T]) -> T | None:
@@ -136,14 +158,15 @@ def _facts(ip: Any, code: Any, country: Any, asn: Any, organization: Any) -> Hos
 
 @_remembered
 def _labels(
-    mime: Any, size_is_exact: Any, modified_is_exact: Any, status: Any, unlisted: Any
-) -> tuple[str | None, bool, bool, Status, bool | None]:
+    mime: Any, size_is_exact: Any, modified_is_exact: Any, status: Any, unlisted: Any, refused: Any
+) -> tuple[str | None, bool, bool, Status, bool | None, Refusal | None]:
     return (
         _read("mime", mime, parse_media_type),
         _read("size_is_exact", size_is_exact, _truth) is not False,
         _read("modified_is_exact", modified_is_exact, _truth) is not False,
         _read("status", status, parse_status) or Status.PRESENT,
         _read("unlisted", unlisted, _truth),
+        Refusal.LISTED if _read("refused", refused, _truth) else None,
     )
 
 
@@ -158,7 +181,9 @@ def _span(first: Any, last: Any, order: DateOrder | None) -> tuple[int | None, i
 
 @_remembered
 def _time(key: str, value: Any, order: DateOrder | None) -> int | None:
-    def seconds(text: str) -> int:
+    def seconds(text: str) -> int | None:
+        if _ZERO_DATE.fullmatch(text):
+            return None
         if _SPREADSHEET_DAYS.fullmatch(text):
             return round((float(text.replace(",", ".")) - _DAYS_BEFORE_1970) * DAY_SECONDS)
         return parse_time(text, order).seconds

@@ -4,13 +4,14 @@ import io
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import cast
 
 from search.ingest.context import Context, NeedsOption, Unreadable
-from search.ingest.folder import read_folder
+from search.ingest.folder import Contents, read_folder
 from search.ingest.formats import read_records
 from search.ingest.source import Source
+from search.ingest.sync import mark_as_gone
 from search.store.importing import write_all
 from search.store.writer import Counts, Writer
 from search.values.record import Record
@@ -24,9 +25,14 @@ class Outcome:
     unreadable: int
     """How many sources could not be read to their end."""
     needs_option: bool = False
+    gaps: int = 0
+    """What was missed or had to be altered, apart from rejected rows."""
+    gone: int | None = None
+    """How many files were marked as gone, where that was asked for."""
 
     def __str__(self) -> str:
-        return f"{self.counts}, {self.rejected:,} rejected"
+        gone = "" if self.gone is None else f", {self.gone:,} gone"
+        return f"{self.counts}, {self.rejected:,} rejected{gone}"
 
 
 def ingest(
@@ -34,13 +40,23 @@ def ingest(
     context: Context,
     *,
     dry_run: bool = False,
+    syncs: bool = False,
     progress: Callable[[int], None] = lambda rows: None,
 ) -> Outcome:
+    """With `syncs`, the paths are folders, and what none of them holds is marked as gone."""
+    contents = Contents()
     names = ("standard input" if path == "-" else printable(path) for path in paths)
     sources = (
-        (name, _from_path(path, name, context)) for path, name in zip(paths, names, strict=True)
+        (name, _from_path(path, name, context, contents))
+        for path, name in zip(paths, names, strict=True)
     )
-    return _write(sources, context, dry_run, progress, all(map(_is_regular_file, paths)))
+    outcome = _write(sources, context, dry_run, progress, all(map(_is_regular_file, paths)))
+    if not (syncs and context.base_url):
+        return outcome
+    if outcome.unreadable:
+        context.tell("Nothing was marked as gone, since a folder could not be read.")
+        return outcome
+    return replace(outcome, gone=mark_as_gone(context.base_url, contents, dry_run=dry_run))
 
 
 def _is_regular_file(path: str) -> bool:
@@ -78,16 +94,22 @@ def _write(
     writer = Writer(context.tell, dry_run=dry_run)
     write_all(writer, read_all(), reads_ahead=reads_ahead)
     needs_option = any(isinstance(error, NeedsOption) for error in failures)
-    return Outcome(writer.finish(), context.rejected, len(failures), needs_option)
+    counts = writer.finish()
+    if writer.still_refused:
+        context.tell(
+            f"Files that stay refused, as their own URLs last answered: {writer.still_refused:,}. "
+            "The next scan asks again."
+        )
+    return Outcome(counts, context.rejected, len(failures), needs_option, context.gaps)
 
 
-def _from_path(path: str, name: str, context: Context) -> Iterator[Record]:
+def _from_path(path: str, name: str, context: Context, contents: Contents) -> Iterator[Record]:
     if path == "-":
         yield from _from_stream(name, cast(io.BufferedIOBase, sys.stdin.buffer), context)
     elif os.path.isdir(path):
         if context.base_url is None:
             raise NeedsOption("a folder needs --base-url, the URL at which it is served")
-        yield from read_folder(path, context.base_url, context)
+        yield from read_folder(path, context.base_url, context, contents)
     else:
         with open(path, "rb") as stream:
             yield from _from_stream(name, stream, context)

@@ -19,7 +19,15 @@ if sys.version_info >= (3, 14):
 else:
     from backports import zstd
 
-__all__ = ["MAX_EXPANSION", "MAX_LINE_BYTES", "Line", "Source", "first_lines", "zstd"]
+__all__ = [
+    "MAX_EXPANSION",
+    "MAX_LINE_BYTES",
+    "Line",
+    "Source",
+    "first_lines",
+    "is_nul_separated",
+    "zstd",
+]
 
 MAX_LINE_BYTES = 2**20
 MAX_EXPANSION = 200
@@ -88,7 +96,14 @@ def _peek(stream: io.BufferedIOBase, packed: Any = None) -> tuple[bytes, io.Buff
 
 def first_lines(head: str, count: int) -> list[str]:
     """Those that are not blank, for telling a format."""
-    return [line for line in re.split("[\r\n]+", head, maxsplit=count + 50) if line.strip()][:count]
+    return [line for line in re.split("[\r\n\0]+", head, maxsplit=count + 50) if line.strip()][
+        :count
+    ]
+
+
+def is_nul_separated(head: str) -> bool:
+    """As from `sha256sum -z` or `find -print0`, where a line break is part of a name."""
+    return "\0\0" not in head and head.count("\0") > head.rstrip("\r\n").count("\n")
 
 
 class Source:
@@ -124,9 +139,9 @@ class Source:
         text = io.TextIOWrapper(self._stream, self._encoding, self._errors, newline="")
         number = 0
         try:
-            while line := text.readline(MAX_LINE_BYTES + 2):
+            for line in _nul_separated(text) if is_nul_separated(self.head) else _lines(text):
                 number += 1
-                if len(line) > MAX_LINE_BYTES // 4 and _is_too_long(line, text):
+                if line is None:
                     self.context.reject(self.place(number), "the line is over the limit of 1 MB")
                 elif line.isascii():
                     yield Line(number, line)
@@ -173,6 +188,22 @@ class Source:
             f"{self.name}: not UTF-8, so read as Windows-1252; if that is wrong, give --encoding"
         )
         return _UNDECODED.sub(lambda m: bytes([ord(m[0]) & 0xFF]).decode("cp1252", "replace"), line)
+
+
+def _lines(text: IO[str]) -> Iterator[str | None]:
+    """None stands for a line that is over the limit."""
+    while line := text.readline(MAX_LINE_BYTES + 2):
+        yield None if len(line) > MAX_LINE_BYTES // 4 and _is_too_long(line, text) else line
+
+
+def _nul_separated(text: IO[str]) -> Iterator[str | None]:
+    """Like `_lines`. Each ends in a line feed, in place of its NUL."""
+    rest = ""
+    while piece := text.read(_HEAD_BYTES):
+        *lines, rest = (rest[: MAX_LINE_BYTES + 1] + piece).split("\0")
+        yield from (f"{line}\n" if len(line) <= MAX_LINE_BYTES else None for line in lines)
+    if rest.strip():
+        yield rest if len(rest) <= MAX_LINE_BYTES else None
 
 
 def _is_too_long(line: str, text: IO[str]) -> bool:

@@ -1,16 +1,24 @@
-"""Reading what a directory's page lists: HTML, JSON or S3's XML. No network, and no database."""
+"""Reading what a directory's page lists: HTML, JSON or XML. No network, and no database."""
 
 import re
 from typing import Protocol
 
-from search.listings.bucket import BucketReader
+from search.listings.azure import AzureReader
 from search.listings.entries import Page
 from search.listings.html import HtmlReader
 from search.listings.json_array import JsonReader
+from search.listings.nginx_xml import NginxXmlReader
+from search.listings.s3 import S3Reader
 from search.values.times import DateOrder
 from search.values.urls import Url
 
 _HEAD_BYTES = 1024
+_XML_ROOT = re.compile(rb"(?:<[?!][^>]*>\s*)*<(?:\w+:)?(\w+)")
+_XML_READERS = {
+    b"ListBucketResult": S3Reader,
+    b"EnumerationResults": AzureReader,
+    b"list": NginxXmlReader,
+}
 
 
 class _Reader(Protocol):
@@ -39,8 +47,8 @@ class ListingReader:
         head = self._head.removeprefix(b"\xef\xbb\xbf").lstrip()
         if re.match(rb"\[\s*[{\]]", head):
             self._reader = JsonReader(self._url)
-        elif re.match(rb"(?:<[?!][^>]*>\s*)*<(?:\w+:)?ListBucketResult", head):
-            self._reader = BucketReader(self._url)
+        elif (root := _XML_ROOT.match(head)) and root[1] in _XML_READERS:
+            self._reader = _XML_READERS[root[1]](self._url)
         else:
             self._reader = HtmlReader(self._url, self._date_order)
         self._reader.feed(head)

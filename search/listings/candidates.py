@@ -1,13 +1,16 @@
 """The rows of an HTML page to possible entries, each with the size and time of its row."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from search.listings import columns
 from search.listings.columns import Columns
-from search.listings.entries import Entry
-from search.listings.links import EXTENSION, Links, Target, Way, shows
+from search.listings.entries import EXTENSION, Entry, is_named_like_a_page, is_size_of_directory
+from search.listings.gaps import Gaps
+from search.listings.links import Links, Target, Way, shows
 from search.listings.rows import Link, Part, Row
+from search.values.urls import Url
 
 _MAX_PARTS_OF_ONE_ENTRY = 20
 _PARTS_AFTER_A_NAME = 6
@@ -35,23 +38,33 @@ class _Found(NamedTuple):
 
 
 class Candidates:
-    def __init__(self, links: Links) -> None:
-        self.by_name: dict[tuple[Way, bytes], Candidate] = {}
-        self._links = links
+    def __init__(self, links: Links, gaps: Gaps) -> None:
+        self.by_name: dict[tuple[Way, bytes | Url], Candidate] = {}
+        self.has_header = False
+        """Some row names the columns of a listing."""
+        self._links, self._gaps = links, gaps
         self._size_column: tuple[int, str] | None = None
         self._time_column: int | None = None
 
     def read(self, row: Row) -> None:
-        found = [
-            _Found(index, link, target)
+        links = [
+            (index, link, self._links.target(link))
             for index, part in enumerate(row)
             for link in part.cells
-            if isinstance(link, Link) and (target := self._links.target(link))
+            if isinstance(link, Link)
         ]
+        found = [_Found(index, link, target) for index, link, target in links if target]
         if not found:
-            self._read_header(row[:_MAX_PARTS_OF_ONE_ENTRY])
-            self._read_opaque(row[:_MAX_PARTS_OF_ONE_ENTRY])
+            self._read_other(row, [link for _, link, _ in links])
             return
+        if row[0].column is None:
+            for part in row:
+                self._gaps.read_text(c for c in part.cells if isinstance(c, str) and " " in c)
+        for _, link, target in links:
+            if not target and not any(
+                text.encode().startswith(found[0].target.name) for text in link.texts
+            ):
+                self._gaps.read_link(link, Columns())
         _, link, main = max(found, key=lambda each: each.target.shows_name)
         if len(row) < _MAX_PARTS_OF_ONE_ENTRY and all(_belongs_to(main, f.target) for f in found):
             # Where a script has a page about the file and also a download, the latter is the file.
@@ -67,7 +80,22 @@ class Candidates:
             parts = row[index : min(end, index + _PARTS_AFTER_A_NAME)]
             self._add(target, link, parts if is_alone else [Part([link])])
 
+    def _read_other(self, row: Row, links: list[Link]) -> None:
+        """A header, a notice, or an entry whose link does not show what it is."""
+        self._gaps.read_text(_texts(row))
+        row = row[:_MAX_PARTS_OF_ONE_ENTRY]
+        self._read_header(row)
+        if not self._read_opaque(row):
+            # What a link says first is a name, though it may look like a size.
+            name = next((link.texts[0] for link in links if link.texts), None)
+            found = self._columns([text for text in _texts(row) if text is not name], row)
+            self._gaps.read_row(row, links, found)
+
     def _read_header(self, row: Row) -> None:
+        texts = _texts(row)
+        self.has_header |= any(map(columns.is_name_heading, texts)) and any(
+            columns.size_heading(text) is not None for text in texts
+        )
         for part in (part for part in row if part.cells):
             text = " ".join(c if isinstance(c, str) else " ".join(c.texts) for c in part.cells)
             if part.column is None:
@@ -77,14 +105,15 @@ class Candidates:
             elif columns.is_modified_heading(text):
                 self._time_column = part.column
 
-    def _read_opaque(self, row: Row) -> None:
+    def _read_opaque(self, row: Row) -> bool:
         """A row with a size and a time is an entry, even if its link does not show of what."""
         for link in (cell for part in row for cell in part.cells if isinstance(cell, Link)):
             if target := self._links.opaque_target(link):
                 found = self._columns(_cells(row, link, target)[0], row)
                 if found.size is not None and found.time:
-                    self._add(target, link, row)
-                    return
+                    self._add(target, link, row, is_opaque=True)
+                    return True
+        return False
 
     def _columns(self, cells: list[str], parts: list[Part]) -> Columns:
         time = next((part.machine_time for part in parts if part.machine_time), None)
@@ -102,14 +131,21 @@ class Candidates:
                 found.size, found.size_is_exact = stated_size
         return found
 
-    def _add(self, target: Target, link: Link, parts: list[Part]) -> None:
+    def _add(
+        self, target: Target, link: Link, parts: list[Part], *, is_opaque: bool = False
+    ) -> None:
         cells, shows_name = _cells(parts, link, target)
         found = self._columns(cells, parts)
         entry = Entry(target.url, target.name, _is_directory(target, link, parts, found))
         if not entry.is_directory:
             entry.size, entry.size_is_exact = found.size, found.size_is_exact
+            entry.may_be_directory = target.is_directory is None and is_size_of_directory(
+                found.size
+            )
         new = Candidate(entry, target.way, link.setting, link.is_navigation, shows_name, found.time)
-        old = self.by_name.get(key := (target.way, target.name))
+        # Files in other directories, or behind numbered links, can share a name.
+        key = (target.way, target.url if is_opaque or target.way is Way.ELSEWHERE else target.name)
+        old = self.by_name.get(key)
         # An entry may also be linked from an icon or a banner. Its own row is the one to keep.
         if old is None or (new.has_columns, new.shows_name) > (old.has_columns, old.shows_name):
             self.by_name.pop(key, None)
@@ -128,8 +164,12 @@ def _cells(parts: list[Part], link: Link, target: Target) -> tuple[list[str], bo
     for cell in (cell for part in parts for cell in part.cells):
         if cell is link:
             cells.append(columns.NAME)
-        # A link that holds several things may hold the columns too.
-        texts = [cell] if isinstance(cell, str) else cell.texts if cell.texts[1:] else []
+        # A link may hold the columns too, or each column may be a link to the entry.
+        if isinstance(cell, str):
+            texts = [cell]
+        else:
+            is_column = cell is not link and cell.href == link.href
+            texts = cell.texts if cell.texts[1:] or is_column else []
         for text in texts:
             if not shows_name and shows(text, target.name):
                 shows_name = True
@@ -138,8 +178,13 @@ def _cells(parts: list[Part], link: Link, target: Target) -> tuple[list[str], bo
     return cells, shows_name
 
 
+def _texts(parts: Iterable[Part]) -> list[str]:
+    cells = (cell for part in parts for cell in part.cells)
+    return [text for cell in cells for text in ([cell] if isinstance(cell, str) else cell.texts)]
+
+
 def _cells_at(parts: list[Part], column: int) -> list[str]:
-    return [c for part in parts if part.column == column for c in part.cells if isinstance(c, str)]
+    return _texts(part for part in parts if part.column == column)
 
 
 def _is_directory(target: Target, link: Link, parts: list[Part], found: Columns) -> bool:
@@ -148,6 +193,8 @@ def _is_directory(target: Target, link: Link, parts: list[Part], found: Columns)
     if found.says_directory or any(text.endswith("/") for text in link.texts[:1]):
         return True
     # Icons and classes are often wrong, so they count only where nothing says otherwise.
-    has_extension = bool(EXTENSION.search(target.name))
-    is_like_a_file = has_extension and (target.way is not Way.SCRIPT or found.size is not None)
+    has_own_size = found.size is not None and not is_size_of_directory(found.size)
+    is_like_a_file = (has_own_size and EXTENSION.search(target.name)) or (
+        target.way is Way.CHILD and is_named_like_a_page(target.name)
+    )
     return not is_like_a_file and any(part.looks_like_folder for part in parts)

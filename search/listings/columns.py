@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from search.values import InvalidValue
 from search.values.sizes import parse_size
-from search.values.times import TIME_PATTERN, DateOrder, parse_time
+from search.values.times import TIME_PATTERN, DateOrder, order_shown_by, parse_time, with_year_first
 
 NAME = "\0"
 """Stands among the cells where the entry's link does."""
@@ -17,7 +17,6 @@ _TIME = re.compile(rf"(?<![\w.])(?:{TIME_PATTERN.pattern})(?![0-9:])", TIME_PATT
 _YEARLESS = re.compile(
     r"\b(?:[A-Za-z]{3} +[0-9]{1,2}|[0-9]{1,2} [A-Za-z]{3}) +[0-9]{1,2}:[0-9]{2}\b"
 )
-_YEAR_LAST = re.compile(r"([A-Za-z]{3} +[0-9]{1,2}) ([0-9:]{8} (?:UTC|GMT)) ([0-9]{4})")
 _CLOCK = re.compile(r"[0-9]{1,2}:[0-9]{2}(?::[0-9]{2})?(?: [AP]M)?")
 _HALF_FIRST = re.compile("(?:(오전|上午|午前)|오후|下午|午後) ?([0-9:]+)")
 _NUMBER = r"[0-9]{1,3}(?:[ \xa0][0-9]{3})+(?:[.,][0-9]+)?|[0-9][0-9.,']*"
@@ -31,7 +30,11 @@ _SIZE_HEADING = re.compile(
     re.IGNORECASE,
 )
 _PERMISSIONS = re.compile(r"([-dl])(?:[-r][-w][-xsStT]){1,3}(?!\S)")
-_FOLDER_WORD = re.compile(r"[<\[(]?(?:dir|directory|folder|file folder)[>\])]?", re.IGNORECASE)
+_FOLDER_WORD = re.compile(
+    r"[<\[(]?(?:dir|(?:inode/|httpd/unix-)?directory|(?:file )?folder|collection|(?:datei)?ordner"
+    r"|verzeichnis|dossier|répertoire|carpeta|directorio|cartella|папка|目录|文件夹|[📁📂])[>\])]?",
+    re.IGNORECASE,
+)
 _PREFIXES = str.maketrans("КМГТ", "KMGT")
 
 
@@ -60,8 +63,8 @@ def read_columns(
         if permissions := _PERMISSIONS.match(cell):
             # In a line from `ls`, the size before "Mar 15 14:07" could pass for the day.
             cell = _YEARLESS.sub("\t", cell)
-        if "UTC" in cell or "GMT" in cell:
-            cell = _YEAR_LAST.sub(r"\1 \3 \2", cell)
+        if cell.count(":") > 1:
+            cell = with_year_first(cell)
         if columns.time and ":" not in columns.time and _CLOCK.fullmatch(cell):
             columns.time += f" {cell}"
             continue
@@ -112,6 +115,10 @@ def size_heading(text: str) -> str | None:
     return _prefix(match[1]) if match else None
 
 
+def is_name_heading(text: str) -> bool:
+    return bool(re.fullmatch(r"(?:file ?)?name\W*|files?", text, re.IGNORECASE))
+
+
 def is_modified_heading(text: str) -> bool:
     return bool(re.search("modif|changed|updated", text, re.IGNORECASE)) and len(text) < 30
 
@@ -133,10 +140,9 @@ def date_order(times: Iterable[str]) -> DateOrder | None:
     """One page writes all its dates one way, and a day past the 12th gives that way away."""
     has_half = False
     for text in times:
-        if match := re.match(r"([0-9]{1,2})[/-]([0-9]{1,2})[/-]", text):
-            if max(int(match[1]), int(match[2])) > 12:
-                return DateOrder.DAY_FIRST if int(match[1]) > 12 else DateOrder.MONTH_FIRST
-            has_half |= bool(re.search("[AP]M", text))
+        if order := order_shown_by(text):
+            return order
+        has_half |= bool(re.match(r"[0-9]{1,2}[/-][0-9]{1,2}[/-].*[AP]M", text))
     # With nothing else to go by, a twelve-hour clock means the American order, as on IIS.
     return DateOrder.MONTH_FIRST if has_half else None
 

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from search.values.urls import Url
 
 _PAGE_NAME = re.compile(rb"\.(?:[sx]?html?|php\d?|aspx?|jsp|cgi|cfm|pl|py)$", re.IGNORECASE)
+_BLOCK_BYTES = 4096
+EXTENSION = re.compile(rb"\.(?=[0-9]*[A-Za-z])[A-Za-z0-9]{1,8}$")
 
 
 @dataclass(slots=True)
@@ -19,6 +21,20 @@ class Entry:
     modified: int | None = None
     modified_is_exact: bool = False
     md5: bytes | None = None
+    md5_is_stated: bool = False
+    """False for an ETag, which only looks like an MD5."""
+    levels_below: int = 0
+    """How far under the page's own directory it lies. A bucket lists every depth on one page."""
+    may_be_directory: bool = False
+    """Its row does not say which it is, and gives a size that a file system gives a directory."""
+
+    @property
+    def has_exact_size(self) -> bool:
+        return self.size is not None and self.size_is_exact
+
+
+def is_size_of_directory(size: int | None) -> bool:
+    return size is not None and size % _BLOCK_BYTES == 0 and size <= 4 * _BLOCK_BYTES
 
 
 @dataclass
@@ -26,14 +42,25 @@ class Page:
     entries: list[Entry] = field(default_factory=list)
     is_listing: bool = False
     """False for an index page or an error page, whose links are not ours to follow."""
+    is_announced: bool = False
+    """It says that it is a listing, and does not only look like one."""
+    headings: list[str] = field(default_factory=list)
     further_pages: list[Url] = field(default_factory=list)
     is_truncated: bool = False
     """It says for certain that more is to come."""
     unread_dates: int = 0
     problem: str | None = None
     """Why the entries may not be all."""
+    unused_rows: list[str] = field(default_factory=list)
+    """A message for each row that looks like an entry, but leads to none."""
+    safer_url: Url | None = None
+    """Gives the same page with its names encoded, so that no name can break it."""
+
+
+def is_named_like_a_page(name: bytes) -> bool:
+    return bool(_PAGE_NAME.search(name))
 
 
 def directory_of(page: Url) -> Url:
     """The directory that a page is about: /pub/ for /pub/, /pub and /pub/index.php alike."""
-    return (page._replace(name=b"") if _PAGE_NAME.search(page.name) else page).as_directory()
+    return (page._replace(name=b"") if is_named_like_a_page(page.name) else page).as_directory()

@@ -6,18 +6,19 @@ from urllib.parse import unquote_to_bytes
 
 from search.listings.candidates import Candidate, Candidates
 from search.listings.columns import date_order, read_time
-from search.listings.entries import Page
+from search.listings.entries import EXTENSION, Page, is_named_like_a_page
+from search.listings.gaps import PARENT, Gaps, Stray, draws_rows
 from search.listings.links import Links, Way
 from search.listings.rows import Link, Row, RowReader
+from search.values.text import decode
 from search.values.times import DateOrder
 from search.values.urls import Url, resolve
 
 _TITLE = re.compile(
     r"\bindex of\b|\b(?:directory|folder|file) (?:listing|index|contents)\b|\blisting directory\b"
-    r"|\b(?:contents|listing|files) (?:of|for|within):? +[/<]|^\s*directory:? +/",
+    r"|\b(?:contents|listing|files) (?:of|for|within):? +[/<]|^\s*(?:directory|listing):?\s+/",
     re.IGNORECASE,
 )
-_PARENT = re.compile(r"\W*(?:to |up to )?(?:parent|higher level) (?:directory|folder)\W*", re.I)
 _OUT_OF_SERVICE = re.compile("maintenance|unavailable|just a moment|try again", re.IGNORECASE)
 
 
@@ -25,7 +26,8 @@ class HtmlReader:
     def __init__(self, url: Url, date_order: DateOrder | None) -> None:
         self._date_order = date_order
         self._links = Links(url)
-        self._candidates = Candidates(self._links)
+        self._gaps = Gaps(self._links)
+        self._candidates = Candidates(self._links, self._gaps)
         self._rows = RowReader(self._read_row)
         self._has_parent_link = False
 
@@ -38,7 +40,7 @@ class HtmlReader:
                 self._links.base = resolve(self._links.page, self._rows.base)
             self._rows.base = None
         self._has_parent_link = self._has_parent_link or any(
-            _PARENT.fullmatch(text)
+            PARENT.fullmatch(text)
             for part in row
             for link in part.cells
             if isinstance(link, Link)
@@ -50,9 +52,24 @@ class HtmlReader:
         self._rows.finish(is_whole=is_whole)
         is_announced = self._has_parent_link or self._is_titled_as_listing()
         chosen = _set_like_entries(self._within_reach(is_announced))
+        unused_rows = self._unused_rows(chosen)
+        # A table with a listing's header and no rows is an empty folder, if the page says so.
+        scripts = self._rows.scripts if self._candidates.has_header else ""
+        says_empty = not chosen and self._gaps.says_empty(scripts)
+        is_announced |= says_empty and self._candidates.has_header
         if not (is_announced or _look_like_a_listing(chosen, self._is_bare())):
             return Page(problem=self._doubt(chosen))
-        page = Page([candidate.entry for candidate in chosen], True, [*self._links.further_pages])
+        page = Page(
+            [candidate.entry for candidate in chosen],
+            is_listing=True,
+            is_announced=is_announced,
+            further_pages=[*self._links.further_pages],
+            unused_rows=unused_rows,
+            problem=self._gaps.problem(),
+            headings=self._rows.headings,
+        )
+        if not (chosen or unused_rows or says_empty) and self._may_be_drawn_by_script():
+            page.problem = "it shows no entries, but its scripts may, and they are not run"
         order = self._date_order or date_order(each.time for each in chosen if each.time)
         for candidate in chosen:
             if candidate.time:
@@ -61,12 +78,32 @@ class HtmlReader:
                 page.unread_dates += entry.modified is None
         return page
 
+    def _unused_rows(self, chosen: list[Candidate]) -> list[str]:
+        names = {candidate.entry.name for candidate in chosen}
+        for each in self._candidates.by_name.values():
+            is_page_of_site = each.is_navigation and (
+                is_named_like_a_page(each.entry.name) or not EXTENSION.search(each.entry.name)
+            )
+            is_like_an_entry = each.has_columns or (each.shows_name and not is_page_of_site)
+            if each.entry.name not in names and is_like_an_entry:
+                is_on_site = each.entry.url.host == self._links.page.host
+                name = decode(each.entry.name)
+                self._gaps.add(Stray(name, each.setting, each.has_columns, is_on_site=is_on_site))
+        return self._gaps.unused_rows({each.setting for each in chosen}, _have_columns(chosen))
+
+    def _may_be_drawn_by_script(self) -> bool:
+        # A theme loads scripts too, but leaves the server's own link to the parent.
+        loads_scripts = self._rows.loads_scripts and not self._has_parent_link
+        return loads_scripts or draws_rows(self._rows.scripts)
+
     def _doubt(self, candidates: list[Candidate]) -> str | None:
         """Why a page that is no listing does not show that there is none."""
         if any(map(_OUT_OF_SERVICE.search, self._rows.headings)):
             return "the server shows a notice that it is out of service"
         if sum(candidate.shows_name for candidate in candidates) > 1:
             return "the page links to files by name, but is not clearly a listing"
+        if self._candidates.has_header or self._gaps.has_lost_entries:
+            return "the page looks like a listing, but no entry could be read from it"
         return None
 
     def _is_titled_as_listing(self) -> bool:
@@ -94,22 +131,28 @@ class HtmlReader:
         is_script = bool(by_script) or (is_announced and bool(page.query or page.name))
 
         def counts(candidate: Candidate) -> bool:
+            if candidate.way is Way.ELSEWHERE and candidate.entry.size is not None:
+                return True
             if candidate.way is Way.CHILD or candidate.entry.name in children:
                 return candidate.way is Way.CHILD
             if candidate.way is Way.SCRIPT or candidate.entry.name in by_script:
                 return candidate.way is Way.SCRIPT
             # A script may keep its files anywhere, and a proxy may serve a listing under another
-            # path. Otherwise a link to elsewhere is someone's banner.
+            # path. Otherwise a link to elsewhere, with no size, may be someone's banner.
             is_its_file = is_script and not candidate.entry.is_directory
             return is_its_file or (candidate.has_columns and not children)
 
         return list(filter(counts, candidates))
 
 
+def _have_columns(candidates: list[Candidate]) -> bool:
+    return sum(c.has_columns for c in candidates) * 2 >= len(candidates)
+
+
 def _set_like_entries(candidates: list[Candidate]) -> list[Candidate]:
     """Those that look like an entry, and those that stand in the same elements as one."""
     # Where most have columns, a file with none is only being mentioned.
-    needs_columns = sum(c.has_columns for c in candidates) * 2 >= len(candidates)
+    needs_columns = _have_columns(candidates)
     settings = {
         c.setting
         for c in candidates

@@ -11,6 +11,7 @@ from search.listings.entries import Entry, Page, directory_of
 from search.values import InvalidValue
 from search.values.json_limits import CHUNK_BYTES, JsonLimits
 from search.values.sizes import parse_size
+from search.values.text import quoted
 from search.values.times import parse_time
 from search.values.urls import Url, resolve
 
@@ -48,7 +49,8 @@ class JsonReader:
             try:
                 self._page.entries.append(self._entry(item))
             except ValueError:
-                self._page.problem = "some of its items are not files of this directory"
+                name = item.get("name", item) if isinstance(item, dict) else item
+                self._page.unused_rows.append(f"{quoted(name)} is not a file of this directory")
         self._items.clear()
 
     def finish(self, *, is_whole: bool) -> Page:
@@ -58,6 +60,8 @@ class JsonReader:
             self._is_broken = True
         if self._is_broken:
             self._page.problem = "its JSON is broken or cut short"
+        elif self._page.unused_rows and not self._page.entries:
+            self._page.problem = "its items are not files of this directory"
         self._page.is_listing = bool(self._page.entries) or not self._page.problem
         return self._page
 

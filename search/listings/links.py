@@ -2,12 +2,13 @@
 
 import base64
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from enum import Enum, auto
 from typing import NamedTuple
-from urllib.parse import parse_qsl, quote, unquote_to_bytes
+from urllib.parse import parse_qsl, unquote_to_bytes
 
-from search.listings.entries import directory_of
+from search.listings.entries import EXTENSION, directory_of
 from search.listings.rows import Link
 from search.values.urls import Url, resolve
 
@@ -29,12 +30,12 @@ _PAGE_KEYS = {
     "token",
 }
 _SORTING = re.compile(r"sort|order|^(?:c|o|n|m|s|d|view|limit|layout|per_?page|lang)$")
+_ORDER_KEY = re.compile(r"(?:sort|order)\w*|limit|layout|per_?page")
 _REORDERS = re.compile("sort|order")
 _PATH_PARAMETER = re.compile(r";(?:jsessionid=[^/?#]*|type=[aid]$)", re.IGNORECASE)
 _NEXT = re.compile(r"\W*(?:next|more|older)\b.*|[0-9]+|[>»›→]", re.IGNORECASE)
-_NAME_WITH_URL_SYNTAX = re.compile(r"(?!mailto:)[^/:#?]+[:#?][^/=]*\.[A-Za-z0-9]{1,8}")
+_NEVER_A_NAME = re.compile(r"\?|(?:mailto|javascript|tel):|#[\w-]*$", re.IGNORECASE)
 _INDEX_PAGE = re.compile(rb"(?:index|default)\.\w+", re.IGNORECASE)
-EXTENSION = re.compile(rb"\.(?=[0-9]*[A-Za-z])[A-Za-z0-9]{1,8}$")
 
 
 class Way(Enum):
@@ -60,18 +61,41 @@ def _parameters(query: str) -> dict[str, bytes]:
     return {key.lower(): value.encode("latin-1") for key, value in pairs}
 
 
+def is_page_of_listing(url: Url) -> bool:
+    """Whether a URL is a directory's own, in whatever order and on whichever of its pages."""
+
+    def chooses_page(key: str, value: bytes) -> bool:
+        if len(key) == 1:
+            return (len(value) == 1 and value.isalpha()) or (key, value.isdigit()) == ("f", True)
+        is_number = key in _PAGE_KEYS - {"token"} and value.isdigit()
+        return is_number or key in _NAMED_FOR_DIRECTORIES or bool(_ORDER_KEY.fullmatch(key))
+
+    if url.name and not (url.query and _INDEX_PAGE.fullmatch(url.name)):
+        return False
+    return all(chooses_page(*pair) for pair in _parameters(url.query).items())
+
+
 def _segments(value: bytes) -> list[bytes]:
     return [segment for segment in re.split(rb"[/\\]", value) if segment not in (b"", b".")]
 
 
-def _tidied(link: Link) -> str:
-    """What the server meant, where it wrote a link carelessly."""
-    href, text = link.href, link.texts[0] if link.texts else ""
-    if _NAME_WITH_URL_SYNTAX.fullmatch(text) and f"/{href}".endswith(f"/{text}"):
-        # The name was not escaped at all.
-        return href.removesuffix(text) + quote(text)
+def _tidied(href: str) -> str:
+    """Without a session id, and with the slashes that a Windows server meant."""
     href = _PATH_PARAMETER.sub("", href) if ";" in href else href
     return href.replace("\\", "/") if href.startswith(("\\", ".\\")) else href
+
+
+def _careless_readings(href: str) -> Iterator[str]:
+    """What a server may have meant, if it did not escape a name or joined paths carelessly."""
+    if _NEVER_A_NAME.match(href):
+        return
+    href = href.replace("#", "%23").replace("?", "%3F")
+    yield href
+    origin = re.match(r"https?://[^/]*|", href)
+    assert origin
+    path = re.sub("//+", "/", href[origin.end() :])
+    # Without the dot, a name with a colon would be taken for a scheme.
+    yield origin[0] + path if path.startswith("/") else f"./{path}"
 
 
 def shows(text: str, name: bytes) -> bool:
@@ -100,8 +124,42 @@ class Links:
         self._asked = _parameters(page.query)
 
     def target(self, link: Link) -> Target | None:
+        """As the link is written, unless another reading gives the very child that it shows."""
+        href = _tidied(link.href)
+        written = self._target(self.base, href, link)
+        if written and written.shows_name and written.way is not Way.ELSEWHERE:
+            return written
+        # A browser reads the links on a page with no final slash from the directory above.
+        lacks_slash = self.page.name and self.base == self.directory
+        for base in [self.base, self.page] if lacks_slash else [self.base]:
+            for reading in _careless_readings(href):
+                meant = self._target(base, reading, link)
+                if meant and meant.shows_name and meant.way is Way.CHILD:
+                    return meant
+        return written
+
+    def url_of(self, link: Link) -> Url | None:
+        with suppress(ValueError):
+            return resolve(self.base, _tidied(link.href))
+        return None
+
+    def is_navigation(self, link: Link) -> bool:
+        """Whether a link with no target leads up, or to this listing in another order or page."""
+        url = self.url_of(link)
+        if url is None or url[:3] != self.page[:3] or link.href.startswith("#"):
+            return False
+        is_here_or_above = directory_of(url).contains(self.directory)
+        if url.query and is_here_or_above and url not in self.further_pages:
+            asked = {part for value in self._asked.values() for part in _segments(value)}
+            return all(
+                _SORTING.search(key) or asked.issuperset(_segments(value))
+                for key, value in _parameters(url.query).items()
+            )
+        return is_here_or_above
+
+    def _target(self, base: Url, href: str, link: Link) -> Target | None:
         try:
-            url = resolve(self.base, _tidied(link))
+            url = resolve(base, href)
         except ValueError:
             return None
         if url.query and self._is_this_script(url):
@@ -124,6 +182,7 @@ class Links:
                 return None
             return Target(url._replace(query=""), name, Way.CHILD, is_directory, shows_name)
         is_below = self.directory.contains(url) and path == url.path
+        shows_name |= is_below and _shown(link, path.removeprefix(self.directory.path))
         if shows_name and (is_below or EXTENSION.search(url.name)):
             return Target(url, name, Way.ELSEWHERE, False, True)
         if shows_name and not url.name:
@@ -133,10 +192,9 @@ class Links:
     def opaque_target(self, link: Link) -> Target | None:
         """For a row with a size and a time, whose link gives only a number: get.php?id=1."""
         name = link.texts[0].encode() if link.texts else b""
-        with suppress(ValueError):
-            url = resolve(self.base, link.href)
-            if url.query and url != self.page and EXTENSION.search(name) and b"/" not in name:
-                return Target(url, name, Way.SCRIPT, False, True)
+        url = self.url_of(link)
+        if url and url.query and url != self.page and EXTENSION.search(name) and b"/" not in name:
+            return Target(url, name, Way.SCRIPT, False, True)
         return None
 
     def _is_this_script(self, url: Url) -> bool:

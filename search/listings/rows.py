@@ -17,7 +17,10 @@ _PARTS = {"div", "p", "br", "td", "th", "dd", "section", "article", "form"}
 _INLINE = {"b", "i", "u", "font", "tt", "wbr", "mark", "sup", "abbr"}
 _HEADINGS = {"title", "h1", "h2", "h3", "caption"}
 _UNSEEN = {"script", "style", "template", "svg", "select", "textarea", "button"}
-_FOLDER = re.compile(r"(?<![a-z])(?:dir|folder|directory)(?![a-z])", re.IGNORECASE)
+_FOLDER = re.compile(
+    r"(?<![a-z])(?:dir|folder|directory)(?![a-z]|[-_](?:item|list|entry|row|table))", re.IGNORECASE
+)
+_MAX_SCRIPT_TEXT = 100_000
 _MAX_PARTS = 500
 _MAX_CELLS = 60
 _MAX_TEXT = 1000
@@ -62,6 +65,9 @@ class RowReader:
         self.opening = ""
         """The first of the text on the page."""
         self.base: str | None = None
+        self.scripts = ""
+        """The first of the text of its scripts."""
+        self.loads_scripts = False
         self._on_row = on_row
         self._row: Row = [Part()]
         self._open: list[str] = []
@@ -96,12 +102,17 @@ class RowReader:
             span = attributes.get("colspan", "")
             self._row[-1].column = self._next_column
             self._next_column += int(span[:3]) if span.isdecimal() else 1
+        elif tag in {"script", "template"}:
+            self.loads_scripts |= tag == "template" or "src" in attributes
         elif tag == "base":
             self.base = attributes.get("href")
         if attributes:
             part = self._row[-1]
             icon = attributes.get("src", "").rpartition("/")[2]
-            hints = f"{attributes.get('class', '')} {attributes.get('alt', '')} {icon}"
+            icon = attributes.get("href", "") if tag == "use" else icon
+            hints = " ".join(
+                [icon, *(attributes.get(n, "") for n in ("class", "alt", "data-type"))]
+            )
             part.looks_like_folder |= tag not in {"table", "ul"} and bool(_FOLDER.search(hints))
             part.machine_time = attributes.get("datetime", part.machine_time)
             size = attributes.get("data-size") or attributes.get("data-order")
@@ -143,6 +154,8 @@ class RowReader:
 
     def data(self, text: str) -> None:
         if self._depths["unseen"]:
+            if self._open[-1:] == ["script"] and len(self.scripts) < _MAX_SCRIPT_TEXT:
+                self.scripts += text[:_MAX_SCRIPT_TEXT]
             return
         if self._depths["heading"] and len(self.headings[-1]) < _MAX_TEXT:
             self.headings[-1] += text[:_MAX_TEXT]

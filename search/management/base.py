@@ -53,9 +53,9 @@ def number_between(lowest: int, highest: int = 2**62) -> Callable[[str], int]:
 
 
 def status_of(outcome: "Outcome") -> int:
-    if not (outcome.rejected or outcome.unreadable):
+    if not (outcome.rejected or outcome.unreadable or outcome.gaps):
         return 0
-    if outcome.counts.total:
+    if outcome.counts.total or outcome.gaps:
         return INCOMPLETE
     return BAD_USAGE if outcome.needs_option else NOTHING_READ
 

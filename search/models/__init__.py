@@ -12,7 +12,7 @@ from search.models.names import Directory, MediaType, Name
 from search.models.observation import Observation
 from search.models.suppression import Suppression
 from search.models.upload import Upload
-from search.models.watch import Difference, Scan, Target
+from search.models.watch import Difference, ListedDirectory, Scan, ScannedFile, Target
 
 __all__ = [
     "Acceptance",
@@ -30,6 +30,7 @@ __all__ = [
     "Host",
     "HostSummary",
     "Installation",
+    "ListedDirectory",
     "ListedHash",
     "Match",
     "MediaType",
@@ -42,6 +43,7 @@ __all__ = [
     "Rule",
     "SavedSearch",
     "Scan",
+    "ScannedFile",
     "Suppression",
     "Target",
     "Token",

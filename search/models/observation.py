@@ -3,12 +3,14 @@ from typing import Any
 
 from django.db import models
 
+from search.database.lookups import Like
 from search.models.catalogue import Member
 from search.models.file import File
 from search.models.host import Host
 from search.models.names import Directory, MediaType, Name
 from search.values.hashes import Hashes
 from search.values.record import Status
+from search.values.text import decode, fold
 from search.values.urls import Url
 
 # The store deletes in batches and records the change. As the only writer it also keeps the keys
@@ -24,6 +26,11 @@ USUAL_VALUES: dict[str, tuple[int, ...]] = {
     "standing": (0,),
 }
 """What nearly every row has in these columns. Only the other rows are in their indexes."""
+
+
+def in_directory(directory: bytes) -> Like:
+    """A filter for the observations under a directory, in whatever letter case."""
+    return Like(models.F("directory__folded"), (fold(decode(directory)), ""))
 
 
 class Standing(IntEnum):
@@ -64,6 +71,12 @@ class Observation(models.Model):
     media_type_is_detected = models.BooleanField()
     is_measured = models.BooleanField(help_text="It was hashed here while it had this `modified`.")
     is_unlisted = models.BooleanField("unlisted", help_text="It answers, but is no longer listed.")
+    refusal = models.SmallIntegerField(
+        null=True, help_text="How its own URL last refused it, if it did."
+    )
+    hash_is_unsure = models.BooleanField(
+        null=True, help_text="Its hash is a web archive's, and may be of compressed bytes."
+    )
     listing_key = models.BigIntegerField(
         null=True, help_text="Set once a crawl has listed it: a key of how that crawl started."
     )
@@ -109,7 +122,7 @@ class Observation(models.Model):
                     name=f"observation_{field}",
                     condition=models.Q(**{f"{field}__isnull": False}),
                 )
-                for field in ("expected", "own_sha1", "own_md5")
+                for field in ("expected", "own_sha1", "own_md5", "refusal")
             ),
             models.Index(
                 fields=["is_unlisted"],

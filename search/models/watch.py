@@ -7,8 +7,9 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
+from search.models.names import lookup_key
 from search.models.observation import Observation
-from search.values.urls import Url, parse_url
+from search.values.urls import Url, parse_given_url
 
 
 def _limit(
@@ -40,6 +41,12 @@ class Target(models.Model):
     )
     exclusions = models.TextField(
         blank=True, help_text="One a line: a name such as *.iso, or a path such as logs/old."
+    )
+    also_paths = models.TextField(
+        "also ask for",
+        blank=True,
+        help_text="Up to 100 exact paths under the URL, one a line, such as .env or "
+        "backup/db.sql. Every scan asks for them, whether or not a listing names them.",
     )
 
     hashes = models.BooleanField("hash files", default=True)
@@ -79,6 +86,9 @@ class Target(models.Model):
     lease_holder = models.CharField(max_length=100, blank=True)
     lease_until = models.DateTimeField(null=True, help_text="By the database's clock.")
     last_scan = models.ForeignKey("Scan", models.SET_NULL, null=True, related_name="+")
+    exposed_files = models.BigIntegerField(
+        default=0, help_text="Files under it that are served. It follows the index between scans."
+    )
 
     is_sample = models.BooleanField("sample", default=False, help_text="The demo's. Never scanned.")
 
@@ -94,7 +104,7 @@ class Target(models.Model):
 
     @property
     def start(self) -> Url:
-        return parse_url(self.url)
+        return parse_given_url(self.url)
 
     @property
     def next_scan(self) -> datetime | None:
@@ -141,6 +151,10 @@ class Scan(models.Model):
         return reverse("scan", args=[self.pk])
 
     @property
+    def start_key(self) -> int:
+        return lookup_key(self.url.removesuffix("/").encode())
+
+    @property
     def seconds(self) -> int:
         return self.updated - self.started
 
@@ -155,17 +169,58 @@ class Scan(models.Model):
 
     @property
     def exposed(self) -> int:
-        return int(self.counts.get("files", 0) + self.counts.get("unlisted", 0))
+        """How many files it found, less those whose URLs refused."""
+        found = self.counts.get("files", 0) + self.counts.get("unlisted", 0)
+        return int(found - self.counts.get("refused", 0))
+
+
+class ListedDirectory(models.Model):
+    """A directory whose listing a crawl has read. Later crawls return to it, linked or not."""
+
+    key = models.BigIntegerField(unique=True, help_text="Of its server, listing key and path.")
+    host_name = models.CharField(max_length=253, db_index=True)
+    url = models.TextField()
+    path = models.TextField(
+        help_text="Percent-encoded. Behind a script, the names that led to it stand for a path."
+    )
+    listing_key = models.BigIntegerField(help_text="A key of how that crawl started.")
+    last_listed = models.BigIntegerField()
+    missing_since = models.BigIntegerField(null=True)
+
+    def __str__(self) -> str:
+        return self.url
+
+
+class ScannedFile(models.Model):
+    """A file as one target's scans last saw it. The next scan's differences start from these.
+
+    The index cannot serve for that, since checks, imports and other targets change it too.
+    Crawls from the command line have no target, and are told apart by their start URL.
+    """
+
+    class State(models.IntegerChoices):
+        LISTED = 1
+        UNLISTED = 2
+        REFUSED = 3
+
+    target = models.ForeignKey(Target, models.CASCADE, null=True, related_name="scanned_files")
+    start_key = models.BigIntegerField(help_text="Of the start URL.")
+    observation = models.ForeignKey(Observation, models.CASCADE)
+    state = models.SmallIntegerField(choices=State)
+
+    def __str__(self) -> str:
+        return f"{self.get_state_display()}: {self.observation}"
 
 
 class Difference(models.Model):
-    """One thing that a scan found otherwise than the crawls before it had."""
+    """One thing that a scan found changed since the last scan of its target or URL."""
 
     class Kind(models.IntegerChoices):
         ADDED = 1
         CHANGED = 2
         GONE = 3
         UNLISTED = 4
+        REFUSED = 5
 
     scan = models.ForeignKey(Scan, models.CASCADE, related_name="differences", db_index=False)
     kind = models.SmallIntegerField(choices=Kind)

@@ -16,7 +16,7 @@ from search.packages.sources.metadata import public_url
 from search.packages.sources.pip import fetched_wheels
 from search.packages.sources.remote import open_remote
 from search.values.text import decode, printable
-from search.values.urls import parse_url
+from search.values.urls import parse_given_url
 
 _PINNED = re.compile(r"[A-Za-z0-9][\w.-]*==[\w.+!]+")
 _IN_FOLDERS = (".whl", ".conda", ".tar.bz2", "repodata.json")
@@ -74,9 +74,9 @@ def _from_path(path: Path, context: Context) -> Iterator[Build]:
 
 
 def _from_url(text: str, place: str, context: Context) -> Iterator[Build]:
-    url = parse_url(text)
+    url = parse_given_url(text)
     with open_remote(url, credentials_in(text), whole=b".json" in url.name) as (file, is_whole):
-        yield from read_builds(file, decode(url.name), place, context, str(url), is_whole)
+        yield from read_builds(file, decode(url.name), place, context, url.spelling, is_whole)
 
 
 def _from_pip(requirement: str, context: Context) -> Iterator[Build]:

@@ -12,6 +12,7 @@ from search.values.text import clean_label, quoted, whole_number
 from search.values.versions import parse_name, parse_version
 
 MAX_MANIFEST_BYTES = 128 * 2**20
+MAX_MANIFEST_LINES = 1_000_000
 _MAX_UNPACKED_BYTES = 16 * 2**30
 _ALWAYS_UNPACKED_BYTES = 64 * 2**20
 
@@ -45,6 +46,8 @@ class Build:
     url: str = ""
     members: list[Shipped] | None = None
     """None for a channel's metadata, which does not say what is inside."""
+    members_are_hashed: bool = False
+    """Their hashes are of the archive's own bytes, and not only its manifest's word."""
     is_python: bool = False
     dist_info: str = ""
 
@@ -56,6 +59,16 @@ class Build:
             value = getattr(self, field)
             if len(value) > limit or not value.isprintable():
                 raise InvalidValue(f"{quoted(value)} is not a usable {field}")
+
+
+def check_lines(name: str, count: int) -> None:
+    if count > MAX_MANIFEST_LINES:
+        raise InvalidValue(f"its {name} is over the limit of {MAX_MANIFEST_LINES:,} lines")
+
+
+def count_lines(data: bytes) -> int:
+    line_ends = data.count(b"\n") + data.count(b"\r") - data.count(b"\r\n")
+    return line_ends + (data[-1:] not in b"\r\n")
 
 
 def most_unpacked(packed_bytes: int) -> int:

@@ -6,6 +6,7 @@ from typing import Any
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from search.database import engine
+from search.database.common import update
 from search.models import File, Member, Observation, Package, PackageFile
 from search.models.names import lookup_key
 from search.packages.builds import Build, Shipped
@@ -89,7 +90,7 @@ class _Batch:
         elif row.package_id != package.pk:
             self._vacated.add(row.package_id)
 
-        is_new, before = row.version == "", _values(row)
+        is_new, had_contents, before = row.version == "", row.has_contents, _values(row)
         row.package = package
         _absorb(row, build)
         if build.members is not None and not row.has_contents:
@@ -98,9 +99,9 @@ class _Batch:
             self._add_members(row, build.members)
         elif row.pk and _values(row) != before:
             row.save()
-        return (
-            "new" if is_new else "changed" if is_reworded or _values(row) != before else "unchanged"
-        )
+        is_corrected = had_contents and build.members_are_hashed and self._correct(row, build)
+        is_changed = is_reworded or is_corrected or _values(row) != before
+        return "new" if is_new else "changed" if is_changed else "unchanged"
 
     def _package(self, channel: str, build: Build) -> tuple[Package, bool]:
         """The package, and whether it has just gained a summary. One that it has is kept."""
@@ -122,6 +123,19 @@ class _Batch:
         columns = ["package_file_id", *Shipped._fields]
         engine().insert(Member._meta.db_table, columns, [(row.pk, *member) for member in members])
         self._touched.holdings |= hosts_concerned(row)
+
+    def _correct(self, row: PackageFile, build: Build) -> bool:
+        """Replace a stale manifest's hashes with the archive's own. Return whether any differed."""
+        stored = {path: rest for path, *rest in row.members.values_list("path", "id", "sha256")}
+        members = build.members or []
+        stale = [m for m in members if m.path in stored and stored[m.path][1] != m.sha256]
+        unlisted = [member for member in members if member.path not in stored]
+        if stale or unlisted:
+            self._touched.holdings |= hosts_concerned(row)
+            rows = [(member.sha256, member.size, stored[member.path][0]) for member in stale]
+            update(Member._meta.db_table, ["sha256", "size"], rows)
+            self._add_members(row, unlisted)
+        return bool(stale or unlisted)
 
     def save(self) -> None:
         PackageFile.objects.bulk_create(row for row in self._new if row.pk is None)

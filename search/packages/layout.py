@@ -22,7 +22,7 @@ _REWRITTEN = re.compile(
     r"|^[^/]+\.data/scripts/|^python-scripts/"
 )
 _DIST_INFO = re.compile(
-    r"([A-Za-z0-9][A-Za-z0-9_.-]{0,199})-([0-9][A-Za-z0-9_.+!]{0,99})"
+    r"([A-Za-z0-9][A-Za-z0-9_.-]{0,199}?)-([0-9][A-Za-z0-9_.+!]{0,99}(?:-[0-9]+)?)"
     r"(?:\.dist-info|(?:-py[0-9.]+)?\.egg-info)"
 )
 _CACHED = re.compile(r"(.*/)__pycache__/([^/]+?)\.(?:cpython|pypy|graalpy)[^/]*\.pyc", re.DOTALL)
@@ -67,4 +67,5 @@ def source_of(path: str) -> str | None:
 
 def release_of(folder: str) -> Release | None:
     match = _DIST_INFO.fullmatch(folder)
-    return Release(name_key(match[1]), match[2]) if match else None
+    # Older tools wrote the version 1.0-1 as 1.0_1 in a folder's name.
+    return Release(name_key(match[1]), re.sub("_(?=[0-9]+$)", "-", match[2])) if match else None

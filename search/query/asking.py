@@ -22,8 +22,12 @@ CHOICES = ("with", "without")
 
 def query_from(parameters: QueryDict) -> Query:
     query, choices = read_query(parameters.get("q", "")), list(chosen(parameters))
-    if any(text.startswith("status:") for _, text, _ in choices):
-        query = replace(query, uses_status=True)
+    fields = {text.partition(":")[0] for _, text, _ in choices}
+    query = replace(
+        query,
+        uses_status=query.uses_status or "status" in fields,
+        uses_refused=query.uses_refused or "refused" in fields,
+    )
     return query.narrowed([*SearchFilters(parameters).terms(), *(term for *_, term in choices)])
 
 

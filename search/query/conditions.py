@@ -7,6 +7,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum, auto
 
+from search.values.record import Refusal, Status
+
 
 class Attribute(StrEnum):
     NAME = auto()
@@ -42,6 +44,7 @@ class Attribute(StrEnum):
     LAST_SEEN = auto()
     STATUS = auto()
     IS_UNLISTED = auto()
+    REFUSAL = auto()
     OWNER = auto()
     """Of any target that the URL lies under."""
     STANDING = auto()
@@ -166,6 +169,8 @@ Test = Equals | Between | Pattern | Regex | Known | Among | InSet
 Condition = Test | ShippedBy | Exposed | All | AnyOf | Not | Term
 
 EVERYTHING = All(())
+IS_PRESENT = Equals(Attribute.STATUS, Status.PRESENT.value)
+IS_REFUSED = Equals(Attribute.REFUSAL, Refusal.LISTED.value)
 
 
 def all_of(conditions: Iterable[Condition]) -> Condition:

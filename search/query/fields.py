@@ -235,8 +235,16 @@ SECTIONS = {
             "unlisted",
             content.UNLISTED,
             "the file",
-            "Whether it still answers, though no listing names it any more.",
+            "Whether it still answers, though no listing names it.",
             "unlisted:true",
+        ),
+        Field(
+            "refused",
+            content.REFUSED,
+            "the file",
+            "Whether it is listed, but its own URL last refused it. No rule raises such a file. "
+            "This also finds those that a check has marked as gone.",
+            "refused:true",
         ),
     ],
     "Time": [

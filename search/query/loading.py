@@ -11,7 +11,7 @@ from search.database.common import Row
 from search.database.statements import TRUE, Sql, conjunction, sql
 from search.models.names import url_name
 from search.values.hashes import EMPTY_SHA256, Hashes
-from search.values.record import Expectation, HostFacts, Record, Status
+from search.values.record import Expectation, HostFacts, Record, Refusal, Status
 from search.values.urls import Url
 from search.values.versions import Release, version_key
 
@@ -22,7 +22,7 @@ _OBSERVATIONS = """
         h.ip, h.country_code, h.asn, h.organization,
         f.sha256, coalesce(f.sha1, o.own_sha1), coalesce(f.md5, o.own_md5),
         t.name, o.size, o.size_is_exact, o.modified, o.modified_is_exact,
-        o.first_seen, o.last_seen, o.status, o.is_sample, o.is_unlisted
+        o.first_seen, o.last_seen, o.status, o.is_sample, o.is_unlisted, o.refusal
     FROM search_observation o
     LEFT JOIN search_host h ON h.id = o.host_id
     LEFT JOIN search_directory d ON d.id = o.directory_id
@@ -53,7 +53,7 @@ def load_records(ids: Collection[int], shown: Sql = TRUE) -> dict[int, Record]:
 def _record(row: Row) -> Record:
     is_https, host, port, directory, directory_bytes, name, name_bytes, query = row[4:12]
     mime, size, size_is_exact, modified, modified_is_exact = row[19:24]
-    first_seen, last_seen, status, is_sample, is_unlisted = row[24:]
+    first_seen, last_seen, status, is_sample, is_unlisted, refusal = row[24:]
     path = directory.encode() if directory_bytes is None else directory_bytes
     return Record(
         id=row[0],
@@ -72,6 +72,7 @@ def _record(row: Row) -> Record:
         status=_STATUSES[status],
         is_sample=is_sample,
         is_unlisted=is_unlisted,
+        refusal=refusal and Refusal(refusal),
     )
 
 

@@ -7,6 +7,8 @@ from difflib import get_close_matches
 
 from search.query.conditions import (
     EVERYTHING,
+    IS_PRESENT,
+    IS_REFUSED,
     Attribute,
     Condition,
     Equals,
@@ -25,7 +27,6 @@ from search.query.parser import parse
 from search.query.syntax import Clause, FieldName, Group, Value, Word
 from search.values import InvalidValue
 from search.values.hashes import kind_of_hash
-from search.values.record import Status
 from search.values.text import fold, quoted
 
 _ANYTHING = Term("the file", "is", "any file", EVERYTHING)
@@ -42,18 +43,21 @@ class Query:
     """Unmarked terms beside a + term, which LeakIX style does not filter by."""
     is_keyed: bool = False
     """It is about one host or content. The database finds those by key, and never lags."""
+    uses_refused: bool = False
+    """A check marks a refused file as gone, and a query about refusals must still find it."""
 
     @property
     def condition(self) -> Condition:
         if self.uses_status:
             return self.asked
-        return all_of([self.asked, Equals(Attribute.STATUS, Status.PRESENT.value)])
+        return all_of([self.asked, any_of([IS_PRESENT, *[IS_REFUSED] * self.uses_refused])])
 
     def narrowed(self, conditions: Iterable[Condition]) -> "Query":
         return replace(self, asked=all_of([self.asked, *conditions]))
 
     def in_words(self) -> str:
-        files = "Files" if self.uses_status else "Present files"
+        files = "Present or refused files" if self.uses_refused else "Present files"
+        files = "Files" if self.uses_status else files
         if self.asked == EVERYTHING:
             return f"All {files.lower()}."
         return f"{files} where {describe(self.asked)}."
@@ -78,13 +82,14 @@ def read_query(text: str, *, leakix_style: bool = False) -> Query:
         reader.uses_status,
         reader.is_leakix_style,
         tuple(reader.ignored),
+        uses_refused=reader.uses_refused,
     )
 
 
 class _Reader:
     def __init__(self, is_leakix_style: bool) -> None:
         self.is_leakix_style = is_leakix_style
-        self.uses_status = False
+        self.uses_status = self.uses_refused = False
         self.ignored: list[Condition] = []
 
     def group(self, group: Group) -> Condition:
@@ -135,6 +140,7 @@ class _Reader:
         if field is None:
             return _read_bare(word.value)
         self.uses_status |= field.name == "status"
+        self.uses_refused |= field.name == "refused"
         try:
             return field.read(word.value)
         except InvalidValue as error:

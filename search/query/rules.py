@@ -9,6 +9,8 @@ from django.db.models import Exists, OuterRef
 
 from search.models import Acceptance, Rule
 from search.query.conditions import (
+    IS_PRESENT,
+    IS_REFUSED,
     Accepted,
     All,
     AnyOf,
@@ -25,11 +27,14 @@ from search.query.reader import read_query
 from search.values.text import quoted
 from search.values.times import now
 
+# A file that is gone keeps its rules, so that a report can show it as fixed.
+_UNLESS_REFUSED = Not(All((IS_REFUSED, IS_PRESENT)))
+
 
 class Active(NamedTuple):
     rule: Rule
     condition: Condition
-    """What it raises: its query, less the findings that were accepted."""
+    """What it raises: its query, less refused files and the findings that were accepted."""
 
 
 def active_rules() -> list[Active]:
@@ -40,8 +45,13 @@ def active_rules() -> list[Active]:
     active = []
     for rule in rules:
         spared = [Not(InSet(Attribute.ID, Accepted(rule.pk)))] if rule.has_accepted else []
-        active.append(Active(rule, all_of([_read_in_minute(rule.query, now() // 60), *spared])))
+        active.append(Active(rule, all_of([query_of(rule), _UNLESS_REFUSED, *spared])))
     return active
+
+
+def query_of(rule: Rule) -> Condition:
+    """What the rule's query matches, with nothing spared."""
+    return _read_in_minute(rule.query, now() // 60)
 
 
 @lru_cache(maxsize=256)

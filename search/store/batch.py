@@ -87,11 +87,14 @@ class Batch:
             int(record.status),
             record.is_sample,
             bool(record.is_unlisted),
+            int(record.refusal) if record.refusal else None,
+            (record.hash_is_unsure and content is not None) or None,
             record.last_seen,
             record.is_measured,
             record.listing_key,
             is_dated=record.is_dated,
             knows_listing=record.is_unlisted is not None,
+            is_answer=record.is_answer,
         )
 
     def save(self, on_inserting: Callable[[], None] = lambda: None) -> None:
@@ -111,7 +114,7 @@ class Batch:
                     changed = {column: value for column, value, old in pairs if value != old}
                     updates[tuple(changed)].append((*changed.values(), row.id))
                     self._touched.observations.add(row.id)
-                    if changed.keys() & {"file_id", "status", "size"}:
+                    if changed.keys() & {"file_id", "status", "size", "refusal"}:
                         self._touched.holdings.add(place.host_id)
         for columns, rows in updates.items():
             update(_TABLE, columns, rows)

@@ -24,7 +24,7 @@ class Touched:
     hosts: set[int] = field(default_factory=set)
     """Those whose address, country or network changed."""
     holdings: set[int] = field(default_factory=set)
-    """Hosts on which some file came, went, changed size or turned out to be another content."""
+    """Hosts on which some file came, went, was refused, or changed in size or content."""
 
 
 FOLLOWERS: dict[str, Callable[[set[int]], None]] = {}

@@ -1,44 +1,90 @@
-"""Noting how a scan's records changed things, in the transaction that stores them."""
+"""Recording how a scan's records differ from what the previous scan of its target saw."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
+from django.db.models import F
+
 from search.database import engine
-from search.models import Difference
+from search.database.common import Row
+from search.database.lookups import AnyId
+from search.models import Difference, Scan, ScannedFile
 from search.store.history import History
 from search.store.sighting import Sighting
-from search.values.record import Status
+from search.values.record import Refusal, Status
+
+Kind, State = Difference.Kind, ScannedFile.State
+
+_TABLE = ScannedFile._meta.db_table
 
 
-class Before(NamedTuple):
-    """A URL's file, as crawls knew it. One that only an import has told of is new to them."""
+class _Seen(NamedTuple):
+    """A row of `ScannedFile`."""
 
-    row: Sighting
-    is_unlisted: bool
-
-
-def before(history: History) -> Before | None:
-    row = history.current
-    is_known = row and row.status == Status.PRESENT and row.listing_key is not None
-    return Before(row, row.is_unlisted) if row and is_known else None
+    id: int
+    observation_id: int
+    state: int
 
 
-def save_differences(scan_id: int, pairs: list[tuple[Before | None, History]]) -> None:
-    rows = [
-        (scan_id, kind.value, history.current.id)
-        for old, history in pairs
-        if history.current
-        for kind in _kinds(old, history.current)
-    ]
-    engine().insert(Difference._meta.db_table, ["scan_id", "kind", "observation_id"], rows)
+class Differences:
+    """For one batch. Make it before the batch is merged, and call `save` once that is stored."""
+
+    def __init__(self, scan: Scan, histories: Iterable[History]) -> None:
+        self._scan, self._series = scan, (scan.target_id, scan.start_key)
+        self._before = [(history, _state(history.current)) for history in histories]
+        rows = engine().select(
+            _TABLE,
+            ["target_id", "start_key", *_Seen._fields],
+            ["observation_id"],
+            [(row.id,) for history, _ in self._before for row in history.rows],
+        )
+        self._seen = {row[3]: _Seen(*row[2:]) for row in rows if row[:2] == self._series}
+
+    def save(self) -> None:
+        found: list[Row] = []
+        outdated: list[int] = []
+        updated: list[Row] = []
+        for history, indexed_state in self._before:
+            if not (current := history.current):
+                continue
+            seen = next((self._seen[r.id] for r in history.rows if r.id in self._seen), None)
+            state = _state(current)
+            if seen and (seen.observation_id, seen.state) == (current.id, state):
+                continue
+            kinds = _kinds(seen, indexed_state, current)
+            found += [(self._scan.pk, kind.value, current.id) for kind in kinds]
+            outdated += [seen.id] if seen else []
+            updated += [(*self._series, current.id, state.value)] if state else []
+        if outdated:
+            ScannedFile.objects.filter(AnyId(F("id"), outdated)).delete()
+        # A file is stored as it is listed, and may be asked for only later in the scan.
+        if refused := [row_id for _, kind, row_id in found if kind == Kind.REFUSED]:
+            self._scan.differences.filter(AnyId(F("observation_id"), refused)).delete()
+        engine().insert(_TABLE, ["target_id", "start_key", "observation_id", "state"], updated)
+        engine().insert(Difference._meta.db_table, ["scan_id", "kind", "observation_id"], found)
 
 
-def _kinds(old: Before | None, now: Sighting) -> list[Difference.Kind]:
-    if now.status != Status.PRESENT:
-        return [Difference.Kind.GONE] if old else []
-    if old is None:
-        return [Difference.Kind.ADDED]
+def _state(row: Sighting | None) -> ScannedFile.State | None:
+    """None for a file that is gone, or that the index does not have."""
+    if row and row.refusal == Refusal.LISTED:
+        return State.REFUSED
+    if row and row.status == Status.PRESENT:
+        return State.UNLISTED if row.is_unlisted else State.LISTED
+    return None
+
+
+def _kinds(seen: _Seen | None, indexed_state: int | None, now: Sighting) -> list[Difference.Kind]:
+    state = _state(now)
+    if state is None:
+        # An imported file can go before any scan has seen it.
+        return [Kind.GONE] if seen or indexed_state else []
+    was_refused = seen is not None and seen.state == State.REFUSED
+    if state == State.REFUSED:
+        return [] if was_refused else [Kind.REFUSED]
+    if seen is None or was_refused:
+        return [Kind.ADDED]
     kinds = {
-        Difference.Kind.CHANGED: old.row is not now,
-        Difference.Kind.UNLISTED: now.is_unlisted and not old.is_unlisted,
+        Kind.CHANGED: seen.observation_id != now.id,
+        Kind.UNLISTED: state == State.UNLISTED != seen.state,
     }
     return [kind for kind, applies in kinds.items() if applies]

@@ -81,13 +81,15 @@ def save_observation(record: Record, observation_id: int | None = None) -> int:
             ):
                 raise InvalidValue("the hash that you cleared belongs to the file; clear it there")
             row.file_id = new.content.id if new.content else None
-            row.own_sha1 = row.own_md5 = None
+            row.own_sha1 = row.own_md5 = row.hash_is_unsure = None
         if new.media_type_id != row.media_type_id:
             # A curator's media type holds against declared ones, as a detected type does.
             row.media_type_id, row.media_type_is_detected = new.media_type_id, bool(record.mime)
         touched.holdings |= {place.host_id, row.host_id or place.host_id}
         for column, value in place._asdict().items():
             setattr(row, column, value)
+        if row.status != new.status:
+            row.refusal = None
         for column in _EDITED_COLUMNS:
             setattr(row, column, getattr(new, column))
         row.is_measured, row.extension = False, batch.extensions[place.name_id]

@@ -12,6 +12,7 @@ class History:
 
     def __init__(self) -> None:
         self.rows: list[Sighting] = []
+        self.unsure_hashes_dropped = 0
 
     @property
     def current(self) -> Sighting | None:
@@ -22,8 +23,8 @@ class History:
 
         Content that is already history may be coming back, or may be an old line being read again.
         """
-        if new.listing_key is not None:
-            return False  # A crawl says what is there now.
+        if new.listing_key is not None or new.is_answer:
+            return False  # A crawl or a check says what is there now.
         if new.status == Status.REPLACED:
             return bool(self.rows)
         return any(row.status == Status.REPLACED and row.accounts_for(new) for row in self.rows)
@@ -67,19 +68,36 @@ class History:
 
     def _add(self, new: Sighting) -> None:
         current = self.current
+        if current and new.status != Status.REPLACED:
+            self._drop_unsure_hash(new, current)
         if new.status == Status.REPLACED:
             self._add_replaced(new, current)
         elif any(new.last_seen < row.last_seen for row in ([current] if current else self.rows)):
             self._add_past(new, [row for row in self.rows if not row.differs_from(new)])
         elif current is None:
             self.rows.append(new)
-        elif current.differs_from(new):
-            current.status = Status.REPLACED
+        else:
+            self._add_latest(new, current)
+
+    def _drop_unsure_hash(self, new: Sighting, current: Sighting) -> None:
+        """Of two hashes that do not confirm each other, drop an unsure one, or the older such."""
+        unsure = [each for each in (current, new) if each.hash_is_unsure]
+        if not (unsure and new.content and current.content):
+            return
+        rivals = self.rows if new.last_seen < current.last_seen else [current]
+        if not any(row.hashes.confirms(new.hashes) for row in rivals):
+            min(unsure, key=lambda each: each.last_seen).forget_hashes()
+            self.unsure_hashes_dropped += 1
+
+    def _add_latest(self, new: Sighting, current: Sighting) -> None:
+        new.follow_refusal_of(current)
+        if current.differs_from(new) or new.is_edit_of(current):
+            current.status, current.refusal = Status.REPLACED, None
             # It is the URL that was listed, whatever it holds.
             new.listing_key = new.listing_key or current.listing_key
             self.rows.append(new)
         else:
-            current.status = new.status
+            current.status, current.refusal = new.status, new.refusal
             current.absorb(new, is_newer=True)
 
     def _add_replaced(self, new: Sighting, current: Sighting | None) -> None:
@@ -90,7 +108,7 @@ class History:
             and new.first_seen <= current.last_seen < new.last_seen
             and not current.differs_from(new)
         ):
-            current.status = Status.REPLACED
+            current.status, current.refusal = Status.REPLACED, None
         rows = self._open_to(new)
         self._add_past(
             new, [row for row in rows if row.overlaps(new) and not row.differs_from(new)]
@@ -101,7 +119,7 @@ class History:
             row = _best_home(new, alike)
             row.absorb(new, is_newer=new.last_seen > row.last_seen)
         else:
-            new.status = Status.REPLACED
+            new.status, new.refusal = Status.REPLACED, None
             self.rows.append(new)
 
 

@@ -6,6 +6,8 @@ from typing import Any
 
 from search.store.contents import Content
 from search.values.hashes import Hashes
+from search.values.record import Refusal, Status
+from search.values.times import DAY_SECONDS, HOUR_SECONDS
 
 # Columns of the observation table, in the order of the fields below. A change in any of them
 # counts as a change of the row, as one in `last_seen` does not.
@@ -22,8 +24,12 @@ STATE_COLUMNS = (
     "status",
     "is_sample",
     "is_unlisted",
+    "refusal",
+    "hash_is_unsure",
 )
 _state = attrgetter(*STATE_COLUMNS)
+_ZONE_STEP_SECONDS = 15 * 60
+_WIDEST_ZONE_SECONDS = 14 * HOUR_SECONDS
 
 
 @dataclass(slots=True, eq=False)
@@ -41,12 +47,15 @@ class Sighting:
     status: int
     is_sample: bool
     is_unlisted: bool
+    refusal: int | None
+    hash_is_unsure: bool | None
     last_seen: int
     is_measured: bool
     listing_key: int | None
     id: int | None = None
     is_dated: bool = True
     knows_listing: bool = False
+    is_answer: bool = False
 
     @property
     def hashes(self) -> Hashes:
@@ -61,6 +70,48 @@ class Sighting:
     def differs_from(self, other: "Sighting") -> bool:
         sizes = {s.size for s in (self, other) if s.size is not None and s.size_is_exact}
         return len(sizes) > 1 or self.hashes.contradicts(other.hashes)
+
+    def was_modified_since(self, old: "Sighting") -> bool:
+        """Whether the two modification times differ by more than the way they were written."""
+        if self.modified is None or old.modified is None:
+            return False
+        if self.modified_is_exact == old.modified_is_exact:
+            return self.modified != old.modified
+        # A listing may cut a time to the minute or the day, in a zone that it does not state.
+        exact, listed = self.modified, old.modified
+        if old.modified_is_exact:
+            exact, listed = listed, exact
+        precision = 60 if listed % DAY_SECONDS else DAY_SECONDS
+        return not (
+            -_WIDEST_ZONE_SECONDS <= exact - listed < _WIDEST_ZONE_SECONDS + precision
+            and (exact - listed) % _ZONE_STEP_SECONDS < precision
+        )
+
+    def is_edit_of(self, old: "Sighting") -> bool:
+        """Whether a crawl saw a new time, with no hash to show that the content is the same."""
+        return (
+            self.listing_key is not None
+            and self.was_modified_since(old)
+            and not self.hashes.shares_a_kind_with(old.hashes)
+        )
+
+    def forget_hashes(self) -> None:
+        self.content = self.own_sha1 = self.own_md5 = self.hash_is_unsure = None
+
+    def follow_refusal_of(self, old: "Sighting") -> None:
+        """Set this sighting's refusal and status, given the current row of its URL.
+
+        A source that only names a file does not make a URL that refused it answer.
+        """
+        if not (self.is_answer or self.refusal):
+            self.refusal = old.refusal
+            if old.refusal and self.status == Status.PRESENT:
+                # A file that was deleted and then written anew has not been refused.
+                is_new_file = self.differs_from(old) or self.was_modified_since(old)
+                was_deleted = old.refusal == Refusal.MISSING and is_new_file
+                self.refusal = None if was_deleted else Refusal.LISTED.value
+        if self.refusal and old.status == Status.GONE:
+            self.status = old.status
 
     def seconds_from(self, other: "Sighting") -> int:
         return max(0, self.first_seen - other.last_seen, other.first_seen - self.last_seen)
@@ -93,6 +144,8 @@ class Sighting:
         if wins(new.media_type_id, detected, self.media_type_id, self.media_type_is_detected):
             self.media_type_id, self.media_type_is_detected = new.media_type_id, detected
         if new.content:
+            is_sure = not new.hash_is_unsure or (self.content and not self.hash_is_unsure)
+            self.hash_is_unsure = None if is_sure else True
             self._absorb_hashes(new.content.survivor())
         self.first_seen = min(self.first_seen, new.first_seen)
         self.last_seen = max(self.last_seen, new.last_seen)

@@ -6,12 +6,13 @@ from itertools import islice
 from typing import Any
 
 from search.database import engine
-from search.store import differences
+from search.models import Scan
 from search.store.batch import Batch
 from search.store.changes import catch_up, writing
+from search.store.differences import Differences
 from search.store.history import History
 from search.store.holding import Holding
-from search.values.record import Record
+from search.values.record import Record, Refusal, Status
 
 BATCH_SIZE = 2000
 _NEW_ROWS_WORTH_NEW_STATISTICS = 1000
@@ -41,11 +42,14 @@ class Writer:
         warn: Callable[[str], None] = lambda message: None,
         *,
         dry_run: bool = False,
-        scan_id: int | None = None,
+        scan: Scan | None = None,
     ) -> None:
         self.counts = Counts()
+        self.still_refused = 0
+        """Files that records named as present, but whose URLs had refused them."""
+        self.unsure_hashes_dropped = 0
         self._warn = warn
-        self._dry_run, self._scan_id = dry_run, scan_id
+        self._dry_run, self._scan = dry_run, scan
         self._held: Holding | None = None
 
     def write(self, records: Iterable[Record]) -> None:
@@ -64,17 +68,21 @@ class Writer:
         """Store one batch in one transaction. After `on_inserting`, the database works alone."""
         with writing(is_rehearsal=self._dry_run) as touched:
             batch = Batch(records, touched)
-            histories = batch.histories.values() if self._scan_id else ()
-            crawled = [(differences.before(history), history) for history in histories]
+            differences = self._scan and Differences(self._scan, batch.histories.values())
             self._merge(batch, may_hold)
             batch.save(on_inserting)
-            if self._scan_id:
-                differences.save_differences(self._scan_id, crawled)
+            if differences:
+                differences.save()
 
     def finish(self) -> Counts:
         held, self._held = self._held, None
         for records in held.release(BATCH_SIZE) if held else ():
             self.store(records, may_hold=False)
+        if self.unsure_hashes_dropped:
+            self._warn(
+                "Digests from web archives that were left out, since their URLs have another hash "
+                f"and they may be of compressed bytes: {self.unsure_hashes_dropped:,}"
+            )
         if not self._dry_run:
             if self.counts.new >= _NEW_ROWS_WORTH_NEW_STATISTICS:
                 engine().refresh_statistics()
@@ -110,6 +118,9 @@ class Writer:
                 self.counts.new += 1
                 continue
             history.add_all(sightings)
+            self.unsure_hashes_dropped += history.unsure_hashes_dropped
+            if records[-1].status == Status.PRESENT and not records[-1].refusal:
+                self.still_refused += any(row.refusal == Refusal.LISTED for row in history.rows)
 
             # Several records for one URL count as one change for each row that they affected.
             old, new = before.get(place, []), _snapshot(history)

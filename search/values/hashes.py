@@ -29,6 +29,12 @@ class Hashes(NamedTuple):
     def contradicts(self, other: "Hashes") -> bool:
         return self != other and any(a and b and a != b for a, b in zip(self, other, strict=True))
 
+    def shares_a_kind_with(self, other: "Hashes") -> bool:
+        return any(a and b for a, b in zip(self, other, strict=True))
+
+    def confirms(self, other: "Hashes") -> bool:
+        return self.shares_a_kind_with(other) and not self.contradicts(other)
+
     def filled_from(self, other: "Hashes") -> "Hashes":
         return Hashes(self.sha256 or other.sha256, self.sha1 or other.sha1, self.md5 or other.md5)
 

@@ -34,9 +34,10 @@ RECORD_KEYS = {
     "first_seen": "When this content was first seen at this URL, in UTC.",
     "last_seen": "When it was last seen there, in UTC.",
     "status": "present, gone, or replaced by other content at the same URL.",
-    "unlisted": "True for a file that still answers, though no listing names it any more.",
+    "unlisted": "True for a file that still answers, though no listing names it.",
     "packages": "The name and version of each package in the catalogue that ships this content.",
     "expected_sha256": "For an altered file, the SHA256 that its package ships at this path.",
+    "refused": "True for a file that is listed, but whose own URL last refused it.",
 }
 
 
@@ -55,6 +56,17 @@ def parse_status(text: str) -> Status:
         return Status[text.upper()]
     except KeyError:
         raise InvalidValue(f"{quoted(text)} is not present, gone or replaced") from None
+
+
+class Refusal(IntEnum):
+    """How a file's own URL last refused it. A listing or a folder cannot lift a refusal."""
+
+    LISTED = 1
+    """It refused a file that a listing or a folder names. `refused:true` finds these."""
+    DENIED = 2
+    """It answered 401 or 403 for a file that nothing names any more, but that may still exist."""
+    MISSING = 3
+    """It says that there is no such file, and nothing has named one since."""
 
 
 class HostFacts(NamedTuple):
@@ -89,6 +101,7 @@ class Record:
     modified_is_exact: bool = True
     status: Status = Status.PRESENT
     is_unlisted: bool | None = None
+    refusal: Refusal | None = None
     packages: tuple[Release, ...] = ()
     expected: Expectation | None = None
     id: int = 0
@@ -96,6 +109,10 @@ class Record:
 
     is_measured: bool = False
     """We read the content ourselves, so the hashes are certain and the media type detected."""
+    hash_is_unsure: bool = False
+    """It may be of the content as a server compressed it, so it proves no change."""
+    is_answer: bool = False
+    """Its URL was asked just now, so `refusal` takes the place of the stored one, even if None."""
     is_dated: bool = True
     """False when the source gave no time, and the time of the import stands in."""
     is_sample: bool = False
@@ -103,6 +120,10 @@ class Record:
     """Only a crawl sets it. Later crawls may ask for such a file once it is no longer listed."""
     source: str = ""
     """Where it was read, for messages: `files.csv, line 7`."""
+
+    @property
+    def is_refused(self) -> bool:
+        return self.refusal == Refusal.LISTED
 
     def as_dict(self) -> dict[str, Any]:
         """The public form, with the keys of `RECORD_KEYS`."""
@@ -128,4 +149,5 @@ class Record:
             "unlisted": bool(self.is_unlisted),
             "packages": [release._asdict() for release in self.packages],
             "expected_sha256": self.expected.sha256.hex() if self.expected else None,
+            "refused": self.is_refused,
         }

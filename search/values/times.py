@@ -20,6 +20,55 @@ _MONTHS = (
     *("august", "september", "october", "november", "december"),
 )
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}"
+# Hours ahead of UTC, for the abbreviations that have one meaning in common use.
+_ZONES = {
+    "WET": 0,
+    "WEST": 1,
+    "BST": 1,
+    "CET": 1,
+    "MET": 1,
+    "MEZ": 1,
+    "WAT": 1,
+    "CEST": 2,
+    "MEST": 2,
+    "MESZ": 2,
+    "EET": 2,
+    "SAST": 2,
+    "EEST": 3,
+    "MSK": 3,
+    "EAT": 3,
+    "PKT": 5,
+    "ICT": 7,
+    "WIB": 7,
+    "HKT": 8,
+    "SGT": 8,
+    "AWST": 8,
+    "JST": 9,
+    "KST": 9,
+    "ACST": 9.5,
+    "AEST": 10,
+    "ACDT": 10.5,
+    "AEDT": 11,
+    "NZST": 12,
+    "NZDT": 13,
+    "BRT": -3,
+    "EDT": -4,
+    "EST": -5,
+    "CDT": -5,
+    "MDT": -6,
+    "MST": -7,
+    "PDT": -7,
+    "PST": -8,
+    "AKDT": -8,
+    "AKST": -9,
+    "HST": -10,
+    "UTC": 0,
+    "GMT": 0,
+    "UT": 0,
+    "Z": 0,
+}
+_AMBIGUOUS_ZONES = ("CST", "IST", "AST")
+_ZONE = rf"(?:(?-i:{'|'.join([*_ZONES, *_AMBIGUOUS_ZONES])})|z|utc|gmt)\b"
 _PART = rf"(?:[0-9]{{1,4}}(?:st|nd|rd|th)?|{_MONTH})"
 TIME_PATTERN = re.compile(
     rf"""(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]{{0,6}},?\s+)?
@@ -28,10 +77,22 @@ TIME_PATTERN = re.compile(
     (?:(?:T|,?\s+(?:at\s+)?)
        (?P<hour>[0-9]{{1,2}}):(?P<minute>[0-9]{{2}})(?::(?P<second>[0-9]{{2}})(?:[.,][0-9]+)?)?
        (?:\s*(?P<half>[AP])\.?M\b\.?)?
-       (?P<zone>\s?(?:Z\b|UTC|GMT)?(?:(?P<sign>[+-])(?P<hours>[01][0-9])(?::?(?P<minutes>[0-5][0-9]))?)?
-          (?:\sUTC)?)
+       (?P<zone>\s?(?P<name>{_ZONE})?
+          (?:(?P<sign>[+-])(?P<hours>[01][0-9]|(?<=[TC].)[0-9])(?::?(?P<minutes>[0-5][0-9]))?
+             (?:\s{_ZONE})?)?)
     )?""",
     re.IGNORECASE | re.VERBOSE,
+)
+# As C's asctime and the date command write it: Sun Nov  6 08:49:37 1994, perhaps with a zone.
+_YEAR_LAST = re.compile(
+    rf"({_MONTH} +[0-9]{{1,2}}) "
+    rf"([0-9:]{{8}}(?: [AP]M)?(?: {_ZONE}| [+-][0-9]{{2,4}})?) ([0-9]{{4}})\b",
+    re.IGNORECASE,
+)
+# JavaScript and Java follow an offset with the zone's name.
+_NAME_AFTER_OFFSET = re.compile(r"(?<=[+-][0-9]{4}) \([\w ]+\)$|(?<=[0-9Z])\[[\w/+-]+\]$")
+_DIGITS_ONLY = re.compile(
+    r"((?:19|20)[0-9]{6})(?:[T_ -]?([0-9]{4})(?:([0-9]{2})(?:[0-9]{3})?)?(Z)?)?"
 )
 
 
@@ -61,13 +122,16 @@ def parse_time(text: str, order: DateOrder | None = None) -> Moment:
     try:
         if len(text) == 20 and text[10] == "T" and text[19] == "Z":
             return Moment(to_seconds(datetime.fromisoformat(text)))
-        if match := TIME_PATTERN.fullmatch(text):
+        if match := TIME_PATTERN.fullmatch(text) or TIME_PATTERN.fullmatch(
+            with_year_first(_NAME_AFTER_OFFSET.sub("", text))
+        ):
             return _moment(match, order)
-        if re.fullmatch(r"(?:19|20)[0-9]{6}(?:T?[0-9]{6}Z?)?", text):
-            digits = re.sub("[TZ]", "", text)
-            parsed = datetime.strptime(digits.ljust(14, "0"), "%Y%m%d%H%M%S").replace(tzinfo=UTC)
-            return Moment(to_seconds(parsed), 1 if digits[8:] else DAY_SECONDS, "Z" in text)
-        if match := re.fullmatch(r"([0-9]{9,10})(?:[0-9]{3})?(?:\.[0-9]+)?", text):
+        if match := _DIGITS_ONLY.fullmatch(text):
+            day, clock, second, zone = match.groups("")
+            span = 1 if second else 60 if clock else DAY_SECONDS
+            return Moment(_from_digits(day + clock + second), span, bool(zone))
+        if match := re.fullmatch(r"([0-9]{9,10})([0-9]{3})?(?:\.[0-9]+)?", text):
+            _refuse_if_also_a_date(text)
             return Moment(int(match[1]))
     except InvalidValue:
         raise
@@ -78,6 +142,32 @@ def parse_time(text: str, order: DateOrder | None = None) -> Moment:
     )
 
 
+def with_year_first(text: str) -> str:
+    """Move a year that follows the clock to its place before it, which `TIME_PATTERN` expects."""
+    return _YEAR_LAST.sub(r"\1 \3 \2", text)
+
+
+def _from_digits(digits: str) -> int:
+    year, *rest = (int(part) for part in re.findall("^....|..", digits.ljust(14, "0")))
+    month, day, hour, minute, second = rest
+    return to_seconds(datetime(year, month, day, hour, minute, second, tzinfo=UTC))
+
+
+def _refuse_if_also_a_date(digits: str) -> None:
+    """A count since 1970 can look like YYYYMMDDhh, or like YYMMDDhhmmss."""
+    is_far_ahead = len(digits) == 10 and digits.isdigit() and int(digits) > now() + DAY_SECONDS
+    has_milliseconds = len(digits) == 12 and digits.isdigit() and not digits.endswith("000")
+    try:
+        as_date = _from_digits(f"20{digits}" if has_milliseconds else digits)
+    except ValueError:
+        return
+    if (is_far_ahead or has_milliseconds) and 0 < as_date < now() + DAY_SECONDS:
+        raise InvalidValue(
+            f"{quoted(digits)} could be a date or a count since 1970; "
+            "write it like 2025-08-07 14:39"
+        )
+
+
 def _moment(match: re.Match[str], order: DateOrder | None) -> Moment:
     hour = int(match["hour"] or 0)
     if match["half"]:
@@ -86,11 +176,20 @@ def _moment(match: re.Match[str], order: DateOrder | None) -> Moment:
         hour = hour % 12 + (12 if match["half"].upper() == "P" else 0)
     year, month, day = _date(match, order)
     minute, second = int(match["minute"] or 0), int(match["second"] or 0)
-    offset = timedelta(hours=int(match["hours"] or 0), minutes=int(match["minutes"] or 0))
-    local = datetime(year, month, day, hour, minute, second, tzinfo=UTC)
-    utc = local + offset if match["sign"] == "-" else local - offset
+    utc = datetime(year, month, day, hour, minute, second, tzinfo=UTC) - _offset(match)
     span = 1 if match["second"] else 60 if match["minute"] else DAY_SECONDS
     return Moment(to_seconds(utc), span, bool((match["zone"] or "").strip()))
+
+
+def _offset(match: re.Match[str]) -> timedelta:
+    if match["sign"]:
+        offset = timedelta(hours=int(match["hours"]), minutes=int(match["minutes"] or 0))
+        return -offset if match["sign"] == "-" else offset
+    if match["name"] in _AMBIGUOUS_ZONES:
+        raise InvalidValue(
+            f"{quoted(match['name'])} names several time zones; give an offset, such as +05:30"
+        )
+    return timedelta(hours=_ZONES[(match["name"] or "UTC").upper()])
 
 
 def _date(match: re.Match[str], order: DateOrder | None) -> tuple[int, int, int]:
@@ -118,6 +217,14 @@ def _date(match: re.Match[str], order: DateOrder | None) -> tuple[int, int, int]
 
 class AmbiguousDate(InvalidValue):
     """A date such as 03/04/2025, read with no `DateOrder`."""
+
+
+def order_shown_by(text: str) -> DateOrder | None:
+    """The order that a date such as 25/03/2025 gives away, by a day past the 12th."""
+    match = re.match(r"\s*([0-9]{1,2})[/-]([0-9]{1,2})[/-]", text)
+    if match and max(int(match[1]), int(match[2])) > 12:
+        return DateOrder.DAY_FIRST if int(match[1]) > 12 else DateOrder.MONTH_FIRST
+    return None
 
 
 def _number(part: str) -> int:

@@ -17,6 +17,7 @@ _AUTHORITY = re.compile(r"(\[[^\]]*\]|[^:]*)(?::([0-9]{0,5}))?")
 _FILE_PARAMETER = re.compile(r"(?:^|[&;])(?:file|filename|download|dl|get|path)=([^&;]*\.[^&;]*)")
 _HAS_SCHEME = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]*:")
 _IGNORED_IN_LINKS = re.compile("[\t\r\n]")
+_STRAY_PERCENT = re.compile("%(?![0-9A-Fa-f]{2})")
 _CREDENTIALS = re.compile(r"^([^/@]*//)?.*@", re.DOTALL)
 
 
@@ -49,8 +50,16 @@ class Url(NamedTuple):
         return with_port(self.host, self.scheme, self.port)
 
     def __str__(self) -> str:
-        query = f"?{self.query}" if self.query else ""
-        return f"{self.scheme}://{self.authority}{quote_from_bytes(self.path)}{query}"
+        return self.spelt_with(None)
+
+    def spelt_with(self, encoded_path: str | None) -> str:
+        path, query = encoded_path or quote_from_bytes(self.path), self.query
+        return f"{self.scheme}://{self.authority}{path}{'?' if query else ''}{query}"
+
+    @property
+    def spelling(self) -> str:
+        """The text to request."""
+        return str(self)
 
     def as_directory(self) -> "Url":
         """This URL with its missing slash."""
@@ -65,6 +74,19 @@ class Url(NamedTuple):
     def contains(self, other: "Url") -> bool:
         """Whether `other` is this directory or lies under it, on the same origin."""
         return self[:3] == other[:3] and other.directory.startswith(self.directory)
+
+
+class GivenUrl(Url):
+    """A URL from a person or a redirect. It equals its other spellings, but is sent in its own.
+
+    To a server, `a%2Fb` and `a/b` may be two things. A changed copy has the usual spelling.
+    """
+
+    given_path: str | None = None
+
+    @property
+    def spelling(self) -> str:
+        return self.spelt_with(self.given_path)
 
 
 def with_port(host: str, scheme: str, port: int) -> str:
@@ -92,17 +114,41 @@ def parse_url(text: str) -> Url:
     return _within_limit(Url(*origin, *_split_path(raw_path or b"/"), query))
 
 
+def parse_given_url(text: str) -> GivenUrl:
+    """Like `parse_url`, but the path keeps its spelling. Only what no URL may hold is encoded."""
+    url = GivenUrl(*parse_url(text))
+    path = _STRAY_PERCENT.sub("%25", _URL.findall(text.strip())[0][2] or "/")
+    path = quote(path, safe="%!$&'()*+,/:;=@[]", errors="surrogateescape")
+    plain = b"".join(_split_path(path.encode()))
+    # Servers disagree on where an encoded dot segment leads, so it is not passed on.
+    if unquote_to_bytes(plain) == url.path:
+        url.given_path = plain.decode()
+    return url
+
+
 def resolve(base: Url, reference: str) -> Url:
-    """Where a link or a redirect leads. Python's `urljoin` drops a final semicolon."""
+    """Where a link leads."""
+    return parse_url(_joined(base, reference))
+
+
+def resolve_given(base: Url, reference: str) -> GivenUrl:
+    """Where a redirect leads, spelt as the base and the reference spell it."""
+    return parse_given_url(_joined(base, reference))
+
+
+def _joined(base: Url, reference: str) -> str:
+    # Python's `urljoin` drops a final semicolon.
     reference = _IGNORED_IN_LINKS.sub("", reference).strip(" ").partition("#")[0]
     if _HAS_SCHEME.match(reference):
-        return parse_url(reference)
-    if not reference:
-        return base
+        return reference
     if reference.startswith("//"):
-        return parse_url(f"{base.scheme}:{reference}")
-    start = {"/": b"", "?": base.path}.get(reference[0], base.directory)
-    return parse_url(f"{base.scheme}://{base.authority}{quote_from_bytes(start)}{reference}")
+        return f"{base.scheme}:{reference}"
+    if reference.startswith("/"):
+        return f"{base.scheme}://{base.authority}{reference}"
+    if not reference:
+        return base.spelling
+    page = base.spelling.partition("?")[0]
+    return (page if reference.startswith("?") else page[: page.rfind("/") + 1]) + reference
 
 
 @lru_cache(maxsize=16384)

@@ -2,13 +2,17 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import NamedTuple
+
+from packaging.version import InvalidVersion, Version
 
 from search.values import InvalidValue
 from search.values.text import quoted
 
 _NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.+-]{0,199}")
 _VERSION = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.+!-]{0,99}")
+_POST_BY_ANOTHER_NAME = re.compile(r"-[0-9]|[._-]r(?:ev)?[._-]?[0-9]|rev", re.IGNORECASE)
 _SPELLINGS = {"alpha": "a", "beta": "b", "pre": "rc", "preview": "rc"}
 # In order: 1.0.dev1 < 1.0a1 < 1.0 < 1.0+cpu < 1.0.post1 < 1.0.1.
 _DEV, _WORD, _END, _POST, _NUMBER = (bytes([n]) for n in range(1, 6))
@@ -33,6 +37,10 @@ def parse_version(text: str) -> str:
 
 def version_key(version: str) -> bytes:
     """Bytes that sort as versions do, and are equal for `2.8` and `2.8.0`."""
+    # For Python, 1.0-1 and 1.0.rev1 are 1.0.post1. A conda version has no dash.
+    if _POST_BY_ANOTHER_NAME.search(version):
+        with suppress(InvalidVersion):
+            version = str(Version(version))
     public, _, local = version.lower().removeprefix("v").partition("+")
     epoch, _, public = public.rpartition("!")
     return _encode(epoch) + _encode(public) + (_encode(local) if local else b"")

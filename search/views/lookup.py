@@ -39,6 +39,8 @@ def lookup_page(request: HttpRequest) -> HttpResponseBase:
         invalid = sum(not kind_of_hash(entry.text) for entry in form.inputs)
         left_out = f" Left out as invalid: {invalid:,}." if invalid else ""
         messages.success(request, f"Added {counted(added, 'hash', 'hashes')} to {kept}.{left_out}")
+        if form.skipped:
+            messages.info(request, form.skipped)
         return redirect("lookup")
     if (chosen := request.POST.get("format")) in ("csv", "jsonl"):
         return download("lookup", chosen, FORMATS[chosen](look_up(form.inputs)))
@@ -55,6 +57,7 @@ def lookup_page(request: HttpRequest) -> HttpResponseBase:
     context |= {
         "counts": counts,
         "answers": answers,
+        "skipped": form.skipped,
         "is_cut": len(answers) < len(form.inputs),
         "rows_shown": _ROWS_SHOWN,
         # A browser does not send a file again, and its hashes are needed for the next step.

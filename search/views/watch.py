@@ -43,7 +43,9 @@ def scans(request: HttpRequest) -> HttpResponse:
 def scan(request: HttpRequest, scan_id: int) -> HttpResponse:
     scan = get_object_or_404(recent_scans(), pk=scan_id)
     counts = scan.counts if "newly_added" in scan.counts else difference_counts(scan)
-    tabs = {kind: counts[f"newly_{kind}"] for kind in KINDS}
+    tabs = {kind: counts.get(f"newly_{kind}", 0) for kind in KINDS}
+    if not tabs["refused"] and request.GET.get("kind") != "refused":
+        del tabs["refused"]
     kind = request.GET.get("kind") or next(filter(tabs.get, tabs), "added")
     if kind not in KINDS:
         raise Http404

@@ -5,11 +5,12 @@ from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from typing import NamedTuple
 
 from django.core.exceptions import ImproperlyConfigured
 
 from search.analysis.report import Evidence, Report
-from search.crawl.files import FileReader, IsDirectory
+from search.crawl.files import FileReader, IsDirectory, refusal_in
 from search.crawl.http import Client
 from search.crawl.options import Options
 from search.crawl.responses import FetchError, Refused
@@ -20,16 +21,27 @@ from search.models.suppression import Suppressed
 from search.store import audit
 from search.store.changes import writing
 from search.store.writer import Writer
-from search.values.record import HostFacts, Record, Status
+from search.values.record import HostFacts, Record, Refusal, Status
 from search.values.times import now
 from search.values.urls import DEFAULT_PORTS, Url
 from search.watch import targets
+from search.watch.coverage import count_exposed_on
 
 CHECK_SECONDS = 25
 
-_Outcome = tuple[Check.Result, str]
-_NO_TARGET = (Check.Result.NOT_CHECKED, "no current target covers it")
-_NO_TIME = (Check.Result.NOT_CHECKED, f"the {CHECK_SECONDS} seconds ran out; check again to go on")
+
+class _Outcome(NamedTuple):
+    result: Check.Result
+    detail: str
+    refusal: Refusal | None = None
+
+
+def _not_checked(cause: object) -> _Outcome:
+    return _Outcome(Check.Result.NOT_CHECKED, str(cause))
+
+
+_NO_TARGET = _not_checked("no current target covers it")
+_NO_TIME = _not_checked(f"the {CHECK_SECONDS} seconds ran out; check again to go on")
 
 
 def check_report(report: Report, who: object) -> None:
@@ -52,13 +64,14 @@ def check_report(report: Report, who: object) -> None:
                 for (target, root), covered in jobs.items():
                     try:
                         options = targets.options_of(target)
-                        await _ask_under(root, options, suppressed, covered, outcomes)
+                        await _ask_under(target.start, root, options, suppressed, covered, outcomes)
                     except ImproperlyConfigured as error:
-                        failure = (Check.Result.NOT_CHECKED, str(error))
+                        failure = _not_checked(error)
                         outcomes.update(dict.fromkeys((r.id for r in covered), failure))
 
     asyncio.run(ask_all())
     _save(records, outcomes)
+    count_exposed_on([report.host.pk])
 
 
 def _covering(current: list[Target], url: Url) -> tuple[Target, Url] | None:
@@ -74,6 +87,7 @@ def _covering(current: list[Target], url: Url) -> tuple[Target, Url] | None:
 
 
 async def _ask_under(
+    start: Url,
     root: Url,
     options: Options,
     suppressed: Suppressed,
@@ -81,6 +95,7 @@ async def _ask_under(
     outcomes: dict[int, _Outcome],
 ) -> None:
     async with Client(options.access) as client:
+        client.spellings.learn(start)
         scope = Scope(root, client, suppressed, obeys_robots=options.obeys_robots)
         files, waiting = FileReader(client, scope, lambda count: None), iter(records)
 
@@ -95,17 +110,17 @@ async def _ask(record: Record, options: Options, scope: Scope, files: FileReader
     url = record.url
     try:
         if options.excludes(scope.relative_path(url)):
-            return Check.Result.NOT_CHECKED, "its target excludes it"
+            return _not_checked("its target excludes it")
         if not await scope.robots_allow(url):
-            return Check.Result.NOT_CHECKED, "robots.txt forbids it"
+            return _not_checked("robots.txt forbids it")
         await files.probe(Entry(url, url.file_name), record.size if record.hashes.sha256 else None)
     except Refused as error:
-        return Check.Result.FIXED, str(error)
+        return _Outcome(Check.Result.FIXED, str(error), refusal_in(error))
     except IsDirectory:
-        return Check.Result.FIXED, "it is now a directory"
+        return _Outcome(Check.Result.FIXED, "it is now a directory", Refusal.MISSING)
     except FetchError as error:
-        return Check.Result.NOT_CHECKED, str(error)
-    return Check.Result.REACHABLE, "the server answered 200"
+        return _not_checked(error)
+    return _Outcome(Check.Result.REACHABLE, "the server answered 200")
 
 
 def _save(records: Sequence[Record], outcomes: dict[int, _Outcome]) -> None:
@@ -120,24 +135,25 @@ def _save(records: Sequence[Record], outcomes: dict[int, _Outcome]) -> None:
         kept -= {row_id for row_id in earlier if outcomes[row_id] == _NO_TIME}
         checked.filter(observation__in=kept).delete()
         Check.objects.bulk_create(
-            Check(observation_id=i, result=outcomes[i][0], detail=outcomes[i][1]) for i in kept
+            Check(observation_id=i, result=outcomes[i].result, detail=outcomes[i].detail)
+            for i in kept
         )
-        writer.write(
-            news for r in records if r.id in kept and (news := _news(r, outcomes[r.id][0]))
-        )
+        writer.write(news for r in records if r.id in kept and (news := _news(r, outcomes[r.id])))
     writer.finish()
 
 
-def _news(record: Record, result: Check.Result) -> Record | None:
-    record = replace(record, facts=HostFacts())
-    if result == Check.Result.FIXED and record.status == Status.PRESENT:
+def _news(record: Record, outcome: _Outcome) -> Record | None:
+    record = replace(record, facts=HostFacts(), is_answer=True, refusal=outcome.refusal)
+    if outcome.result == Check.Result.FIXED:
+        if outcome.refusal == Refusal.DENIED and not record.is_unlisted:
+            record.refusal = Refusal.LISTED
         # It keeps its `last_seen`, which is when it was last there.
         return replace(record, status=Status.GONE)
-    if result == Check.Result.REACHABLE and record.status == Status.GONE:
+    if outcome.result == Check.Result.REACHABLE and record.status == Status.GONE:
         return replace(record, status=Status.PRESENT, last_seen=max(now(), record.last_seen))
     return None
 
 
 def _turn(evidence: Evidence) -> int:
     check = evidence.check
-    return 0 if check is None or check.detail == _NO_TIME[1] else check.checked
+    return 0 if check is None or check.detail == _NO_TIME.detail else check.checked

@@ -53,7 +53,7 @@ def run_scan(
             problems.append(printable(message))
         tell(message)
 
-    writer = Writer(note, scan_id=scan.pk)
+    writer = Writer(note, scan=scan)
     report = Report(writer.counts)
 
     def save() -> None:
@@ -71,7 +71,7 @@ def run_scan(
     outcome = Scan.Outcome.INTERRUPTED
     try:
         chosen = options() if callable(options) else options
-        crawl(start, chosen, writer, report, tell=note, progress=progress, pulse=beat)
+        crawl(start, chosen, scan, writer, report, tell=note, progress=progress, pulse=beat)
         outcome = _outcome(report)
     except Abandon:
         raise

@@ -16,7 +16,8 @@ from search.models import Target
 from search.models.names import lookup_key
 from search.values.text import decode, fold, normal
 from search.values.urls import DEFAULT_PORTS, Url
-from search.watch.coverage import unsuppressed
+from search.watch.coverage import count_exposed, unsuppressed
+from search.watch.named_paths import parse_named_paths
 
 PASSWORD_PREFIX = "FILESEARCH_PASSWORD_"
 
@@ -32,6 +33,7 @@ def save_target(target: Target) -> None:
     if target.pk and target.key != key_of(start):
         # What was found at the old URL says nothing of the new one.
         target.scanned_at = target.rehashed_at = target.last_scan = None
+        target.scanned_files.all().delete()
     target.key, target.host_name = key_of(start), start.host
     target.port = None if start.port == DEFAULT_PORTS[start.scheme] else start.port
     target.directory = normal(decode(directory_of(start).directory))
@@ -41,6 +43,7 @@ def save_target(target: Target) -> None:
     # A worker may be renewing its lease at this moment.
     own = [f.name for f in Target._meta.concrete_fields if not f.name.startswith(("id", "lease_"))]
     target.save(update_fields=own if target.pk else None)
+    count_exposed(Target.objects.filter(pk=target.pk))
 
 
 def authorised() -> QuerySet[Target]:
@@ -103,6 +106,8 @@ def options_of(target: Target) -> Options:
         rehashes=is_rehash_due(target),
         obeys_robots=target.obeys_robots,
         exclusions=tuple(filter(None, map(str.strip, target.exclusions.splitlines()))),
+        named_paths=parse_named_paths(target.also_paths, target.start),
+        asks_for_imported=True,
         max_depth=target.max_depth,
         max_files=target.max_files,
         max_bytes=target.max_megabytes and target.max_megabytes * 2**20,

@@ -21,8 +21,8 @@ def dist_info(name, version, tag="py3-none-any"):
     }
 
 
-def wheel(folder, name, version, files, tag="py3-none-any"):
-    """Returns its path, and all of its files but RECORD."""
+def wheel(folder, name, version, files, tag="py3-none-any", patched=None):
+    """Returns its path, and all of its files but RECORD. RECORD knows nothing of `patched`."""
     files = files | dist_info(name, version, tag)
     stem = f"{name.replace('-', '_')}-{version}"
     record = [f"{stem}.dist-info/RECORD,,"]
@@ -32,7 +32,9 @@ def wheel(folder, name, version, files, tag="py3-none-any"):
             data = content.encode() if isinstance(content, str) else content
             digest = base64.urlsafe_b64encode(hashlib.sha256(data).digest()).rstrip(b"=").decode()
             record.append(f'"{member}",sha256={digest},{len(data)}')
-            archive.writestr(member, data)
+        files |= patched or {}
+        for member, content in files.items():
+            archive.writestr(member, content)
         archive.writestr(f"{stem}.dist-info/RECORD", "\r\n".join(record))
     return path, files
 
@@ -47,7 +49,9 @@ def _tar(files, mode):
     return data.getvalue()
 
 
-def conda(folder, stem, files, ending=".conda", placeholders=(), has_manifest=True, **index):
+def conda(
+    folder, stem, files, ending=".conda", placeholders=(), has_manifest=True, patched=None, **index
+):
     name, version, build = stem.rsplit("-", 2)
     index = {"name": name, "version": version, "build": build, "subdir": "linux-64", **index}
     info = {"info/index.json": json.dumps(index), "info/about.json": '{"summary": "From conda"}'}
@@ -60,7 +64,7 @@ def conda(folder, stem, files, ending=".conda", placeholders=(), has_manifest=Tr
         info["info/paths.json"] = json.dumps({"paths": paths})
     else:
         info["info/has_prefix"] = "".join(f"/opt/placeholder text {p}\n" for p in placeholders)
-    path = folder / (stem + ending)
+    path, files = folder / (stem + ending), files | (patched or {})
     if ending == ".tar.bz2":
         path.write_bytes(_tar(info | files, "w:bz2"))
     else:

@@ -4,14 +4,16 @@ import os
 import subprocess
 import sys
 import threading
+from functools import partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 from urllib.parse import unquote
 
 from benchmarks.servers import free_port, running
-from tests.support.programs import need
+from tests.support.programs import missing, need
 
 MODIFIED = "Thu, 07 Aug 2025 14:39:13 GMT"
+_NODE_MODULES = "/usr/share/nodejs"
 
 
 class Reply(NamedTuple):
@@ -81,13 +83,13 @@ class ScriptedServer(ThreadingHTTPServer):
 
     request_queue_size = 64
 
-    def __init__(self, tls=None):
-        super().__init__(("127.0.0.1", 0), _Handler)
+    def __init__(self, tls=None, address=("127.0.0.1", 0)):
+        super().__init__(address, _Handler)
         if tls:
             self.socket = tls.wrap_socket(self.socket, server_side=True)
         self.routes, self.requests = {}, []
         self.default = page("<h1>Not found</h1>", 404)
-        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.server_port}"
+        self.url = f"{'https' if tls else 'http'}://{address[0]}:{self.server_port}"
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
     def paths(self, method="GET"):
@@ -103,7 +105,7 @@ class ScriptedServer(ThreadingHTTPServer):
         self.server_close()
 
 
-def _nginx(root, work, port, form="html"):
+def _nginx(root, work, port, form="html", extra=""):
     temporary = "".join(
         f"{kind}_temp_path {work}/{kind};"
         for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
@@ -112,7 +114,7 @@ def _nginx(root, work, port, form="html"):
         f"""daemon off; master_process off; pid {work}/pid; events {{}}
         http {{ access_log off; {temporary}
                 server {{ listen 127.0.0.1:{port}; root {root}; autoindex on;
-                          autoindex_format {form}; }} }}"""
+                          autoindex_format {form}; {extra} }} }}"""
     )
     return [need("nginx"), "-e", work / "errors", "-c", work / "nginx.conf"]
 
@@ -141,10 +143,30 @@ def _python(root, work, port):
     return [sys.executable, "-m", "http.server", "-b", "127.0.0.1", "-d", root, str(port)]
 
 
+def _express(root, work, port, options="{}"):
+    """Mounted first, serve-index links folders with no slash, and answers there with a listing."""
+    if not os.path.isdir(f"{_NODE_MODULES}/serve-index"):
+        missing("node-serve-index")
+    program = f"""const express = require("express"), root = process.argv[1];
+        express().use(require("serve-index")(root, {options})).use(express.static(root))
+            .listen({port}, "127.0.0.1")"""
+    return ["env", f"NODE_PATH={_NODE_MODULES}", need("node"), "--eval", program, root]
+
+
+def _copyparty(root, work, port):
+    options = ["-q", "-i", "127.0.0.1", "-p", str(port), "--hist", work, "--no-crt", "--ban-404=no"]
+    serve = [sys.executable, "-m", "copyparty", *options, "-v", f"{root}::r"]
+    return ["env", f"XDG_CONFIG_HOME={work}", *serve]
+
+
 REAL_SERVERS = {
     "nginx": _nginx,
-    "nginx-json": lambda *given: _nginx(*given, "json"),
+    "nginx-json": partial(_nginx, form="json"),
+    "nginx-xml": partial(_nginx, form="xml"),
     "caddy": _caddy,
+    "express": _express,
+    "express-icons": lambda *given: _express(*given, "{icons: true, view: 'details'}"),
+    "copyparty": _copyparty,
     "apache-table": _apache,
     "apache-pre": lambda *given: _apache(*given, "FancyIndexing"),
     "apache-list": lambda *given: _apache(*given, "-FancyIndexing"),
@@ -152,6 +174,7 @@ REAL_SERVERS = {
 }
 
 
-def real_server(name, root, work):
-    port = free_port()
-    return running(REAL_SERVERS[name](root, work, port), port, stderr=subprocess.DEVNULL)
+def real_server(name, root, work, port=None, **options):
+    port = port or free_port()
+    command = REAL_SERVERS[name](root, work, port, **options)
+    return running(command, port, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)

@@ -9,20 +9,27 @@ from typing import Any
 import orjson
 
 from search.ingest.formats.json_stream import items
+from search.ingest.formats.url_list import is_directory
 from search.ingest.rows import read_row
 from search.ingest.source import Source, first_lines
 from search.values import InvalidValue
-from search.values.hashes import HEX_LENGTHS
+from search.values.hashes import HEX_LENGTHS, kind_of_hash
 from search.values.media_types import parse_media_type
 from search.values.record import Record
-from search.values.urls import parse_url
 
 _LETTERS = {"a": "url", "b": "timestamp", "m": "mime", "s": "status", "k": "digest"}
 _WORDS = {"original": "url", "mimetype": "mime", "statuscode": "status"}
 _WAYBACK = ["urlkey", "timestamp", "url", "mime", "status", "digest", "length"]
 _ROW = re.compile(r"\S+ [0-9]{14,17} (?:\{|\S+ \S+ \S+ \S+)")
+# It follows a blank line. It is a key and a time, URL-encoded or else compressed and in base64.
+_RESUME_KEY = re.compile(r"\S+(?:\+|%20)[0-9]{14}\S*|eJ[\w+/=%-]+")
 _JSON_ARRAY = re.compile(r'\s*\[\s*\[[^\]]*"(?:timestamp|original)"')
 _JSON_LINE = re.compile(r'\{(?=.*"urlkey"\s*:)(?=.*"timestamp"\s*:)')
+_NOT_FROM_THE_WEB = re.compile(r"(?!https?:)[a-z][a-z0-9+-]*:(?![0-9]+(?:/|$))", re.IGNORECASE)
+# A digest is of the bytes as they were sent, and servers compress any type but these on the way.
+_ALREADY_COMPRESSED = re.compile(
+    r"^(?:video|audio)/|[/-](?:g?zip|bzip2|xz|zstd|7z|rar|jpeg|png|gif)\b"
+)
 
 _Capture = tuple[str, dict[str, Any]]
 
@@ -46,11 +53,13 @@ def read(source: Source) -> Iterator[Record]:
         if key != last_key:
             last_key, digests_seen = key, set()
         is_revisit = capture.get("mime") == "warc/revisit"
-        if is_revisit and status != "200" and digest not in digests_seen:
+        if _NOT_FROM_THE_WEB.match(url):
+            source.skip("records that are not of http or https URLs, such as dns:")
+        elif is_revisit and status != "200" and digest not in digests_seen:
             source.skip("revisits of something other than a capture here with status 200")
         elif status not in {"200", "-"}:
             source.skip("captures whose status is not 200")
-        elif _is_directory(url):
+        elif is_directory(url):
             source.skip("directories")
         else:
             if status == "-" and not is_revisit:
@@ -60,14 +69,8 @@ def read(source: Source) -> Iterator[Record]:
             row = {"url": url, "last_seen": str(capture.get("timestamp"))[:14]}
             row |= _media_type(capture) | ({} if "truncated" in capture else _hash(digest))
             if record := read_row(row, source.context, place):
+                record.hash_is_unsure = not _ALREADY_COMPRESSED.search(record.mime or "")
                 yield record
-
-
-def _is_directory(text: str) -> bool:
-    with suppress(InvalidValue):
-        url = parse_url(text)
-        return not url.name and not url.query
-    return False
 
 
 def _media_type(capture: dict[str, Any]) -> dict[str, str]:
@@ -80,10 +83,13 @@ def _media_type(capture: dict[str, Any]) -> dict[str, str]:
 
 def _hash(digest: str) -> dict[str, str]:
     label, _, value = digest.rpartition(":")
-    kind = label.lower().replace("-", "") or "sha1"
+    # With no label, hex is known by its length. Base32 is SHA1, or SHA256 if it is longer.
+    is_base32 = re.fullmatch("[A-Z2-7]{32}|[A-Za-z2-7]{52}=*", value)
+    bare_kind = (None if is_base32 else kind_of_hash(value)) or ("sha256" if value[51:] else "sha1")
+    kind = label.lower().replace("-", "") or bare_kind
     if kind not in HEX_LENGTHS:
         return {}
-    if len(value) != HEX_LENGTHS[kind]:
+    if kind_of_hash(value) != kind:
         with suppress(ValueError):
             value = base64.b32decode(value.upper() + "=" * (-len(value) % 8)).hex() or value
     return {kind: value}
@@ -95,7 +101,7 @@ def _from_array(source: Source) -> Iterator[_Capture]:
         if not isinstance(cells, list):
             source.context.reject(place, "not a JSON array")
         elif not cells:
-            source.context.note(f"{source.name}: it ends with a resume key, so more pages exist")
+            _note_resume_key(source)
             return
         elif names is None:
             names = [_WORDS.get(str(name), str(name)) for name in cells]
@@ -103,16 +109,29 @@ def _from_array(source: Source) -> Iterator[_Capture]:
             yield place, dict(zip(names, cells, strict=False))
 
 
+def _note_resume_key(source: Source) -> None:
+    source.context.note(f"{source.name}: skipped a resume key, which says that more pages exist")
+
+
 def _from_lines(source: Source) -> Iterator[_Capture]:
-    names = _WAYBACK
+    names, is_blank = _WAYBACK, False
     for number, line in source.lines():
         place, cells = source.place(number), line.split()
-        if not cells or line.startswith(("!", "@")):
+        follows_blank, is_blank = is_blank, not cells
+        if is_blank or line.startswith(("!", "@")):
             continue
         if cells[0] == "CDX":
             names = [
                 _LETTERS.get(letter, "urlkey" if letter in "NA" else letter) for letter in cells[1:]
             ]
+        elif {"timestamp", "original"} <= set(cells) or {"timestamp", "url"} <= set(cells):
+            names = [_WORDS.get(name, name) for name in cells]
+        elif (
+            len(cells) == 1
+            and line[0] != "{"
+            and (follows_blank or _RESUME_KEY.fullmatch(cells[0]))
+        ):
+            _note_resume_key(source)
         elif line.startswith("{") or (cells[2:] and cells[2].startswith("{")):
             try:
                 capture = orjson.loads(line if line[0] == "{" else line.split(None, 2)[2])

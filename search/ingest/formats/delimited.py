@@ -7,11 +7,15 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from search.ingest.context import Unreadable
-from search.ingest.formats.table import MAX_ROWS_ABOVE_HEADER, keys_of, merit_as_header
-from search.ingest.rows import read_row
+from search.ingest.conventions import Row, read_table
+from search.ingest.formats.table import (
+    MAX_ROWS_ABOVE_HEADER,
+    cells_by_key,
+    keys_of,
+    merit_as_header,
+)
 from search.ingest.source import MAX_LINE_BYTES, Line, Source
 from search.values.record import Record
-from search.values.spreadsheets import rearm
 from search.values.text import counted
 
 _DELIMITERS = ",;\t|"
@@ -26,6 +30,12 @@ class _Header(NamedTuple):
 
 def recognises(head: str) -> bool:
     return _find_header(head) is not None
+
+
+def names_several_keys(head: str) -> bool:
+    """Such a header outranks the look of the rows, which may be that of another format."""
+    header = _find_header(head)
+    return header is not None and header.merit[1] > 1 and not header.headings[0].startswith("#")
 
 
 def _find_header(head: str) -> _Header | None:
@@ -45,6 +55,11 @@ def read(source: Source) -> Iterator[Record]:
     header = _find_header(source.head)
     if header is None:
         raise Unreadable("no header names a url column")
+    # Spreadsheets write semicolons where the comma is the decimal mark.
+    return read_table(_rows(source, header), source.context, expects_point=header.delimiter != ";")
+
+
+def _rows(source: Source, header: _Header) -> Iterator[Row]:
     lines = source.lines()
     for number, line in lines:
         if number >= header.line_number:
@@ -65,9 +80,7 @@ def read(source: Source) -> Iterator[Record]:
         elif len(cells) <= last_key and not taken[-1].text.endswith(("\n", "\r")):
             source.context.reject(place, f"{shape} and no line end, so the file seems cut short")
         else:
-            row = {key: rearm(cell) for key, cell in zip(keys, cells, strict=False) if key}
-            if record := read_row(row, source.context, place):
-                yield record
+            yield place, cells_by_key(keys, cells)
 
 
 class _Rows:

@@ -1,4 +1,4 @@
-"""One saved page of a listing: S3's XML, the JSON of nginx or Caddy, or any server's HTML."""
+"""One saved page of a listing: any server's HTML, or the JSON or XML of those that have it."""
 
 import re
 from collections.abc import Iterator
@@ -38,7 +38,7 @@ def read(source: Source) -> Iterator[Record]:
         if entry.is_directory:
             source.skip("directories, whose own pages this file does not hold")
             continue
-        if entry.md5:
+        if entry.md5 and not entry.md5_is_stated:
             context.note(f"{source.name}: an ETag is taken as MD5, which under KMS it is not")
         yield Record(
             url=entry.url,
@@ -56,5 +56,5 @@ def read(source: Source) -> Iterator[Record]:
         context.note(f"{source.name}: dates left unknown: {page.unread_dates:,}; see --date-order")
     if page.further_pages:
         context.note(f"{source.name}: the listing goes on in further pages, which are not here")
-    if page.problem:
-        raise Unreadable(page.problem)
+    for gap in filter(None, [*page.unused_rows, page.problem]):
+        context.report_gap(source.name, f"missed: {gap}")

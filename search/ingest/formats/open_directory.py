@@ -13,7 +13,7 @@ import orjson
 
 from search.ingest.context import Unreadable
 from search.ingest.formats.json_stream import broken_json_explained
-from search.ingest.formats.url_list import encoded
+from search.ingest.formats.url_list import encoded, is_directory
 from search.ingest.rows import read_row
 from search.ingest.source import Source
 from search.values import InvalidValue
@@ -54,7 +54,9 @@ def read(source: Source) -> Iterator[Record]:
                 "size_is_exact": False,
                 "last_seen": seen,
             }
-            if record := read_row(row, source.context, f"{source.name}, file {number}"):
+            if is_directory(row["url"]):
+                source.skip("directories")
+            elif record := read_row(row, source.context, f"{source.name}, file {number}"):
                 yield record
     if failure:
         raise failure

@@ -13,11 +13,15 @@ from typing import Any
 from python_calamine import CalamineError, CalamineWorkbook
 
 from search.ingest.context import Unreadable
-from search.ingest.formats.table import MAX_ROWS_ABOVE_HEADER, keys_of, merit_as_header
-from search.ingest.rows import read_row
+from search.ingest.conventions import read_table
+from search.ingest.formats.table import (
+    MAX_ROWS_ABOVE_HEADER,
+    cells_by_key,
+    keys_of,
+    merit_as_header,
+)
 from search.ingest.source import Source
 from search.values.record import Record
-from search.values.spreadsheets import rearm
 from search.values.text import quoted
 
 _MAX_BYTES = 256 * 2**20
@@ -51,11 +55,12 @@ def read(source: Source) -> Iterator[Record]:
                 continue
             has_records, header = True, max(merits, key=merits.__getitem__)
             keys = keys_of(top[header], source)
-            for number, cells in enumerate(chain(top[header + 1 :], rows), header + 2):
-                if any(map(str.strip, cells)) and cells != top[header]:
-                    row = {key: rearm(cell) for key, cell in zip(keys, cells, strict=False) if key}
-                    if record := read_row(row, source.context, f"{place}, row {number}"):
-                        yield record
+            filled = (
+                (f"{place}, row {number}", cells_by_key(keys, cells))
+                for number, cells in enumerate(chain(top[header + 1 :], rows), header + 2)
+                if any(map(str.strip, cells)) and cells != top[header]
+            )
+            yield from read_table(filled, source.context, expects_point=True)
     except CalamineError as error:
         raise Unreadable(f"it is not a sound xlsx workbook: {error}") from error
     if not has_records:

@@ -2,11 +2,15 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from urllib.parse import quote
 
 from search.ingest.rows import read_row
 from search.ingest.source import Source, first_lines
+from search.listings.links import is_page_of_listing
+from search.values import InvalidValue
 from search.values.record import Record
+from search.values.urls import parse_url
 
 _URL = re.compile(r'\s*"?([A-Za-z][A-Za-z0-9+]*://[^/]*)(.*?)"?\s*', re.DOTALL)
 # No encoder leaves a space or a stray percent sign, and no fragment looks like a file's name.
@@ -18,6 +22,13 @@ NEEDS_HEADER = "more columns follow the URL, so the file needs a header that nam
 
 def has_more_columns(line: str) -> bool:
     return bool(re.search(r"\t|^[^?]*(?:/|\.\w{1,5})[,;](?:[0-9]+$|[^/]*[,;])", line.strip()))
+
+
+def is_directory(url: str) -> bool:
+    """Also one of its sort links or further pages, which a list made by a crawler may hold."""
+    with suppress(InvalidValue):
+        return is_page_of_listing(parse_url(url))
+    return False
 
 
 def recognises(head: str) -> bool:
@@ -36,7 +47,7 @@ def read(source: Source) -> Iterator[Record]:
         has_begun, url = True, encoded(line, source)
         if match and has_more_columns(line):
             context.reject(source.place(number), NEEDS_HEADER)
-        elif match and url.endswith("/"):
+        elif match and is_directory(url):
             source.skip("directories")
         elif record := read_row({"url": url}, context, source.place(number)):
             yield record

@@ -13,12 +13,12 @@ from search.management import base
 from search.values import InvalidValue
 from search.values.sizes import parse_size
 from search.values.text import quoted
-from search.values.urls import Url, parse_url
+from search.values.urls import Url, parse_given_url
 from search.watch.scans import run_scan
 
 
 def _start(text: str) -> tuple[Url, Credentials | None]:
-    return parse_url(text), credentials_in(text)
+    return parse_given_url(text), credentials_in(text)
 
 
 def _ca_file(path: str) -> ssl.SSLContext:

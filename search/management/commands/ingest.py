@@ -1,4 +1,5 @@
 import gc
+import os
 import sys
 from argparse import ArgumentParser
 from typing import Any
@@ -42,9 +43,16 @@ class Command(base.Command):
             choices=list(DateOrder),
             help="How to read a date such as 03/04/2025.",
         )
+        parser.add_argument(
+            "--sync",
+            action="store_true",
+            help="Mark as gone what the index has under the base URL, and the folder does not.",
+        )
         parser.add_argument("--dry-run", action="store_true", help="Report, and store nothing.")
 
     def handle(self, **given: Any) -> None:
+        if given["sync"] and any(p == "-" or os.path.isfile(p) for p in given["paths"]):
+            raise base.usage_error("--sync takes folders, since a file may list only part of one.")
         geo.sources()
         # A batch is a million small objects with no cycles, which are not worth looking through.
         gc.set_threshold(1_000_000)
@@ -59,6 +67,12 @@ class Command(base.Command):
             date_order=given["date_order"],
         )
         with self.progress("{:,} rows read".format) as step:
-            outcome = ingest(given["paths"], context, dry_run=given["dry_run"], progress=step)
+            outcome = ingest(
+                given["paths"],
+                context,
+                dry_run=given["dry_run"],
+                syncs=given["sync"],
+                progress=step,
+            )
         self.stdout.write(f"{outcome}{' (dry run: nothing stored)' if given['dry_run'] else ''}")
         self.finish(base.status_of(outcome))

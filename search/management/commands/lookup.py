@@ -7,7 +7,7 @@ from typing import Any, cast
 
 from django.core.management.base import CommandError
 
-from search.analysis.hash_text import Input, read_hash_file
+from search.analysis.hash_text import HashText, read_hash_file
 from search.analysis.lookup import Answer, look_up
 from search.analysis.lookup_output import FORMATS
 from search.management import base
@@ -28,10 +28,12 @@ class Command(base.Command):
     def handle(self, **given: Any) -> None:
         name = "standard input" if given["file"] == "-" else printable(given["file"])
         try:
-            inputs = _read(given["file"])
+            inputs, skipped = _read(given["file"])
         except (OSError, InvalidValue) as error:
             cause = getattr(error, "strerror", None) or error
             raise CommandError(f"{name}: cannot be read: {cause}") from None
+        if skipped:
+            self.tell(f"{name}: {skipped}")
         counts = Counter(hit=0, miss=0, invalid=0)
 
         def answers() -> Iterator[Answer]:
@@ -52,7 +54,7 @@ class Command(base.Command):
             self.finish(base.INCOMPLETE if counts["invalid"] < len(inputs) else base.NOTHING_READ)
 
 
-def _read(path: str) -> list[Input]:
+def _read(path: str) -> HashText:
     if path == "-":
         return read_hash_file(path, cast(io.BufferedIOBase, sys.stdin.buffer))
     with open(path, "rb") as stream:

@@ -1,4 +1,4 @@
-"""A conda archive, .conda or .tar.bz2, by its info/paths.json."""
+"""A conda archive, .conda or .tar.bz2, by its info/paths.json and by its files."""
 
 import shlex
 import tarfile
@@ -11,7 +11,9 @@ from search.packages.builds import (
     MAX_MANIFEST_BYTES,
     Build,
     Shipped,
+    check_lines,
     check_unpacked,
+    count_lines,
     count_of,
     digest_of,
     digest_of_stream,
@@ -28,6 +30,8 @@ _INDEX, _PATHS, _ABOUT, _HAS_PREFIX = _WANTED = (
     "info/about.json",
     "info/has_prefix",
 )
+
+Entries = Iterator[tuple[tarfile.TarFile, tarfile.TarInfo]]
 
 
 def describe(record: dict[str, Any], filename: str, subdir: str) -> Build:
@@ -51,10 +55,9 @@ def describe(record: dict[str, Any], filename: str, subdir: str) -> Build:
     )
 
 
-def read_conda(
-    entries: Iterator[tuple[tarfile.TarFile, tarfile.TarInfo]], ending: str, most_bytes: int
-) -> Build:
-    info, payload = _read_entries(entries, most_bytes)
+def read_conda(entries: Entries, ending: str, most_bytes: int, is_whole: bool) -> Build:
+    """If it `is_whole`, the entries go on to its files, whose hashes outrank the manifest's."""
+    info, payload = _read_entries(entries, most_bytes, is_whole)
     if _INDEX not in info:
         raise InvalidValue(f"it has no {_INDEX}, so it is not a conda package")
     index = _json(info, _INDEX)
@@ -63,7 +66,12 @@ def read_conda(
     if _ABOUT in info:
         build.summary = text_of(_json(info, _ABOUT).get("summary"))
     if _PATHS in info:
-        build.members = _listed(_json(info, _PATHS).get("paths"))
+        hashed = {file.path: file for file in payload}
+        build.members = [
+            hashed.get(member.path, member)._replace(is_rewritten=member.is_rewritten)
+            for member in _listed(_json(info, _PATHS).get("paths"))
+        ]
+        build.members_are_hashed = is_whole
     elif payload:
         build.members = _with_placeholders(payload, info.get(_HAS_PREFIX, b""))
     else:
@@ -77,14 +85,14 @@ def read_conda(
 
 
 def _read_entries(
-    entries: Iterator[tuple[tarfile.TarFile, tarfile.TarInfo]], most_bytes: int
+    entries: Entries, most_bytes: int, is_whole: bool
 ) -> tuple[dict[str, bytes], list[Shipped]]:
-    """The info files. Old archives have no manifest, so files that come before one are hashed."""
+    """The info files, and the others hashed. Unless it `is_whole`, only until the manifest."""
     info: dict[str, bytes] = {}
     payload = []
     for archive, entry in entries:
         path = storable(entry.name).removeprefix("./")
-        if not path.startswith("info/") and {_INDEX, _PATHS} <= info.keys():
+        if not (is_whole or path.startswith("info/")) and {_INDEX, _PATHS} <= info.keys():
             break
         check_unpacked(entry.offset_data + entry.size, most_bytes)
         stream = archive.extractfile(entry) if entry.isfile() else None
@@ -92,9 +100,13 @@ def _read_entries(
             if entry.size > MAX_MANIFEST_BYTES:
                 raise InvalidValue(f"its {path} is over the limit of 128 MB")
             info[path] = stream.read()
+            # JSON has no lines to go by, so it is the paths that are counted.
+            is_json = path.endswith(".json")
+            check_lines(path, info[path].count(b'"_path"') if is_json else count_lines(info[path]))
         elif stream and not path.startswith("info/"):
             digest = digest_of_stream("sha256", stream)
             payload.append(Shipped(path, digest, entry.size, is_rewritten(path)))
+            check_lines("list of files", len(payload))
     return info, payload
 
 

@@ -4,19 +4,19 @@ import bz2
 import csv
 import io
 import lzma
+import re
 import tarfile
 import zipfile
 import zlib
 from collections.abc import Iterator
-from typing import IO, cast
-
-from conda_package_streaming.package_streaming import stream_conda_info
+from itertools import chain
+from typing import IO, Any, cast
 
 from search.ingest.context import Context
 from search.ingest.formats.json_stream import broken_json_explained
 from search.ingest.source import Source, zstd
 from search.packages.builds import Build, check_unpacked, digest_of_stream, most_unpacked
-from search.packages.sources.conda import read_conda
+from search.packages.sources.conda import Entries, read_conda
 from search.packages.sources.metadata import channel_in, public_url, read_metadata
 from search.packages.sources.wheel import read_wheel
 from search.values import InvalidValue
@@ -66,23 +66,37 @@ def _read_archive(file: IO[bytes], filename: str, is_whole: bool) -> Build | Non
                 return None
             if is_whole:
                 check_unpacked(unpacked.seek(most + 1), most)
-        file.seek(0)
-        return read_conda(stream_conda_info(".tar.bz2", file), ".tar.bz2", most)
+            unpacked.seek(0)
+            return read_conda(_entries_in(unpacked), ".tar.bz2", most, is_whole)
     if not signature.startswith(b"PK"):
         return None
     archive = zipfile.ZipFile(file)
     check_unpacked(sum(member.file_size for member in archive.infolist()), most)
+    infos, payloads = (_conda_parts(archive, kind) for kind in ("info", "pkg"))
+    if len(infos) != 1:
+        return read_wheel(archive, filename, is_whole)
     if is_whole and (damaged := archive.testzip()):
         raise zipfile.BadZipFile(f"{quoted(damaged)} is damaged")
-    parts = [name for name in archive.namelist() if name.startswith("info-") and "/" not in name]
-    if len(parts) == 1 and parts[0].endswith(".tar.zst"):
-        # tarfile would read a header of any length into memory.
-        with zstd.open(archive.open(parts[0])) as info:
-            check_unpacked(info.seek(most + 1), most)
-        # The library looks for the part by the archive's name, and a file can be renamed.
-        own_name = parts[0].removeprefix("info-").removesuffix(".tar.zst") + ".conda"
-        return read_conda(stream_conda_info(own_name, file), ".conda", most)
-    return read_wheel(archive, filename)
+    parts = infos + payloads * is_whole
+    entries = chain.from_iterable(_entries_of(archive, part, most) for part in parts)
+    return read_conda(entries, ".conda", most, is_whole)
+
+
+def _conda_parts(archive: zipfile.ZipFile, kind: str) -> list[str]:
+    return [name for name in archive.namelist() if re.fullmatch(rf"{kind}-[^/]*\.tar\.zst", name)]
+
+
+def _entries_of(archive: zipfile.ZipFile, part: str, most_bytes: int) -> Entries:
+    # tarfile would read a header of any length into memory.
+    with zstd.open(archive.open(part)) as unpacked:
+        check_unpacked(unpacked.seek(most_bytes + 1), most_bytes)
+    with zstd.open(archive.open(part)) as unpacked:
+        yield from _entries_in(unpacked)
+
+
+def _entries_in(unpacked: Any) -> Entries:
+    with tarfile.open(fileobj=unpacked, mode="r|") as archive:
+        yield from ((archive, entry) for entry in archive)
 
 
 def _read_json(file: IO[bytes], place: str, context: Context, url: str) -> Iterator[Build]:

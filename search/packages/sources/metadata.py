@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any
-from urllib.parse import quote, urljoin
+from urllib.parse import quote, quote_from_bytes, unquote, urljoin
 
 import ijson
 
@@ -15,32 +15,80 @@ from search.values import InvalidValue
 from search.values.json_limits import LimitedJson
 from search.values.text import quoted
 from search.values.times import parse_time
-from search.values.urls import Url, parse_url
+from search.values.urls import parse_given_url
 from search.values.versions import name_key, parse_name
 
 Reject = Callable[[str, object], None]
 
+_ARCHIVES = (".tar.bz2", ".conda")
+_SECTION = re.compile(r"packages(?:\..*)?|v[0-9]+")
+# What to add to a section's keys to make them file names. Under v3 they have no extension.
+_ENDINGS = {
+    **dict.fromkeys(["packages", "packages.conda"], ""),
+    **{f"v3.{ending}": f".{ending}" for ending in ("tar.bz2", "conda", "whl")},
+}
+
 
 def read_metadata(reopen: Callable[[], LimitedJson], url: str, reject: Reject) -> Iterator[Build]:
     """Streamed, in a pass for each part. `reopen` gives the document as UTF-8, from its start."""
-    info = next(ijson.items(reopen(), "info"), None)
-    is_repodata = isinstance(info, dict)
+    top_keys, sections = _outline(reopen)
+    info = next(ijson.items(reopen(), "info"), None) if "info" in top_keys else None
     info = info if isinstance(info, dict) else {}
-    subdir = text_of(info.get("subdir"))
-    base_url = text_of(info.get("base_url"))
-    for part in ("packages", "packages.conda"):
-        for filename, record in ijson.kvitems(reopen(), part):
-            is_repodata = True
+    subdir, base_url = text_of(info.get("subdir")), text_of(info.get("base_url"))
+    # Lock files and other JSON have keys called info and packages too.
+    names_archives = any(name.endswith(_ARCHIVES) for name in sections.values())
+    is_empty = not sections and top_keys >= {"info", "packages"}
+    if not (
+        subdir or names_archives or is_empty or top_keys & {"repodata_version", "packages.conda"}
+    ):
+        yield from _read_anaconda(reopen, reject)
+        return
+    folder = base_url.removesuffix("/") + "/" if base_url else ""
+    for section in sections:
+        if section not in _ENDINGS:
+            reject(quoted(section), "this part of a repodata.json is of a kind that is not known")
+            continue
+        for key, record in ijson.kvitems(reopen(), section):
             try:
-                build = describe(_as_object(record), filename, subdir)
-                folder = base_url.removesuffix("/") + "/" if base_url else ""
-                build.url = public_url(urljoin(url, folder + quote(filename)))
+                build = _repodata_file(_as_object(record), key + _ENDINGS[section], subdir)
+                link = text_of(record.get("url")) or quote(build.name.rpartition("/")[2])
+                build.url = public_url(urljoin(urljoin(url, folder), link))
                 build.channel = channel_in(build.url, build)
                 yield build
             except ValueError as error:
-                reject(quoted(filename), error)
-    if not is_repodata:
-        yield from _read_anaconda(reopen, reject)
+                reject(quoted(key), error)
+
+
+def _outline(reopen: Callable[[], LimitedJson]) -> tuple[set[str], dict[str, str]]:
+    """The document's top keys, and the first key in each section that would list archives."""
+    top_keys, sections, last_section = set(), dict[str, str](), None
+    for prefix, event, key in ijson.parse(reopen()):
+        if event != "map_key":
+            continue
+        if not prefix:
+            top_keys.add(key)
+            last_section = key if _SECTION.fullmatch(key) else None
+        elif prefix == "v3":
+            last_section = f"v3.{key}"
+        elif prefix == last_section:
+            sections[prefix], last_section = key, None
+    return top_keys, sections
+
+
+def _repodata_file(record: dict[str, Any], filename: str, subdir: str) -> Build:
+    if not filename.endswith((*_ARCHIVES, ".whl")):
+        raise InvalidValue("it is not the name of an archive")
+    build = describe(record, filename, subdir)
+    if filename.endswith(".whl"):
+        # A wheel's key is made like a conda package's. Its real name is in the record.
+        stated = text_of(record.get("fn")) or unquote(text_of(record.get("url")))
+        _as_wheel(build, stated.rpartition("/")[2] if stated.endswith(".whl") else filename)
+    return build
+
+
+def _as_wheel(build: Build, filename: str) -> None:
+    build.type, build.package, build.name = "wheel", name_key(build.package), filename
+    build.platform = platform_of(filename)
 
 
 def _as_object(value: Any) -> dict[str, Any]:
@@ -54,7 +102,14 @@ def _read_anaconda(reopen: Callable[[], LimitedJson], reject: Reject) -> Iterato
         text_of(next(ijson.items(reopen(), key), None))
         for key in ("name", "summary", "owner.login")
     )
-    if not name or not any(prefix == "files" for prefix, *_ in ijson.parse(reopen())):
+    # A package.json has a name and files too.
+    first_file = next(ijson.items(reopen(), "files.item"), None)
+    has_files = any(prefix == "files" for prefix, *_ in ijson.parse(reopen()))
+    if not (
+        name
+        and has_files
+        and (owner or (isinstance(first_file, dict) and "basename" in first_file))
+    ):
         raise InvalidValue("it is neither a repodata.json nor a response of Anaconda's package API")
     for number, file in enumerate(ijson.items(reopen(), "files.item"), 1):
         try:
@@ -76,8 +131,7 @@ def _anaconda_file(file: dict[str, Any], name: str) -> Build:
     )
     build.sha256 = digest_of("sha256", file.get("sha256")) or build.sha256
     if filename.endswith(".whl"):
-        build.type, build.package, build.name = "wheel", name_key(name), filename
-        build.platform = platform_of(filename)
+        _as_wheel(build, filename)
     else:
         build.type = text_of(file.get("type")) or build.type
     if isinstance(file.get("labels"), list):
@@ -92,18 +146,17 @@ def _anaconda_file(file: dict[str, Any], name: str) -> Build:
 def public_url(text: str) -> str:
     """A URL that is fit to show: http or https, without credentials, query or conda's token."""
     with suppress(InvalidValue):
-        url = parse_url(text)
-        return str(Url(*url[:3], re.sub(b"^/t/[^/]+/", b"/", url.directory), url.name))
+        url = parse_given_url(text)
+        path = url.given_path or quote_from_bytes(url.path)
+        return url._replace(query="").spelt_with(re.sub("^/t/[^/]+/", "/", path))
     return ""
 
 
 def channel_in(url: str, build: Build) -> str | None:
     """A conda archive is published at …/CHANNEL/SUBDIR/FILE, or by Anaconda under its release."""
-    folder, _, subdir = url.rpartition("/")[0].rpartition("/")
+    folder, _, subdir = unquote(url).rpartition("/")[0].rpartition("/")
     if not url or subdir != build.platform:
         return None
-    folder = folder.removesuffix("/download").removesuffix(
-        quote(f"/{build.package}/{build.version}")
-    )
+    folder = folder.removesuffix("/download").removesuffix(f"/{build.package}/{build.version}")
     match = re.search(r"//[^/]+(?:/[^/]+)*?/(\w[\w.-]{0,99})(?:/label/[^/]+)?$", folder, re.ASCII)
     return match[1] if match else None

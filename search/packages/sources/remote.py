@@ -14,6 +14,7 @@ from search.crawl.responses import FetchError
 from search.values.urls import Url
 
 _FIRST_BLOCK_BYTES = 2**16
+_ALWAYS_WHOLE_BYTES = 2**20
 _LARGEST_BLOCK_BYTES = 2**24
 _MAX_DOWNLOAD_BYTES = 8 * 2**30
 
@@ -34,8 +35,10 @@ def open_remote(
         try:
             ranged = _RangedFile(runner, client, url)
             is_whole = runner.run(ranged.start(spool, whole))
+            if is_whole is None:
+                is_whole = runner.run(ranged.start(spool, whole=True))
             spool.seek(0)
-            yield spool if is_whole else io.BufferedReader(ranged), is_whole
+            yield spool if is_whole else io.BufferedReader(ranged), bool(is_whole)
         finally:
             runner.run(stack.aclose())
 
@@ -47,13 +50,21 @@ class _RangedFile(io.RawIOBase):
         self._blocks: list[tuple[int, bytes]] = []
         """The first block, and the latest."""
 
-    async def start(self, spool: IO[bytes], whole: bool) -> bool:
-        """Ask for the first block. If the server sends everything, it goes into `spool`."""
+    async def start(self, spool: IO[bytes], whole: bool) -> bool | None:
+        """Ask for the first block. Return whether all of the file has gone into `spool`.
+
+        None means that the server's ranges cannot be used, as when it does not give the total.
+        """
         headers = {} if whole else {"Range": f"bytes=0-{_FIRST_BLOCK_BYTES - 1}"}
         async with self._client.open(self._url, _is_no_downgrade, headers=headers) as response:
             if response.status != 206:
                 response.require_ok()
-            async for chunk in response.chunks():
+            # A range of what a server compresses on the way is of no use.
+            is_packed = bool(response.coding) and not self._url.name.endswith((b".gz", b".zst"))
+            is_open_ended = response.headers.get("Content-Range", "").endswith("/*")
+            if response.status == 206 and not whole and (is_packed or is_open_ended):
+                return None
+            async for chunk in response.decoded_chunks() if is_packed else response.chunks():
                 spool.write(chunk)
                 if spool.tell() > _MAX_DOWNLOAD_BYTES:
                     raise FetchError("it is over the limit of 8 GB")
@@ -62,12 +73,14 @@ class _RangedFile(io.RawIOBase):
             self._url, self._size = response.url, _total(response.headers, 0)
         spool.seek(0)
         self._blocks = [(0, spool.read(_FIRST_BLOCK_BYTES))]
+        if spool.tell() < self._size <= _ALWAYS_WHOLE_BYTES:
+            spool.write(await self._fetch(spool.tell(), self._size))
         return spool.tell() == self._size
 
     async def _fetch(self, start: int, length: int) -> bytes:
         headers = {"Range": f"bytes={start}-{min(start + length, self._size) - 1}"}
         async with self._client.open(self._url, _is_no_downgrade, headers=headers) as response:
-            if response.status != 206 or _total(response.headers, start) != self._size:
+            if response.status != 206 or _total(response.headers, start) not in (self._size, 0):
                 raise FetchError("it changed, or stopped answering, while it was being read")
             block = bytearray()
             async for chunk in response.chunks():
@@ -107,7 +120,9 @@ class _RangedFile(io.RawIOBase):
 
 
 def _total(headers: Any, start: int) -> int:
-    match = re.fullmatch(rf"bytes {start}-[0-9]+/([0-9]{{1,18}})", headers.get("Content-Range", ""))
+    """The size of the whole file, or 0 where the server does not say."""
+    form = rf"bytes {start}-[0-9]+/(?:([0-9]{{1,18}})|\*)"
+    match = re.fullmatch(form, headers.get("Content-Range", ""), re.IGNORECASE)
     if not match:
         raise FetchError("the server answered with another range than the one asked for")
-    return int(match[1])
+    return int(match[1] or 0)

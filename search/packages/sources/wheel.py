@@ -1,4 +1,4 @@
-"""A wheel, by its RECORD."""
+"""A wheel, by its RECORD and by its files."""
 
 import base64
 import csv
@@ -11,17 +11,24 @@ from datetime import UTC, datetime
 from email.parser import HeaderParser
 from functools import partial
 
-from search.packages.builds import MAX_MANIFEST_BYTES, Build, Shipped, count_of, digest_of_stream
+from search.packages.builds import (
+    MAX_MANIFEST_BYTES,
+    Build,
+    Shipped,
+    check_lines,
+    count_lines,
+    count_of,
+    digest_of_stream,
+)
 from search.packages.layout import is_rewritten
 from search.values import InvalidValue
 from search.values.text import storable
 from search.values.times import to_seconds
 from search.values.versions import name_key
 
-_MAX_LINES = 1_000_000
 
-
-def read_wheel(archive: zipfile.ZipFile, filename: str) -> Build:
+def read_wheel(archive: zipfile.ZipFile, filename: str, is_whole: bool) -> Build:
+    """Its files are hashed if it `is_whole`, or if their sizes show that RECORD is stale."""
     records = [
         name for name in archive.namelist() if re.fullmatch(r"[^/]+\.dist-info/RECORD", name)
     ]
@@ -33,6 +40,22 @@ def read_wheel(archive: zipfile.ZipFile, filename: str) -> Build:
     tag = compress_tags(tags)
     if not re.fullmatch(r"(?:[\w.+!]+-){4,5}[\w.]+\.whl", filename):
         filename = f"{folder.removesuffix('.dist-info')}-{tag}.whl"
+    members = read_record(_text(archive, records[0]), partial(_hash_member, archive))
+    files = {_path_of(file.filename): file for file in archive.infolist() if not file.is_dir()}
+    sizes = {member.path: member.size for member in members}
+    is_stale = any(
+        sizes.get(path, -1) not in (None, file.file_size) and not _is_signature(path, folder)
+        for path, file in files.items()
+    )
+    if is_whole or is_stale:
+        hashed = {
+            path: Shipped(
+                path, _hash_member(archive, file.filename), file.file_size, is_rewritten(path)
+            )
+            for path, file in files.items()
+            if path != records[0] and not _is_signature(path, folder)
+        }
+        members = list(({member.path: member for member in members} | hashed).values())
     return Build(
         package=name_key(str(metadata.get("Name", "")).strip()),
         version=str(metadata.get("Version", "")).strip(),
@@ -42,10 +65,20 @@ def read_wheel(archive: zipfile.ZipFile, filename: str) -> Build:
         build=tag.rpartition("-")[0],
         platform=platform_of(tag),
         built=_built(archive.getinfo(records[0])),
-        members=read_record(_text(archive, records[0]), partial(_hash_member, archive)),
+        members=members,
+        members_are_hashed=is_whole or is_stale,
         is_python=True,
         dist_info=folder,
     )
+
+
+def _path_of(name: str) -> str:
+    return storable(name).replace("\\", "/").removeprefix("./")
+
+
+def _is_signature(path: str, folder: str) -> bool:
+    """Of RECORD, which cannot list it."""
+    return path.startswith(f"{folder}/RECORD.")
 
 
 def compress_tags(tags: list[str]) -> str:
@@ -65,19 +98,19 @@ def read_record(text: str, hash_member: Callable[[str], bytes | None]) -> list[S
     for row in filter(None, rows):
         if len(row) != 3:
             raise InvalidValue(f"line {rows.line_num} of RECORD is not a path, a hash and a size")
-        path = storable(row[0]).replace("\\", "/").removeprefix("./")
+        path = _path_of(row[0])
         algorithm, _, encoded = row[1].partition("=")
         if not path.endswith("/"):
             if algorithm == "sha256":
                 digest: bytes | None = _digest(encoded, rows.line_num)
             else:
+                # RECORD may use a stronger hash.
                 digest = hash_member(row[0]) if algorithm else None
             members.append(Shipped(path, digest, count_of(row[2]), is_rewritten(path)))
     return members
 
 
 def _hash_member(archive: zipfile.ZipFile, name: str) -> bytes | None:
-    """For a RECORD that uses a stronger hash than SHA256, as it may."""
     with suppress(KeyError), archive.open(name) as member:
         return digest_of_stream("sha256", member)
     return None
@@ -101,10 +134,7 @@ def _text(archive: zipfile.ZipFile, name: str) -> str:
         raise InvalidValue(f"it has no {name.rpartition('/')[2]}") from None
     if len(data) > MAX_MANIFEST_BYTES:
         raise InvalidValue(f"its {name.rpartition('/')[2]} is over the limit of 128 MB")
-    if data.count(b"\n") + data.count(b"\r") > 2 * _MAX_LINES:
-        raise InvalidValue(
-            f"its {name.rpartition('/')[2]} is over the limit of {_MAX_LINES:,} lines"
-        )
+    check_lines(name.rpartition("/")[2], count_lines(data))
     return data.decode("utf-8-sig", "replace")
 
 

@@ -8,6 +8,7 @@ from search.cluster.layout import MOST_TERMS
 from search.query.cluster import lookups
 from search.query.cluster.text import by_trigrams, regexp, wildcard
 from search.query.conditions import (
+    IS_REFUSED,
     All,
     Among,
     AnyOf,
@@ -81,6 +82,8 @@ def _test(test: Equals | Between | Pattern | Regex | Known | Among) -> Json:
     match test:
         case Known() if attribute in _HASHES or attribute == Attribute.EXPECTED:
             return {"term": {"has": field}}
+        case _ if test == IS_REFUSED:
+            return {"term": {"has": "refused"}}
         case Equals() if attribute in _HASHES:
             return some(among(*found) for found in lookups.holders(test).items())
         case _ if attribute == Attribute.OWNER:

@@ -1,6 +1,6 @@
 """Fields about the content at a URL: its hashes, and whether it is still there."""
 
-from search.query.conditions import EVERYTHING, Attribute, Equals, Known, Term, any_of
+from search.query.conditions import EVERYTHING, IS_REFUSED, Attribute, Equals, Known, Term, any_of
 from search.query.kinds import Kind, flag_kind
 from search.query.syntax import Value
 from search.values import InvalidValue
@@ -36,4 +36,5 @@ def _read_status(subject: str, value: Value) -> Term:
 
 ANY_HASH = Kind("hash", _read_any_hash, any_of(Known(Attribute(kind)) for kind in HEX_LENGTHS))
 UNLISTED = flag_kind("unlisted", Equals(Attribute.IS_UNLISTED, True))
+REFUSED = flag_kind("refused by its URL", IS_REFUSED)
 STATUS = Kind("choice", _read_status, EVERYTHING)

@@ -7,6 +7,7 @@ from search.database import engine
 from search.database.statements import FALSE, TRUE, Sql, conjunction, disjunction, joined, sql
 from search.models.observation import USUAL_VALUES
 from search.query.conditions import (
+    IS_PRESENT,
     All,
     Among,
     AnyOf,
@@ -30,12 +31,11 @@ from search.query.planner.tables import (
     telling_patterns,
 )
 from search.query.rules import with_rules
-from search.values.record import Status
 
 _FEW_IDS = 4000
 _SMALL_TABLES = {"host", "media_type"}
 _RELATIONS = {*PATH_PARTS, *_SMALL_TABLES, "file"}
-_SPARSE_COLUMNS = {"own_sha1", "own_md5", "expected_id"}
+_SPARSE_COLUMNS = {"own_sha1", "own_md5", "expected_id", "refusal"}
 _INDEXED_COLUMNS = {"size", "modified", "first_seen", "last_seen", "file_id", "media_type_id"}
 _INDEXED_COLUMNS |= {"extension"}
 _KEYED = {Attribute.SHA256, Attribute.SHA1, Attribute.MD5}
@@ -196,7 +196,7 @@ def _on_own(column: str, *conditions: Condition) -> Leaf:
     if usual and not any(all(_admits(c, value) for c in conditions) for value in usual):
         unusual = (Sql(f"NOT (o.{column} = {value})") for value in usual)
         return Leaf(test, Seek(column, conjunction([*unusual, test])), pins=pins)
-    is_present = first == Equals(Attribute.STATUS, Status.PRESENT.value)
+    is_present = first == IS_PRESENT
     return Leaf(test, is_present=is_present, pins=pins)
 
 

@@ -1,0 +1,63 @@
+"""The directories that earlier crawls have read, and keeping that record up to date."""
+
+from itertools import groupby
+from urllib.parse import quote_from_bytes, unquote_to_bytes
+
+from search.crawl.index import DOUBT_GONE_FOR_SECONDS
+from search.crawl.session import Session
+from search.models import ListedDirectory
+from search.models.names import lookup_key
+from search.values.times import now
+from search.values.urls import Url, parse_url
+
+Names = tuple[bytes, ...]
+"""The names that lead from the start to a directory. A script's URLs need not show them."""
+
+
+class DirectoryMemory:
+    def __init__(self, session: Session) -> None:
+        self._session, self._root = session, session.scope.roots[0]
+        self._prefix = quote_from_bytes(self._root.directory)
+        self._earlier: dict[Names, ListedDirectory] = {}
+
+    async def load(self) -> None:
+        session = self._session
+        for row in await session.index.directories_under(self._root, session.listing_key):
+            # SQLite's search for a prefix ignores letter case.
+            is_under = row.path.startswith(self._prefix)
+            if is_under and session.accounts_for(parse_url(row.url), row.listing_key):
+                names = row.path.removeprefix(self._prefix).split("/")[:-1]
+                self._earlier[tuple(map(unquote_to_bytes, names))] = row
+
+    def __contains__(self, names: Names) -> bool:
+        return names in self._earlier
+
+    def levels(self) -> list[list[tuple[Names, Url]]]:
+        """Those to return to, from the top level down. One that has long been missing is left."""
+        cutoff = now() - DOUBT_GONE_FOR_SECONDS
+        wanted = [
+            (names, parse_url(row.url))
+            for names, row in sorted(self._earlier.items(), key=lambda item: len(item[0]))
+            if names and (row.missing_since is None or row.missing_since > cutoff)
+        ]
+        return [list(level) for _, level in groupby(wanted, lambda item: len(item[0]))]
+
+    def note_read(self, names: Names, url: Url) -> None:
+        path = self._prefix + "".join(f"{quote_from_bytes(name, '')}/" for name in names)
+        key = self._session.listing_key
+        self._session.index.remember(
+            ListedDirectory(
+                key=lookup_key(f"{key} {url.host} {url.port} {path}".encode()),
+                host_name=url.host,
+                url=str(url),
+                path=path,
+                listing_key=key,
+                last_listed=now(),
+            )
+        )
+
+    def note_unread(self, names: Names, *, is_missing: bool) -> None:
+        row = self._earlier.get(names)
+        if row and is_missing != bool(row.missing_since):
+            row.missing_since = now() if is_missing else None
+            self._session.index.remember(row)
