@@ -219,3 +219,9 @@ def test_sighting_in_the_future_is_stored_as_now_and_can_be_marked_gone(ingest, 
     assert (ran.status, bool(ran.err)) == (status, True)
     store({"url": f"{PUB}a", "status": "gone"})
     assert by_name("status") == {"a": "gone"}
+
+
+@pytest.mark.parametrize(("first", "expected"), [("a ", ["a", "b"]), ("a", ["a", "b "])])
+def test_space_after_names_is_padding_only_if_every_line_has_it(ingest, first, expected):
+    ran = ingest(f"{A['md5']}  {first}\n{A['md5']}  b \n")
+    assert (names(""), "space at the end" in ran.err) == (expected, True)

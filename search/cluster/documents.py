@@ -60,7 +60,7 @@ def documents(ids: list[int]) -> Iterator[Json]:
             made[name] = made[name].hex()
         for name in _EDGED.keys() & made:
             made[name] = edged(made[name])
-        made["has"] = [name for name in _ONLY_IF_KNOWN if made.pop(name)]
+        made["has"] = [name for name in _ONLY_IF_KNOWN if made.pop(name, None)]
         host, port, directory = made["host"], made["port"], made["directory"]
         made["reversed_host"] = host[::-1]
         made["lot"] = made["id"] * _DEALER % 2**64 * LOTS >> 64

@@ -6,7 +6,7 @@ from typing import Any
 
 from search.ingest.context import NeedsOption
 from search.ingest.rows import read_row
-from search.ingest.source import Source
+from search.ingest.source import Source, first_lines
 from search.values import InvalidValue
 from search.values.record import Record
 from search.values.text import quoted
@@ -32,6 +32,9 @@ class Paths:
             set(first_paths), has_crlf="\r\n" in source.head
         )
         self._may_be_from_windows = first_paths is not None
+        lines = first_lines(source.head, 1000)
+        self._is_padded = len(lines) > 1 and all(line[-1] in " \t" for line in lines[:-1])
+        """An editor or a terminal has left space at the end of every line."""
         self.top = ""
         """The folder that the source was made in, if it says."""
 
@@ -39,6 +42,10 @@ class Paths:
         self, place: str, path: str, values: Mapping[str, Any], *, is_literal: bool = False
     ) -> Record | None:
         """A bad row is rejected, and gives None. `is_literal`: its backslashes are in names."""
+        if path.endswith((" ", "\t")):
+            how = "dropped, since every line has it" if self._is_padded else "kept as part of it"
+            self._context.note(f"{self._source.name}: space at the end of a name is {how}")
+            path = path.rstrip(" \t") if self._is_padded else path
         if "\\" in path and self._may_be_from_windows and not is_literal:
             if self._is_from_windows:
                 path = path.replace("\\", "/")
