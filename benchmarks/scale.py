@@ -38,7 +38,7 @@ _JAVA_OPTIONS = "-Xms4g -Xmx4g"
 _PRODUCTS_INDEX = "filesearch-*"
 
 
-def tell(message: str) -> None:
+def log(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
 
 
@@ -84,7 +84,7 @@ class Run:
                 self._import_at_once(requests, count)
                 taken = "not timed"
             del requests
-            tell(f"{self.rows:,} rows: {taken}")
+            log(f"{self.rows:,} rows: {taken}")
         self.figures.disk_bytes[str(size)] = {
             PEER: self.peer.disk_bytes(),
             **({CLUSTER: self.peer.disk_bytes(_PRODUCTS_INDEX)} if self.cluster else {}),
@@ -261,7 +261,7 @@ def main() -> None:
             run.grow_to(size)
             run.time_searches(with_pages=str(size) == run.figures.main_size)
             keep()
-            tell(f"{size:,} rows: searched")
+            log(f"{size:,} rows: searched")
         for step in (run.measure_exports, run.search_during_import):
             step()
             keep()

@@ -14,10 +14,10 @@ import django
 def main() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "filesearch.settings"
     django.setup()
-    from search.query import notices
+    from search.backends import notices
+    from search.backends.searches import search
     from search.query.errors import TooSlow
     from search.query.reader import read_query
-    from search.query.run import search
 
     for line in sys.stdin:
         text, sort, skip = json.loads(line)

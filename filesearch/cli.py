@@ -12,9 +12,9 @@ from django.core.management import execute_from_command_line, get_commands
 from django.db import Error
 
 from filesearch import __version__
-from search.cluster.errors import ClusterError
-from search.database.common import cause_of
-from search.database.schema import create_embedded, ensure_schema
+from search.backends.opensearch.errors import ClusterError
+from search.db.common import cause_of
+from search.db.schema import create_embedded, ensure_schema
 from search.values.text import printable
 
 USAGE = """\

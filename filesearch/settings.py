@@ -74,8 +74,8 @@ AXES_FAILURE_LIMIT = 5
 AXES_COOLOFF_TIME = timedelta(minutes=15)
 # By name alone, a stranger could keep anyone out.
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
-AXES_LOCKOUT_CALLABLE = "search.views.problems.locked_out"
-AXES_CLIENT_IP_CALLABLE = "search.access.origin.address_of"
+AXES_LOCKOUT_CALLABLE = "search.web.errors.locked_out"
+AXES_CLIENT_IP_CALLABLE = "search.accounts.origin.address_of"
 AXES_RESET_ON_SUCCESS = AXES_DISABLE_ACCESS_LOG = True
 AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = AXES_ENABLE_ADMIN = AXES_VERBOSE = False
 AXES_SENSITIVE_PARAMETERS: list[str] = []
@@ -100,8 +100,8 @@ INSTALLED_APPS = [
     "drf_spectacular",
 ]
 MIDDLEWARE = [
-    "search.middleware.observing.ObservingMiddleware",
-    "search.middleware.notices.NoticeMiddleware",
+    "search.site.middleware.request_log.ObservingMiddleware",
+    "search.site.middleware.notices.NoticeMiddleware",
     "csp.middleware.CSPMiddleware",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
@@ -111,8 +111,8 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
-    "search.middleware.access.AccessMiddleware",
-    "search.middleware.errors.ErrorMiddleware",
+    "search.site.middleware.access.AccessMiddleware",
+    "search.site.middleware.errors.ErrorMiddleware",
     "axes.middleware.AxesMiddleware",
 ]
 ROOT_URLCONF = "filesearch.urls"
@@ -151,12 +151,12 @@ AUTH_PASSWORD_VALIDATORS = [
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [],
     "DEFAULT_PARSER_CLASSES": [
-        "search.api.parsing.JsonParser",
+        "search.web.api.parsers.JsonParser",
         "rest_framework.parsers.MultiPartParser",
         "rest_framework.parsers.FormParser",
     ],
-    "DEFAULT_RENDERER_CLASSES": ["search.api.rendering.JsonRenderer"],
-    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "search.api.rendering.AlwaysJson",
+    "DEFAULT_RENDERER_CLASSES": ["search.web.api.renderers.JsonRenderer"],
+    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "search.web.api.renderers.AlwaysJson",
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
 }
 SPECTACULAR_SETTINGS = {
@@ -175,7 +175,7 @@ LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
     "formatters": {
-        "lines": {"()": f"search.operation.logs.{'Json' if LOGS_ARE_JSON else 'Text'}Formatter"}
+        "lines": {"()": f"search.ops.logs.{'Json' if LOGS_ARE_JSON else 'Text'}Formatter"}
     },
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "lines"}},
     "loggers": {name: {"handlers": ["stderr"], "level": at} for name, at in _LOG_LEVELS.items()},

@@ -22,12 +22,12 @@ from django.test import Client
 
 from benchmarks.servers import free_port, postgresql_server, running
 from filesearch.environment import cluster_node
-from search.cluster.client import request
+from search.backends import notices
+from search.backends.opensearch.backend import OpenSearchBackend
+from search.backends.opensearch.client import request
 from search.demo.samples import sample_records
 from search.models import Rule
-from search.query import notices
-from search.query.cluster.finder import ClusterFinder
-from tests.support.cluster import catch_up, own_cluster
+from tests.support.cluster import own_cluster, sync_cluster
 from tests.support.programs import ROOT, need
 from tests.support.servers import ScriptedServer, file, listing
 
@@ -82,7 +82,7 @@ def node():
 def cluster(node, db, settings, monkeypatch):
     """The product, set to use a node. Nothing feeds it until the test does."""
     settings.OPENSEARCH_NODES, settings.OPENSEARCH_REPLICAS = [cluster_node(node.url)], 0
-    monkeypatch.setattr("search.cluster.client._Pause.until", 0)
+    monkeypatch.setattr("search.backends.opensearch.client._Pause.until", 0)
     yield node
     settings.OPENSEARCH_NODES = [cluster_node(node.url)]
     request("DELETE", "/filesearch-*")
@@ -95,12 +95,12 @@ def search_engine(request, monkeypatch):
     if ENGINE == "opensearch" and not request.node.get_closest_marker("cluster"):
         request.getfixturevalue("cluster")
 
-        def fed_finder(deadline):
+        def fed_backend(deadline):
             began = time.monotonic()
-            catch_up()
-            return ClusterFinder(deadline + time.monotonic() - began)
+            sync_cluster()
+            return OpenSearchBackend(deadline + time.monotonic() - began)
 
-        monkeypatch.setattr("search.query.engines.ClusterFinder", fed_finder)
+        monkeypatch.setattr("search.backends.router.OpenSearchBackend", fed_backend)
         monkeypatch.setattr(notices, "fell_back", lambda error: pytest.fail(repr(error)))
 
 

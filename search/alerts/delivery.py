@@ -10,10 +10,10 @@ from django.db import Error
 from django.db.models import F
 
 from search.alerts.digests import records_of
-from search.crawl.access import Access
-from search.crawl.http import Client
-from search.crawl.responses import FetchError
-from search.models import Delivery, Digest
+from search.http.client import Client
+from search.http.options import ConnectionOptions
+from search.http.responses import FetchError
+from search.models import AlertDigest, Delivery
 from search.output import to_json
 from search.values.text import counted, printable
 from search.values.times import format_iso, now
@@ -24,7 +24,7 @@ _WEBHOOK_SECONDS = 30
 _LONGEST_PAUSE_SECONDS = 3600
 
 
-def deliver_due(tell: Callable[[str], None], *, is_early: bool = False) -> None:
+def deliver_due(log: Callable[[str], None], *, is_early: bool = False) -> None:
     """`is_early` also tries those that are waiting after a failure."""
     waiting = Delivery.objects.filter(due__lte=2**62 if is_early else now())
     for delivery in waiting.select_related("digest__saved_search").order_by("id"):
@@ -35,7 +35,7 @@ def deliver_due(tell: Callable[[str], None], *, is_early: bool = False) -> None:
         row = Delivery.objects.filter(id=delivery.pk)
         try:
             # All of its files may have been suppressed while it waited.
-            if Digest.objects.filter(id=delivery.digest_id, total__gt=0).exists():
+            if AlertDigest.objects.filter(id=delivery.digest_id, total__gt=0).exists():
                 (_mail if delivery.channel == Delivery.Channel.EMAIL else _post)(delivery)
         except Error:
             raise
@@ -47,12 +47,12 @@ def deliver_due(tell: Callable[[str], None], *, is_early: bool = False) -> None:
             )
             row.update(due=now() + int(pause), leased_until=0, problem=problem)
             name = delivery.digest.saved_search.name
-            tell(f"The {delivery.channel} for {name} failed, and will be tried again: {problem}")
+            log(f"The {delivery.channel} for {name} failed, and will be tried again: {problem}")
         else:
             row.update(due=None, problem="")
 
 
-def _link(digest: Digest) -> str:
+def _link(digest: AlertDigest) -> str:
     return settings.SITE_URL + digest.get_absolute_url()
 
 
@@ -88,7 +88,7 @@ def _post(delivery: Delivery) -> None:
 
     async def post() -> None:
         async with (
-            Client(Access(private_networks=settings.ALLOW_NETWORKS)) as client,
+            Client(ConnectionOptions(private_networks=settings.ALLOW_NETWORKS)) as client,
             client.open(
                 parse_given_url(saved.webhook_url),
                 lambda source, target: False,

@@ -4,10 +4,10 @@ from typing import Any, NamedTuple
 
 from django.db.models import Count, F, Q, QuerySet
 
-from search.database.lookups import AnyId
-from search.models import Digest, Match, SavedSearch
-from search.query.loading import load_records
-from search.query.suppressions import shown
+from search.backends.loading import load_records
+from search.backends.suppression import exclude_suppressed
+from search.db.lookups import AnyId
+from search.models import AlertDigest, Match, SavedSearch
 from search.values.record import Record
 
 
@@ -21,8 +21,8 @@ def visible_to(user: Any) -> QuerySet[SavedSearch]:
     return SavedSearch.objects.filter(Q(user=None) | Q(user=user.pk))
 
 
-def records_of(digest: Digest, after: int, limit: int) -> DigestPage:
-    rows = shown(digest.matches.filter(id__gt=after)).order_by("id")
+def records_of(digest: AlertDigest, after: int, limit: int) -> DigestPage:
+    rows = exclude_suppressed(digest.matches.filter(id__gt=after)).order_by("id")
     found = list(rows.values_list("id", "observation_id")[: limit + 1])
     records = load_records([row_id for _, row_id in found[:limit]])
     page = [records[row_id] for _, row_id in found[:limit] if row_id in records]
@@ -33,7 +33,7 @@ def recount_digests(host_ids: list[int]) -> None:
     """Those with a match on one of these hosts, where more or less is now suppressed."""
     there = Match.objects.filter(AnyId(F("observation__host_id"), host_ids)).exclude(digest=None)
     digest_ids = list(there.values_list("digest_id", flat=True).distinct())
-    matches = shown(Match.objects.filter(AnyId(F("digest_id"), digest_ids)))
+    matches = exclude_suppressed(Match.objects.filter(AnyId(F("digest_id"), digest_ids)))
     totals = dict(matches.values_list("digest_id").annotate(Count("id")))
-    digests = [Digest(id=i, total=totals.get(i, 0)) for i in digest_ids]
-    Digest.objects.bulk_update(digests, ["total"], 500)
+    digests = [AlertDigest(id=i, total=totals.get(i, 0)) for i in digest_ids]
+    AlertDigest.objects.bulk_update(digests, ["total"], 500)

@@ -4,48 +4,48 @@ import asyncio
 import time
 from collections.abc import Callable
 
-from search.crawl.http import Client
 from search.crawl.index import Index
-from search.crawl.options import Options
+from search.crawl.options import CrawlOptions
 from search.crawl.pool import first_of
 from search.crawl.recheck import Recheck
-from search.crawl.report import Report
-from search.crawl.session import Session, Stop
+from search.crawl.report import CrawlReport
+from search.crawl.session import CrawlSession, Stop
 from search.crawl.walk import Walk
+from search.http.client import Client
 from search.models import Scan
 from search.models.suppression import Suppressed
 from search.store.writer import Writer
 from search.values.urls import Url
 
-PULSE_SECONDS = 1.0
+HEARTBEAT_SECONDS = 1.0
 
 
 def crawl(
     start: Url,
-    options: Options,
+    options: CrawlOptions,
     scan: Scan,
     writer: Writer,
-    report: Report,
+    report: CrawlReport,
     *,
-    tell: Callable[[str], None],
-    progress: Callable[[Report], None],
-    pulse: Callable[[], None],
+    log: Callable[[str], None],
+    progress: Callable[[CrawlReport], None],
+    heartbeat: Callable[[], None],
 ) -> None:
-    """`pulse` is called every second, where it can use the database. It may raise `Stop`."""
+    """`heartbeat` is called every second, where it can use the database. It may raise `Stop`."""
 
-    async def work(session: Session) -> None:
+    async def work(session: CrawlSession) -> None:
         await session.index.look_up_host(start.host)
         walk = Walk(session)
         await walk.run()
         await session.index.look_up_host(start.host)
         await Recheck(session, walk).run()
 
-    async def keep_time(session: Session) -> None:
+    async def keep_time(session: CrawlSession) -> None:
         began, index = time.monotonic(), session.index
         while True:
-            await asyncio.sleep(PULSE_SECONDS)
+            await asyncio.sleep(HEARTBEAT_SECONDS)
             await index.save()
-            await index.run(pulse)
+            await index.run(heartbeat)
             session.scope.suppressed = await index.run(Suppressed.load)
             if options.max_seconds and time.monotonic() - began >= options.max_seconds:
                 raise Stop(f"the budget of {options.max_seconds:,} seconds is spent")
@@ -53,7 +53,7 @@ def crawl(
     async def run() -> None:
         async with Index(writer, scan) as index, Client(options.access) as client:
             suppressed = await index.run(Suppressed.load)
-            session = Session(start, options, client, index, suppressed, report, tell, progress)
+            session = CrawlSession(start, options, client, index, suppressed, report, log, progress)
             try:
                 await first_of(work(session), keep_time(session))
             except Stop as reason:

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 
 from django.conf import settings
 
-from search.crawl.http import Client
-from search.crawl.responses import FetchError, RedirectRefused, Refused
 from search.crawl.scope import Scope
+from search.http.client import Client
+from search.http.responses import FetchError, RedirectRefused, Refused
 from search.listings import ListingReader
 from search.listings.entries import Entry, Page
 from search.values.sizes import format_size

@@ -11,9 +11,9 @@ from typing import Any
 from django.conf import settings
 
 from search.crawl.directories import DirectoryReader
-from search.crawl.http import Client
-from search.crawl.responses import FetchError, Refused, Response
 from search.crawl.scope import Scope
+from search.http.client import Client
+from search.http.responses import FetchError, Refused, Response
 from search.listings.entries import EXTENSION, Entry, is_named_like_a_page
 from search.values.fingerprint import BINARY, Fingerprinter
 from search.values.record import HostFacts, Record, Refusal
@@ -43,11 +43,11 @@ class IsDirectory(Exception):
         self.url = url
 
 
-class StandIn(FetchError):
+class UnexpectedPage(FetchError):
     """An error page, a sign-in page or a script's output came in place of the file."""
 
 
-class SaysMissing(StandIn):
+class Soft404(UnexpectedPage):
     """An error page, though its status is 200."""
 
 
@@ -116,9 +116,9 @@ class FileReader:
                 if response.size is not None and response.size == hashed_size:
                     entry = replace(entry, size=hashed_size)
                 elif _NOT_FOUND.search(await anext(response.decoded_chunks(), b"")):
-                    raise SaysMissing("the server sent a page that says it is not found")
+                    raise Soft404("the server sent a page that says it is not found")
                 elif response.modified is None and response.url.name:
-                    raise StandIn("the server sent a web page in its place")
+                    raise UnexpectedPage("the server sent a web page in its place")
             return _from_headers(entry, response)
 
     async def measure(self, entry: Entry) -> Record:
@@ -140,7 +140,7 @@ class FileReader:
             # waits too, so that it cannot stop the crawl ahead of one that was already whole.
             await asyncio.sleep(_HANDOVER_SECONDS)
         hashes, size, mime = fingerprinter.result(entry.name)
-        _refuse_stand_in(entry, response, size, fingerprinter.head)
+        _reject_unexpected_page(entry, response, size, fingerprinter.head)
         if not _is_as_stored(entry, response):
             _refuse_doubtful_coding(entry, size, fingerprinter.head if is_as_stored else b"")
         # With no length and no chunks, only the listing can show that a body ended early.
@@ -157,7 +157,7 @@ class FileReader:
 def _from_headers(entry: Entry, response: Response) -> Record:
     response.require_ok()
     size = response.size if _is_as_stored(entry, response) else None
-    _refuse_stand_in(entry, response, size)
+    _reject_unexpected_page(entry, response, size)
     record = as_listed(entry, response.ip)
     record.mime, record.is_answer = response.media_type, True
     if size is not None:
@@ -202,7 +202,9 @@ def _refuse_doubtful_coding(entry: Entry, size: int, undecoded_head: bytes) -> N
         raise FetchError("the server compressed it unasked, and its own bytes cannot be told")
 
 
-def _refuse_stand_in(entry: Entry, response: Response, size: int | None, head: bytes = b"") -> None:
+def _reject_unexpected_page(
+    entry: Entry, response: Response, size: int | None, head: bytes = b""
+) -> None:
     fits = _size_fits(entry, size)
     if (
         response.media_type != "text/html"
@@ -216,7 +218,7 @@ def _refuse_stand_in(entry: Entry, response: Response, size: int | None, head: b
         or not _PAGE_NAME.search(entry.name)
         or (response.modified is None and _NOT_FOUND.search(head))
     ):
-        raise StandIn("the server sent a web page in its place")
+        raise UnexpectedPage("the server sent a web page in its place")
 
 
 def _size_fits(entry: Entry, size: int | None) -> bool | None:

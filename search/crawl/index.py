@@ -9,8 +9,10 @@ from urllib.parse import quote_from_bytes
 from django.db import connections
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
-from search.database import engine
-from search.database.lookups import AnyId
+from search.backends.loading import load_records
+from search.backends.sql.plan import Plan
+from search.db import dialect
+from search.db.lookups import AnyId
 from search.models import (
     Directory,
     Host,
@@ -24,8 +26,6 @@ from search.models import (
 from search.models.names import lookup_key, url_name
 from search.models.observation import in_directory
 from search.query.conditions import Among, Attribute, all_of, any_of
-from search.query.loading import load_records
-from search.query.planner.plan import Plan
 from search.query.rules import query_of
 from search.store.writer import BATCH_SIZE, Writer
 from search.values.record import Record, Refusal, Status
@@ -127,7 +127,7 @@ class Index:
 
     def _files_in(self, directory: Url) -> dict[Url, Stored]:
         # Asked for every directory of a crawl, so these go straight to the indexes.
-        select = engine().select
+        select = dialect().select
         keys = [(lookup_key(directory.directory),)]
         folders = select(Directory._meta.db_table, ["id"], ["key"], keys)
         columns = ["is_https", "port", "status", "refusal", "name_id", "query_string"]
@@ -166,8 +166,8 @@ class Index:
     def _worth_asking_for(self, directory: bytes) -> tuple[list[int], set[int]]:
         """The ids of those files, and of all on the host that some rule matches."""
         rules = any_of(map(query_of, Rule.objects.filter(is_enabled=True)))
-        on_host = Among(Attribute.HOST_ID, (self._host_id or 0,))
-        matching = {row_id for (row_id,) in Plan(all_of([on_host, rules])).rows().fetch()}
+        host_query = Among(Attribute.HOST_ID, (self._host_id or 0,))
+        matching = {row_id for (row_id,) in Plan(all_of([host_query, rules])).rows().fetch()}
         by_rule = Q(AnyId(F("id"), sorted(matching)))
         # A firewall that refuses everything for a day looks like a fix, so that is not final.
         in_doubt = Q(status=Status.PRESENT) | Q(last_seen__gt=now() - DOUBT_GONE_FOR_SECONDS)

@@ -4,7 +4,7 @@ from itertools import groupby
 from urllib.parse import quote_from_bytes, unquote_to_bytes
 
 from search.crawl.index import DOUBT_GONE_FOR_SECONDS
-from search.crawl.session import Session
+from search.crawl.session import CrawlSession
 from search.models import ListedDirectory
 from search.models.names import lookup_key
 from search.values.times import now
@@ -15,7 +15,7 @@ Names = tuple[bytes, ...]
 
 
 class DirectoryMemory:
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: CrawlSession) -> None:
         self._session, self._root = session, session.scope.roots[0]
         self._prefix = quote_from_bytes(self._root.directory)
         self._earlier: dict[Names, ListedDirectory] = {}

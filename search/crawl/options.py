@@ -3,14 +3,14 @@
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 
-from search.crawl.access import Access
+from search.http.options import ConnectionOptions
 from search.values.text import decode
 from search.values.urls import Url
 
 
 @dataclass(frozen=True)
-class Options:
-    access: Access = field(default_factory=lambda: Access(connections=8))
+class CrawlOptions:
+    access: ConnectionOptions = field(default_factory=lambda: ConnectionOptions(connections=8))
     hashes: bool = True
     rehashes: bool = False
     obeys_robots: bool = True

@@ -12,11 +12,11 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
-from search.crawl.files import IsDirectory, SaysMissing, refusal_in
+from search.crawl.files import IsDirectory, Soft404, refusal_in
 from search.crawl.index import Known
-from search.crawl.responses import FetchError, Refused
-from search.crawl.session import Session
+from search.crawl.session import CrawlSession
 from search.crawl.walk import Walk, directories_above
+from search.http.responses import FetchError, Refused
 from search.listings.entries import Entry
 from search.values.record import HostFacts, Record, Refusal, Status
 from search.values.text import counted
@@ -27,7 +27,7 @@ _MAX_FAILURES_IN_A_ROW = 10
 
 
 class Recheck:
-    def __init__(self, session: Session, walk: Walk) -> None:
+    def __init__(self, session: CrawlSession, walk: Walk) -> None:
         self._session, self._report = session, session.report
         self._walk, self._coverage = walk, walk.coverage
         self._named: set[Url] = set()
@@ -47,7 +47,7 @@ class Recheck:
         if not (report.files - report.refused or report.unlisted or report.could_not_look):
             report.unchecked_files = await session.index.count_served(session.scope.roots)
             if report.unchecked_files:
-                session.tell(
+                session.log(
                     f"{session.start}: the index has {counted(report.unchecked_files, 'file')} "
                     "under it as present, from an import or another crawl, which this one may not "
                     "ask for"
@@ -80,7 +80,7 @@ class Recheck:
             self._enter(url)
         elif session.is_excluded(url):
             self._report.excluded += 1
-            session.tell(f"{url}: skipped: the target names it, but also excludes it")
+            session.log(f"{url}: skipped: the target names it, but also excludes it")
         elif hash(url) not in self._coverage.files:
             await self._ask_for_unlisted(url, await session.index.known_file(url))
         elif hash(url) in self._coverage.unasked and (known := await session.index.known_file(url)):
@@ -134,7 +134,7 @@ class Recheck:
         listing_works = session.scope.contains(url) and not self._coverage.read.isdisjoint(beside)
         was_gone = known is not None and known.record.status == Status.GONE
         if isinstance(error, Refused | IsDirectory) or (
-            isinstance(error, SaysMissing) and (listing_works or was_gone)
+            isinstance(error, Soft404) and (listing_works or was_gone)
         ):
             self._failures_in_a_row = 0
             if known:
@@ -144,7 +144,7 @@ class Recheck:
         self._failures_in_a_row += 1
         if not was_gone:
             self._report.unchecked_files += 1
-            session.tell(f"{url}: not listed, and left as it was: {error}")
+            session.log(f"{url}: not listed, and left as it was: {error}")
 
 
 def _unchanged(record: Record) -> Record:

@@ -8,7 +8,7 @@ from search.values.text import counted
 
 
 @dataclass
-class Report:
+class CrawlReport:
     counts: Counts = field(default_factory=Counts)
     directories: int = 0
     files: int = 0

@@ -8,10 +8,10 @@ from dataclasses import replace
 from django.conf import settings
 from protego import Protego
 
-from search.crawl.access import is_upgrade
-from search.crawl.guard import networks_like
-from search.crawl.http import Client
-from search.crawl.responses import FetchError, OutOfBounds, RedirectRefused
+from search.http.client import Client
+from search.http.guard import networks_like
+from search.http.options import is_upgrade
+from search.http.responses import FetchError, OutOfBounds, RedirectRefused
 from search.values.hosts import parse_address
 from search.values.urls import Url
 

@@ -1,8 +1,8 @@
 """What a crawl may request: URLs under its start, unless robots.txt or a curator forbids."""
 
-from search.crawl.access import is_upgrade
-from search.crawl.http import Client
 from search.crawl.robots import Robots
+from search.http.client import Client
+from search.http.options import is_upgrade
 from search.listings.entries import directory_of
 from search.models.suppression import Suppressed
 from search.values.urls import Url

@@ -4,15 +4,15 @@ from collections.abc import Callable
 
 from django.conf import settings
 
-from search.crawl.access import is_upgrade
 from search.crawl.files import FileReader
-from search.crawl.http import Client
 from search.crawl.index import Index, Stored
-from search.crawl.options import Options
+from search.crawl.options import CrawlOptions
 from search.crawl.pool import Pool
-from search.crawl.report import Report
-from search.crawl.responses import FetchError, Refused
+from search.crawl.report import CrawlReport
 from search.crawl.scope import Scope
+from search.http.client import Client
+from search.http.options import is_upgrade
+from search.http.responses import FetchError, Refused
 from search.listings.entries import Entry
 from search.models.names import lookup_key
 from search.models.suppression import Suppressed
@@ -34,20 +34,20 @@ def listing_key(start: Url) -> int:
     return lookup_key(f"{start.scheme}?{start.query}".encode())
 
 
-class Session:
+class CrawlSession:
     def __init__(
         self,
         start: Url,
-        options: Options,
+        options: CrawlOptions,
         client: Client,
         index: Index,
         suppressed: Suppressed,
-        report: Report,
-        tell: Callable[[str], None],
-        progress: Callable[[Report], None],
+        report: CrawlReport,
+        log: Callable[[str], None],
+        progress: Callable[[CrawlReport], None],
     ) -> None:
         self.start, self.options, self.client, self.index = start, options, client, index
-        self.report, self.tell = report, tell
+        self.report, self.log = report, log
         self.scope = Scope(start, client, suppressed, obeys_robots=options.obeys_robots)
         self.files = FileReader(client, self.scope, self._count_bytes)
         # One to spare, so that a connection is put to use while its last answer is digested.
@@ -87,7 +87,7 @@ class Session:
         if await self.scope.robots_allow(url):
             return True
         self.report.robots_skipped += 1
-        self.tell(f"{url}: skipped: robots.txt forbids it; see --ignore-robots")
+        self.log(f"{url}: skipped: robots.txt forbids it; see --ignore-robots")
         return False
 
     async def inspect(self, entry: Entry, stored: Stored | None) -> Record | None:
@@ -107,13 +107,13 @@ class Session:
             record = await self.files.measure(entry)
         if not record.is_measured:
             limit = format_size(settings.MAX_HASH_BYTES)
-            self.tell(f"{entry.url}: indexed without hashes: it is over the limit of {limit}")
+            self.log(f"{entry.url}: indexed without hashes: it is over the limit of {limit}")
         return record
 
     def note_unread(self, record: Record, error: FetchError) -> None:
         """Report a listed file that could not be read, and put any refusal in its record."""
         self.report.unread_files += 1
-        self.tell(f"{record.url}: indexed as listed, but not read: {error}")
+        self.log(f"{record.url}: indexed as listed, but not read: {error}")
         if isinstance(error, Refused):
             self.report.refused += 1
             record.refusal, record.is_answer = Refusal.LISTED, True

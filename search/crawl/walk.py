@@ -14,15 +14,15 @@ from search.crawl.directories import DirectoryReader, Listing
 from search.crawl.files import IsDirectory, as_listed
 from search.crawl.index import Stored
 from search.crawl.memory import DirectoryMemory, Names
-from search.crawl.responses import FetchError, RedirectRefused
-from search.crawl.session import Session, Stop
+from search.crawl.session import CrawlSession, Stop
+from search.http.responses import FetchError, RedirectRefused
 from search.listings.entries import Entry, directory_of
 from search.values.hashes import Hashes
 from search.values.urls import Url
 
 
 @dataclass
-class Coverage:
+class Visited:
     """What the walk saw. Paths are from the start, and end in a slash."""
 
     files: set[int] = field(default_factory=set)
@@ -53,13 +53,13 @@ class _Trail(NamedTuple):
 
 
 class Walk:
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: CrawlSession) -> None:
         self._session, self._report = session, session.report
         self._directories = DirectoryReader(session.client, session.scope)
         self._memory = DirectoryMemory(session)
         self._visited: set[Url] = set()
         self._reached: set[Names] = set()
-        self.coverage = Coverage()
+        self.coverage = Visited()
 
     async def run(self) -> None:
         session = self._session
@@ -90,7 +90,7 @@ class Walk:
         # A server that sends visitors elsewhere is up, and can answer for the files one by one.
         if not isinstance(cause, RedirectRefused):
             self.coverage.blind.add(self._path(url))
-        self._session.tell(f"{url}: missed: {cause}")
+        self._session.log(f"{url}: missed: {cause}")
 
     def _queue_directory(self, entry: Entry, trail: _Trail) -> None:
         url, depth, chosen = entry.url, len(trail.names), self._session.options.max_depth
@@ -144,16 +144,14 @@ class Walk:
             cause = (
                 listing.failure or listing.doubt or "the server shows a page there, not a listing"
             )
-            self._session.tell(f"{url}: missed: {cause}")
+            self._session.log(f"{url}: missed: {cause}")
 
     async def _read_pages(self, first: Listing, trail: _Trail) -> None:
         digest = first.digest()
         if digest in trail.digests:
             lap = trail.names[len(trail.digests) - 1 - trail.digests[::-1].index(digest) :]
             if await self._directories.is_loop(first, list(lap)):
-                self._session.tell(
-                    f"{first.url}: skipped: it repeats a directory above it for ever"
-                )
+                self._session.log(f"{first.url}: skipped: it repeats a directory above it for ever")
                 self.coverage.blind.add(self._path(first.url))
                 return
         self._report.directories += 1
@@ -170,7 +168,7 @@ class Walk:
                 self._fail(listing.url, f"{listing.failure}{read}")
             self._report.unused_rows += len(listing.page.unused_rows)
             for row in listing.page.unused_rows:
-                self._session.tell(f"{listing.url}: missed: {row}")
+                self._session.log(f"{listing.url}: missed: {row}")
             for entry in listing.page.entries:
                 await self._follow(entry, trail, stored)
 
@@ -183,7 +181,7 @@ class Walk:
             self.coverage.blind.update([self._path(url)] if entry.is_directory else [])
         elif not session.scope.contains(url):
             self._report.out_of_bounds += 1
-            session.tell(f"{url}: skipped: it is listed, but lies outside the start URL")
+            session.log(f"{url}: skipped: it is listed, but lies outside the start URL")
         elif session.is_excluded(url) or (url.query and session.options.excludes(b"/".join(names))):
             self._report.excluded += 1
             self._reached.add(names)

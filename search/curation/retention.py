@@ -8,10 +8,9 @@ from typing import Any
 from django.db.models import Exists, OuterRef, QuerySet
 
 from search.models import (
+    AlertDigest,
     Check,
     Delivery,
-    Difference,
-    Digest,
     Directory,
     File,
     Host,
@@ -20,12 +19,13 @@ from search.models import (
     Name,
     Observation,
     Scan,
+    ScanChange,
     Target,
     Upload,
 )
 from search.store.audit import record
-from search.store.changes import catch_up, writing
 from search.store.deleting import delete_batch, delete_if_unused, is_in_use
+from search.store.outbox import drain_outbox, write_transaction
 from search.values.record import Status
 from search.values.times import DAY_SECONDS, now, to_datetime
 
@@ -42,7 +42,7 @@ def prune(days: float, who: object, goes_on: Callable[[], bool] = lambda: True) 
         counts[what] += count
         if not goes_on():
             break
-    catch_up()
+    drain_outbox()
     if counts := +counts:
         changes = {what: (count, 0) for what, count in counts.items()}
         record(who, "pruned", f"history older than {days:g} days", changes)
@@ -60,15 +60,15 @@ def _past_files(before: int) -> _Steps:
     old = Observation.objects.filter(last_seen__lt=before).exclude(status=Status.PRESENT)
     # A file that went today may have been last seen long ago, and what tells of that is kept.
     telling = (
-        Difference.objects.all(),
+        ScanChange.objects.all(),
         Match.objects.exclude(digest=None),
         Check.objects.filter(checked__gte=before),
     )
     old = old.filter(*(~Exists(rows.filter(observation=OuterRef("pk"))) for rows in telling))
     for ids in _ids(old):
-        with writing() as touched:
+        with write_transaction() as change_set:
             # A file may have come back since it was chosen.
-            deleted = delete_batch(old.filter(id__in=ids), touched)
+            deleted = delete_batch(old.filter(id__in=ids), change_set)
         yield "past observations", deleted
 
 
@@ -80,12 +80,12 @@ def _reports(before: int) -> _Steps:
         Scan.objects.filter(id__in=ids).delete()
         yield "scans", len(ids)
     is_waiting = Exists(Delivery.objects.filter(digest=OuterRef("pk")).exclude(due=None))
-    for ids in _ids(Digest.objects.filter(~is_waiting, created__lt=before), 100):
-        with writing():
+    for ids in _ids(AlertDigest.objects.filter(~is_waiting, created__lt=before), 100):
+        with write_transaction():
             # What still matches must be remembered, or it would be news again.
             Match.objects.filter(digest__in=ids, is_current=False).delete()
             Match.objects.filter(digest__in=ids).update(digest=None)
-            Digest.objects.filter(id__in=ids).delete()
+            AlertDigest.objects.filter(id__in=ids).delete()
         yield "digests", len(ids)
     # A target's next scan returns to its directories, however long ago they were last read.
     unwatched = ListedDirectory.objects.exclude(host_name__in=Target.objects.values("host_name"))

@@ -4,13 +4,13 @@ from django.db import transaction
 
 from search.demo.analysis import add_analysis, remove_analysis
 from search.demo.catalogue import CHANNEL, sample_builds
+from search.demo.monitoring import add_targets, remove_targets
 from search.demo.samples import sample_records
-from search.demo.watching import add_targets, remove_targets
 from search.models import Host, Observation, Package
 from search.packages.catalogue import CatalogueWriter
-from search.packages.removing import delete_packages
-from search.store.changes import catch_up
+from search.packages.deletion import delete_packages
 from search.store.deleting import delete_if_unused, delete_observations
+from search.store.outbox import drain_outbox
 from search.store.writer import Writer
 
 
@@ -44,5 +44,5 @@ def remove() -> int:
     removed = delete_observations(samples)
     delete_if_unused(Host, host_ids)
     delete_packages(Package.objects.filter(is_sample=True))
-    catch_up()
+    drain_outbox()
     return removed

@@ -3,10 +3,10 @@
 import hashlib
 from dataclasses import replace
 
+from search.backends.searches import all_matches
 from search.demo.samples import BUILD, SHOP
-from search.models import Check, Digest, HashList, ListedHash, Match, Note, SavedSearch
+from search.models import AlertDigest, Check, HashList, ListedHash, Match, Note, SavedSearch
 from search.query.reader import read_query
-from search.query.run import all_matches
 from search.values.record import Record
 from search.values.urls import parse_url
 
@@ -40,7 +40,7 @@ def add_analysis() -> None:
 
     saved = SavedSearch.objects.create(name="Keys (sample)", parameters="q=exposure%3Aprivate-key")
     keys = _samples(f"host:={build} filename:(=id_rsa =id_ed25519)")
-    digest = Digest.objects.create(saved_search=saved, total=len(keys))
+    digest = AlertDigest.objects.create(saved_search=saved, total=len(keys))
     for record in keys:
         Match.objects.create(
             saved_search=saved, observation_id=record.id, digest=digest, is_current=True

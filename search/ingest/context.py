@@ -29,7 +29,7 @@ def parse_encoding(name: str) -> str:
 class Context:
     """One import."""
 
-    tell: Callable[[str], None]
+    log: Callable[[str], None]
     base_url: Url | None = None
     strip_prefix: str | None = None
     format: str | None = None
@@ -43,14 +43,14 @@ class Context:
 
     def reject(self, place: str, cause: object) -> None:
         self.rejected += 1
-        self.tell(f"{place}: rejected: {cause}")
+        self.log(f"{place}: rejected: {cause}")
 
     def report_gap(self, place: str, cause: object) -> None:
         self.gaps += 1
-        self.tell(f"{place}: {cause}")
+        self.log(f"{place}: {cause}")
 
     def note(self, message: str) -> None:
         """Say something once, however many rows it applies to."""
         if message not in self._noted and len(self._noted) < 10_000:
             self._noted.add(message)
-            self.tell(message)
+            self.log(message)

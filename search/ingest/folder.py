@@ -54,17 +54,17 @@ def read_folder(
             place, served_at = printable(full_path), base_url.path + directory + name
             try:
                 if os.path.islink(full_path) and not os.path.exists(full_path):
-                    context.tell(f"{place}: skipped: the link leads nowhere")
+                    context.log(f"{place}: skipped: the link leads nowhere")
                     continue
                 status = os.stat(full_path)
                 if stat.S_ISREG(status.st_mode):
                     contents.files.add(hash(served_at))
                     yield _measure(full_path, base_url.child(directory + name), place)
                 elif not stat.S_ISDIR(status.st_mode):
-                    context.tell(f"{place}: skipped: not a regular file")
+                    context.log(f"{place}: skipped: not a regular file")
                 elif _identity(status) in ancestors:
                     contents.unread.append(served_at + b"/")
-                    context.tell(f"{place}: skipped: the link leads back to a folder above it")
+                    context.log(f"{place}: skipped: the link leads back to a folder above it")
                 else:
                     waiting.append((directory + name + b"/", ancestors | {_identity(status)}))
             except (OSError, InvalidValue) as error:

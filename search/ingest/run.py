@@ -12,7 +12,7 @@ from search.ingest.folder import Contents, read_folder
 from search.ingest.formats import read_records
 from search.ingest.source import Source
 from search.ingest.sync import mark_as_gone
-from search.store.importing import write_all
+from search.store.bulk import write_all
 from search.store.writer import Counts, Writer
 from search.values.record import Record
 from search.values.text import printable
@@ -54,7 +54,7 @@ def ingest(
     if not (syncs and context.base_url):
         return outcome
     if outcome.unreadable:
-        context.tell("Nothing was marked as gone, since a folder could not be read.")
+        context.log("Nothing was marked as gone, since a folder could not be read.")
         return outcome
     return replace(outcome, gone=mark_as_gone(context.base_url, contents, dry_run=dry_run))
 
@@ -89,14 +89,14 @@ def _write(
                     progress(rows)
             except (OSError, Unreadable) as error:
                 failures.append(error.with_traceback(None))
-                context.tell(f"{name}: cannot be read: {getattr(error, 'strerror', None) or error}")
+                context.log(f"{name}: cannot be read: {getattr(error, 'strerror', None) or error}")
 
-    writer = Writer(context.tell, dry_run=dry_run)
+    writer = Writer(context.log, dry_run=dry_run)
     write_all(writer, read_all(), reads_ahead=reads_ahead)
     needs_option = any(isinstance(error, NeedsOption) for error in failures)
     counts = writer.finish()
     if writer.still_refused:
-        context.tell(
+        context.log(
             f"Files that stay refused, as their own URLs last answered: {writer.still_refused:,}. "
             "The next scan asks again."
         )
@@ -119,4 +119,4 @@ def _from_stream(name: str, stream: io.BufferedIOBase, context: Context) -> Iter
     source = Source(name, stream, context)
     yield from read_records(source)
     for what, count in source.skipped.items():
-        context.tell(f"{name}: skipped {what}: {count:,}")
+        context.log(f"{name}: skipped {what}: {count:,}")

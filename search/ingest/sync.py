@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from django.db.models import Q
 
+from search.backends.loading import load_records
 from search.ingest.folder import Contents
 from search.models import Observation
 from search.models.observation import in_directory
-from search.query.loading import load_records
 from search.store.writer import BATCH_SIZE, Writer
 from search.values.record import HostFacts, Record, Refusal, Status
 from search.values.urls import Url

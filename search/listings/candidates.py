@@ -8,7 +8,7 @@ from search.listings import columns
 from search.listings.columns import Columns
 from search.listings.entries import EXTENSION, Entry, is_named_like_a_page, is_size_of_directory
 from search.listings.gaps import Gaps
-from search.listings.links import Links, Target, Way, shows
+from search.listings.links import Links, LinkTarget, Way, shows
 from search.listings.rows import Link, Part, Row
 from search.values.urls import Url
 
@@ -34,7 +34,7 @@ class Candidate:
 class _Found(NamedTuple):
     part: int
     link: Link
-    target: Target
+    target: LinkTarget
 
 
 class Candidates:
@@ -132,7 +132,7 @@ class Candidates:
         return found
 
     def _add(
-        self, target: Target, link: Link, parts: list[Part], *, is_opaque: bool = False
+        self, target: LinkTarget, link: Link, parts: list[Part], *, is_opaque: bool = False
     ) -> None:
         cells, shows_name = _cells(parts, link, target)
         found = self._columns(cells, parts)
@@ -152,13 +152,13 @@ class Candidates:
             self.by_name[key] = new
 
 
-def _belongs_to(main: Target, other: Target) -> bool:
+def _belongs_to(main: LinkTarget, other: LinkTarget) -> bool:
     """A row's other links may be the same entry's icon, or things to do with it: x.iso.md5."""
     is_action = main.shows_name and not other.shows_name and other.name.startswith(main.name + b".")
     return other.name == main.name or is_action
 
 
-def _cells(parts: list[Part], link: Link, target: Target) -> tuple[list[str], bool]:
+def _cells(parts: list[Part], link: Link, target: LinkTarget) -> tuple[list[str], bool]:
     """The texts of a row without the name, which may look like a size. And whether it is shown."""
     cells, shows_name = [], target.shows_name
     for cell in (cell for part in parts for cell in part.cells):
@@ -187,7 +187,7 @@ def _cells_at(parts: list[Part], column: int) -> list[str]:
     return _texts(part for part in parts if part.column == column)
 
 
-def _is_directory(target: Target, link: Link, parts: list[Part], found: Columns) -> bool:
+def _is_directory(target: LinkTarget, link: Link, parts: list[Part], found: Columns) -> bool:
     if target.is_directory is not None:
         return target.is_directory
     if found.says_directory or any(text.endswith("/") for text in link.texts[:1]):

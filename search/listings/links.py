@@ -47,7 +47,7 @@ class Way(Enum):
     """By a path anywhere else, under a link that shows its name."""
 
 
-class Target(NamedTuple):
+class LinkTarget(NamedTuple):
     url: Url
     name: bytes
     way: Way
@@ -123,7 +123,7 @@ class Links:
         self.further_pages: dict[Url, None] = {}
         self._asked = _parameters(page.query)
 
-    def target(self, link: Link) -> Target | None:
+    def target(self, link: Link) -> LinkTarget | None:
         """As the link is written, unless another reading gives the very child that it shows."""
         href = _tidied(link.href)
         written = self._target(self.base, href, link)
@@ -157,7 +157,7 @@ class Links:
             )
         return is_here_or_above
 
-    def _target(self, base: Url, href: str, link: Link) -> Target | None:
+    def _target(self, base: Url, href: str, link: Link) -> LinkTarget | None:
         try:
             url = resolve(base, href)
         except ValueError:
@@ -180,21 +180,21 @@ class Links:
         if above + b"/" == self.directory.path and url[:3] == self.page[:3]:
             if url.query and not (shows_name or self._only_sorts(url)):
                 return None
-            return Target(url._replace(query=""), name, Way.CHILD, is_directory, shows_name)
+            return LinkTarget(url._replace(query=""), name, Way.CHILD, is_directory, shows_name)
         is_below = self.directory.contains(url) and path == url.path
         shows_name |= is_below and _shown(link, path.removeprefix(self.directory.path))
         if shows_name and (is_below or EXTENSION.search(url.name)):
-            return Target(url, name, Way.ELSEWHERE, False, True)
+            return LinkTarget(url, name, Way.ELSEWHERE, False, True)
         if shows_name and not url.name:
-            return Target(url, name, Way.ELSEWHERE, True, True)
+            return LinkTarget(url, name, Way.ELSEWHERE, True, True)
         return None
 
-    def opaque_target(self, link: Link) -> Target | None:
+    def opaque_target(self, link: Link) -> LinkTarget | None:
         """For a row with a size and a time, whose link gives only a number: get.php?id=1."""
         name = link.texts[0].encode() if link.texts else b""
         url = self.url_of(link)
         if url and url.query and url != self.page and EXTENSION.search(name) and b"/" not in name:
-            return Target(url, name, Way.SCRIPT, False, True)
+            return LinkTarget(url, name, Way.SCRIPT, False, True)
         return None
 
     def _is_this_script(self, url: Url) -> bool:
@@ -205,7 +205,7 @@ class Links:
             _SORTING.search(key) or not value for key, value in _parameters(url.query).items()
         )
 
-    def _by_parameter(self, url: Url, link: Link) -> Target | None:
+    def _by_parameter(self, url: Url, link: Link) -> LinkTarget | None:
         changed = {
             key: value
             for key, value in _parameters(url.query).items()
@@ -242,7 +242,9 @@ class Links:
                     or shows_name
                     or (is_plain_step and value.endswith(b"/") and len(changed) == 1)
                 ):
-                    return Target(url, there[-1], Way.SCRIPT, _is_directory(key, value), shows_name)
+                    return LinkTarget(
+                        url, there[-1], Way.SCRIPT, _is_directory(key, value), shows_name
+                    )
         return None
 
 

@@ -97,18 +97,18 @@ class Command(BaseCommand):
             self.stderr.write(str(error))
             sys.exit(error.returncode)
 
-    def tell(self, message: str) -> None:
+    def log(self, message: str) -> None:
         if self._console:
             self._console.print(Text(printable(message)), soft_wrap=True)
         else:
             self.stderr.write(printable(message), style_func=str)
 
-    def log(self, message: str) -> None:
-        """Like `tell`, for a command that runs as a service."""
+    def log_event(self, message: str) -> None:
+        """Like `log`, for a command that runs as a service."""
         if settings.LOGS_ARE_JSON:
             logging.getLogger("search.service").info(message)
         else:
-            self.tell(message)
+            self.log(message)
 
     def finish(self, status: int) -> None:
         if status:
@@ -119,7 +119,7 @@ class Command(BaseCommand):
         """Yield a function to call at each step. A terminal gets a live line, and a log a few."""
         interval = 0.1 if self.stderr.isatty() else _LOG_PROGRESS_EVERY_SECONDS
         due = time.monotonic() + interval
-        show: Callable[[str], None] = self.tell
+        show: Callable[[str], None] = self.log
 
         def step(state: T) -> None:
             nonlocal due

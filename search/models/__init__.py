@@ -1,29 +1,29 @@
 """The tables. Read them freely; write them only through `search.store`."""
 
-from search.models.access import Act, Token
-from search.models.alerts import Delivery, Digest, Match, SavedSearch
-from search.models.analysis import Acceptance, Check, HashList, HostSummary, ListedHash, Note, Rule
-from search.models.catalogue import Installation, Member, Package, PackageFile
-from search.models.change import Change
+from search.models.accounts import AuditLogEntry, Token
+from search.models.alerts import AlertDigest, Delivery, Match, SavedSearch
+from search.models.catalogue import Installation, Package, PackageFile, PackageMember
 from search.models.cluster import ClusterIndex, ClusterTask
 from search.models.file import File
+from search.models.findings import Acceptance, Check, Rule
 from search.models.host import Host
+from search.models.host_summary import HostSummary
+from search.models.labels import HashList, ListedHash, Note
+from search.models.monitoring import ListedDirectory, Scan, ScanChange, ScannedFile, Target
 from search.models.names import Directory, MediaType, Name
 from search.models.observation import Observation
+from search.models.outbox import OutboxEvent
 from search.models.suppression import Suppression
 from search.models.upload import Upload
-from search.models.watch import Difference, ListedDirectory, Scan, ScannedFile, Target
 
 __all__ = [
     "Acceptance",
-    "Act",
-    "Change",
+    "AlertDigest",
+    "AuditLogEntry",
     "Check",
     "ClusterIndex",
     "ClusterTask",
     "Delivery",
-    "Difference",
-    "Digest",
     "Directory",
     "File",
     "HashList",
@@ -34,15 +34,17 @@ __all__ = [
     "ListedHash",
     "Match",
     "MediaType",
-    "Member",
     "Name",
     "Note",
     "Observation",
+    "OutboxEvent",
     "Package",
     "PackageFile",
+    "PackageMember",
     "Rule",
     "SavedSearch",
     "Scan",
+    "ScanChange",
     "ScannedFile",
     "Suppression",
     "Target",

@@ -40,12 +40,15 @@ class SavedSearch(models.Model):
         return reverse("saved-search", args=[self.pk])
 
 
-class Digest(models.Model):
+class AlertDigest(models.Model):
     """What one check found new."""
 
     saved_search = models.ForeignKey(SavedSearch, models.CASCADE, related_name="digests")
     created = models.BigIntegerField(default=now)
     total = models.BigIntegerField()
+
+    class Meta:
+        db_table = "search_digest"
 
     def __str__(self) -> str:
         return f"Digest {self.pk}"
@@ -59,7 +62,7 @@ class Match(models.Model):
 
     saved_search = models.ForeignKey(SavedSearch, models.CASCADE, related_name="matches")
     observation = models.ForeignKey(Observation, models.CASCADE)
-    digest = models.ForeignKey(Digest, models.DO_NOTHING, null=True, related_name="matches")
+    digest = models.ForeignKey(AlertDigest, models.DO_NOTHING, null=True, related_name="matches")
     is_current = models.BooleanField(help_text="Once it stops matching, it can be news again.")
 
     def __str__(self) -> str:
@@ -73,7 +76,7 @@ class Delivery(models.Model):
         EMAIL = "email"
         WEBHOOK = "webhook"
 
-    digest = models.ForeignKey(Digest, models.CASCADE, related_name="deliveries")
+    digest = models.ForeignKey(AlertDigest, models.CASCADE, related_name="deliveries")
     channel = models.CharField(max_length=10, choices=Channel)
     attempts = models.IntegerField(default=0)
     due = models.BigIntegerField(null=True, db_index=True, help_text="None once it has arrived.")

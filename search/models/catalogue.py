@@ -68,7 +68,7 @@ class PackageFile(models.Model):
         return {kind: digest.hex() if digest else None for kind, digest in digests.items()}
 
 
-class Member(models.Model):
+class PackageMember(models.Model):
     """One file that an archive ships, as its manifest lists it."""
 
     package_file = models.ForeignKey(PackageFile, models.DO_NOTHING, related_name="members")
@@ -76,6 +76,9 @@ class Member(models.Model):
     sha256 = models.BinaryField(null=True, db_index=True)
     size = models.BigIntegerField(null=True)
     is_rewritten = models.BooleanField(help_text="Installers may change it.")
+
+    class Meta:
+        db_table = "search_member"
 
     def __str__(self) -> str:
         return self.path
@@ -86,7 +89,7 @@ class Member(models.Model):
 
 
 class Installation(models.Model):
-    """One package found under one root of a host. `search.packages.survey` works these out."""
+    """One package found under one root of a host. `search.packages.attribution` works these out."""
 
     host = models.ForeignKey(Host, models.CASCADE, related_name="installations")
     root = models.TextField(help_text="The URL of the folder that it is installed in.")

@@ -3,8 +3,8 @@ from typing import Any
 
 from django.db import models
 
-from search.database.lookups import Like
-from search.models.catalogue import Member
+from search.db.lookups import Like
+from search.models.catalogue import PackageMember
 from search.models.file import File
 from search.models.host import Host
 from search.models.names import Directory, MediaType, Name
@@ -33,7 +33,7 @@ def in_directory(directory: bytes) -> Like:
     return Like(models.F("directory__folded"), (fold(decode(directory)), ""))
 
 
-class Standing(IntEnum):
+class PackageStatus(IntEnum):
     """What the catalogue makes of an observation."""
 
     UNKNOWN = 0
@@ -84,10 +84,14 @@ class Observation(models.Model):
     query_string = models.TextField()
     extension = models.TextField(null=True, help_text="A copy from the name, to search and count.")
 
-    # Kept by `search.packages.survey`.
-    standing = models.SmallIntegerField(db_default=Standing.UNKNOWN.value)
+    # Kept by `search.packages.attribution`.
+    standing = models.SmallIntegerField(db_default=PackageStatus.UNKNOWN.value)
     expected = models.ForeignKey(
-        Member, models.DO_NOTHING, null=True, db_index=False, help_text="What an altered file was."
+        PackageMember,
+        models.DO_NOTHING,
+        null=True,
+        db_index=False,
+        help_text="What an altered file was.",
     )
 
     class Meta:

@@ -1,4 +1,4 @@
-"""What is hidden. `search.query.suppressions` puts the same tests to observations, in SQL."""
+"""What is hidden. `search.backends.suppression` puts the same tests to observations, in SQL."""
 
 import re
 from collections import defaultdict

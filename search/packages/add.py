@@ -5,8 +5,8 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-from search.crawl.access import credentials_in
-from search.crawl.responses import FetchError
+from search.http.options import credentials_in
+from search.http.responses import FetchError
 from search.ingest.context import Context, Unreadable
 from search.ingest.run import Outcome
 from search.packages.builds import Build
@@ -40,7 +40,7 @@ def add_packages(
                 progress(count)
         except (OSError, ValueError, FetchError, Unreadable) as error:
             unreadable += 1
-            context.tell(f"{place}: skipped: {getattr(error, 'strerror', None) or error}")
+            context.log(f"{place}: skipped: {getattr(error, 'strerror', None) or error}")
     return Outcome(writer.finish(), context.rejected, unreadable)
 
 

@@ -5,12 +5,12 @@ from typing import Any
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from search.database import engine
-from search.database.common import update
-from search.models import File, Member, Observation, Package, PackageFile
+from search.db import dialect
+from search.db.common import update
+from search.models import File, Observation, Package, PackageFile, PackageMember
 from search.models.names import lookup_key
 from search.packages.builds import Build, Shipped
-from search.store.changes import Touched, catch_up, writing
+from search.store.outbox import ChangeSet, drain_outbox, write_transaction
 from search.store.writer import Counts
 from search.values import InvalidValue
 from search.values.hashes import EMPTY_SHA256
@@ -39,15 +39,15 @@ class CatalogueWriter:
 
     def finish(self) -> Counts:
         self._flush()
-        catch_up()
+        drain_outbox()
         return self.counts
 
     def _flush(self) -> None:
         waiting, self._waiting = self._waiting, []
         if not waiting:
             return
-        with writing() as touched:
-            batch = _Batch([build for build, _ in waiting], touched)
+        with write_transaction() as change_set:
+            batch = _Batch([build for build, _ in waiting], change_set)
             for build, place in waiting:
                 try:
                     outcome = batch.merge(build)
@@ -59,8 +59,8 @@ class CatalogueWriter:
 
 
 class _Batch:
-    def __init__(self, builds: Sequence[Build], touched: Touched) -> None:
-        self._touched = touched
+    def __init__(self, builds: Sequence[Build], change_set: ChangeSet) -> None:
+        self._change_set = change_set
         packages = Package.objects.filter(name__in={build.package for build in builds})
         self._packages = {(package.channel, package.name): package for package in packages}
         by_id = {package.pk: package for package in self._packages.values()}
@@ -121,8 +121,10 @@ class _Batch:
 
     def _add_members(self, row: PackageFile, members: list[Shipped]) -> None:
         columns = ["package_file_id", *Shipped._fields]
-        engine().insert(Member._meta.db_table, columns, [(row.pk, *member) for member in members])
-        self._touched.holdings |= hosts_concerned(row)
+        dialect().insert(
+            PackageMember._meta.db_table, columns, [(row.pk, *member) for member in members]
+        )
+        self._change_set.hosts_with_changed_files |= hosts_concerned(row)
 
     def _correct(self, row: PackageFile, build: Build) -> bool:
         """Replace a stale manifest's hashes with the archive's own. Return whether any differed."""
@@ -131,9 +133,9 @@ class _Batch:
         stale = [m for m in members if m.path in stored and stored[m.path][1] != m.sha256]
         unlisted = [member for member in members if member.path not in stored]
         if stale or unlisted:
-            self._touched.holdings |= hosts_concerned(row)
+            self._change_set.hosts_with_changed_files |= hosts_concerned(row)
             rows = [(member.sha256, member.size, stored[member.path][0]) for member in stale]
-            update(Member._meta.db_table, ["sha256", "size"], rows)
+            update(PackageMember._meta.db_table, ["sha256", "size"], rows)
             self._add_members(row, unlisted)
         return bool(stale or unlisted)
 

@@ -28,24 +28,24 @@ _DIST_INFO = re.compile(
 _CACHED = re.compile(r"(.*/)__pycache__/([^/]+?)\.(?:cpython|pypy|graalpy)[^/]*\.pyc", re.DOTALL)
 
 
-class Target(NamedTuple):
+class InstallPath(NamedTuple):
     """Where a member goes: under the install root, or else under the environment's prefix."""
 
     path: str
     is_under_root: bool
 
 
-def target_of(path: str, archive_type: str, is_python: bool) -> Target | None:
+def install_path_of(path: str, archive_type: str, is_python: bool) -> InstallPath | None:
     """The root of a Python package is site-packages. That of any other is the prefix."""
     if archive_type == "wheel":
         data = _WHEEL_DATA.fullmatch(path)
         if not data or data[1] in {"purelib", "platlib"}:
-            return Target(data[2] if data else path, True)
-        return Target(data[2], False) if data[1] == "data" else None
+            return InstallPath(data[2] if data else path, True)
+        return InstallPath(data[2], False) if data[1] == "data" else None
     if not is_python:
-        return Target(path, True)
+        return InstallPath(path, True)
     site = _SITE_IN_CONDA.match(path)
-    return Target(path[site.end() :], True) if site else Target(path, False)
+    return InstallPath(path[site.end() :], True) if site else InstallPath(path, False)
 
 
 def prefix_of(site_packages: str) -> str | None:

@@ -4,10 +4,10 @@ from collections import defaultdict
 
 from django.db.models import F
 
-from search.database.lookups import Like
-from search.models import Directory, Host, Member, Observation, PackageFile
+from search.backends.suppression import exclude_suppressed
+from search.db.lookups import Like
+from search.models import Directory, Host, Observation, PackageFile, PackageMember
 from search.packages.layout import release_of
-from search.query.suppressions import shown
 from search.values.record import Status
 from search.values.versions import Release
 
@@ -16,7 +16,7 @@ def missing_releases(host: Host | None = None) -> list[Release]:
     """A release is lacking until the catalogue has a build with the WHEEL file that was seen."""
     folders = Directory.objects.filter(Like(F("folded"), ("", ".dist-info/")))
     present = Observation.objects.filter(status=Status.PRESENT, directory__in=folders)
-    present = shown(present.filter(host=host) if host else present, "id")
+    present = exclude_suppressed(present.filter(host=host) if host else present, "id")
     paths = present.values_list("directory__text", flat=True).distinct()
     named = {
         r.identity: r for path in paths.order_by("directory__text") if (r := _release_at(path))
@@ -29,7 +29,9 @@ def missing_releases(host: Host | None = None) -> list[Release]:
     for path, digest in seen.values_list("directory__text", "file__sha256").distinct():
         if release := _release_at(path):
             wheels[release.identity].add(digest)
-    held = Member.objects.filter(sha256__in=seen.values("file__sha256"), path__endswith="/WHEEL")
+    held = PackageMember.objects.filter(
+        sha256__in=seen.values("file__sha256"), path__endswith="/WHEEL"
+    )
     for path, digest in held.values_list("path", "sha256").distinct():
         if release := _release_at(path):
             wheels[release.identity].discard(digest)

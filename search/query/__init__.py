@@ -1,6 +1,5 @@
-"""The one way out.
+"""Parse and validate search queries.
 
-Text becomes a syntax tree (`parser`), and is checked against the fields (`fields`, `reader`) to
-give conditions that no engine owns (`conditions`). The database (`planner`) or a search cluster
-(`cluster`) finds their rows, and `engines` chooses which. `run` is the door.
+Text becomes a syntax tree (`parser`), which is checked against the fields (`fields`, `reader`) to
+give conditions that belong to no backend (`conditions`). `search.backends` runs them.
 """

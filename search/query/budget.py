@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from django.conf import settings
 
-from search.database import engine
-from search.database.common import OutOfTime
+from search.db import dialect
+from search.db.common import OutOfTime
 from search.query.errors import TooSlow
 
 
@@ -36,7 +36,7 @@ def time_budget(
     budget = budget or query_budget()
     deadline = (began or time.monotonic()) + budget.seconds
     try:
-        with engine().deadline(deadline, is_planned=is_planned):
+        with dialect().deadline(deadline, is_planned=is_planned):
             yield
     except OutOfTime:
         raise TooSlow(*budget) from None

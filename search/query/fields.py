@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from search.query.conditions import Attribute, Term
-from search.query.kinds import Kind, catalogue, content, marks, ordered, places, text
+from search.query.field_types import FieldType, catalogue, content, labels, ordered, places, text
 from search.query.syntax import Value
 from search.values import InvalidValue
 from search.values.hashes import EMPTY_SHA256
@@ -13,7 +13,7 @@ from search.values.text import quoted
 @dataclass(frozen=True)
 class Field:
     name: str
-    kind: Kind
+    kind: FieldType
     subject: str
     """How a sentence about it starts."""
     help: str
@@ -128,21 +128,21 @@ SECTIONS = {
         ),
         Field(
             "sha256",
-            content.hash_kind("sha256"),
+            content.hash_type("sha256"),
             "the SHA256",
             "The whole hash, 64 hex digits.",
             f"sha256:{EMPTY_SHA256.hex()}",
         ),
         Field(
             "sha1",
-            content.hash_kind("sha1"),
+            content.hash_type("sha1"),
             "the SHA1",
             "The whole hash, 40 hex digits.",
             f"sha1:{_EMPTY_SHA1}",
         ),
         Field(
             "md5",
-            content.hash_kind("md5"),
+            content.hash_type("md5"),
             "the MD5",
             "The whole hash, 32 hex digits.",
             f"md5:{EMPTY_MD5}",
@@ -156,7 +156,7 @@ SECTIONS = {
         ),
         Field(
             "size",
-            ordered.size_kind(Attribute.SIZE),
+            ordered.size_type(Attribute.SIZE),
             "the size",
             "Bytes, or a number with a unit. Units are powers of 1024.",
             "size:>10MB",
@@ -189,35 +189,35 @@ SECTIONS = {
     "Exposures, lists and tags": [
         Field(
             "exposure",
-            marks.EXPOSURE,
+            labels.EXPOSURE,
             "the exposure",
             "The rule with this name raises it, and no one has accepted that.",
             "exposure:private-key",
         ),
         Field(
             "severity",
-            marks.SEVERITY,
+            labels.SEVERITY,
             "the severity",
             "Some rule of this severity raises it: low, medium, high or critical.",
             "severity:>=high",
         ),
         Field(
             "list",
-            marks.LIST,
+            labels.LIST,
             "the content",
             "One of its hashes is on the list with this name.",
             "list:sample-web-shells",
         ),
         Field(
             "infected",
-            marks.INFECTED,
+            labels.INFECTED,
             "the content",
             "Whether one of its hashes is on a list that is marked as malicious.",
             "infected:true",
         ),
         Field(
             "tag",
-            marks.TAG,
+            labels.TAG,
             "the content or its host",
             "An analyst gave this tag to the content, or to its host.",
             "tag:reported",
@@ -250,7 +250,7 @@ SECTIONS = {
     "Time": [
         Field(
             "modified",
-            ordered.time_kind(Attribute.MODIFIED),
+            ordered.time_type(Attribute.MODIFIED),
             "the modification time",
             "When the server says that the file last changed.",
             "modified:>=2025-08-07",
@@ -258,7 +258,7 @@ SECTIONS = {
         ),
         Field(
             "first_seen",
-            ordered.time_kind(Attribute.FIRST_SEEN),
+            ordered.time_type(Attribute.FIRST_SEEN),
             "the first sighting",
             "When this content was first seen at this URL.",
             "first_seen:<now-4w",
@@ -266,7 +266,7 @@ SECTIONS = {
         ),
         Field(
             "last_seen",
-            ordered.time_kind(Attribute.LAST_SEEN),
+            ordered.time_type(Attribute.LAST_SEEN),
             "the last sighting",
             "When it was last seen there.",
             "last_seen:>now-52w",

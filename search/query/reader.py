@@ -19,10 +19,10 @@ from search.query.conditions import (
 )
 from search.query.describe import describe
 from search.query.errors import QueryError
+from search.query.field_types import cite
+from search.query.field_types.places import host_pattern
+from search.query.field_types.text import path_pattern, pattern_parts
 from search.query.fields import FIELDS, SECTIONS, Field
-from search.query.kinds import cite
-from search.query.kinds.places import host_pattern
-from search.query.kinds.text import path_pattern, pattern_parts
 from search.query.parser import parse
 from search.query.syntax import Clause, FieldName, Group, Value, Word
 from search.values import InvalidValue

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from django.db.models import Model
 
-from search.models import Act
+from search.models import AuditLogEntry
 from search.values.text import storable
 
 Changes = Mapping[str, tuple[object, object]]
@@ -14,7 +14,7 @@ Changes = Mapping[str, tuple[object, object]]
 def record(who: object, action: str, subject: Model | str, changes: Changes | None = None) -> None:
     if isinstance(subject, Model):
         subject = f"{subject._meta.verbose_name} {subject}"
-    Act.objects.create(
+    AuditLogEntry.objects.create(
         who=storable(str(who)),
         action=action,
         subject=storable(subject),

@@ -4,16 +4,16 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from search.database import engine
-from search.database.common import Row, update
+from search.db import dialect
+from search.db.common import Row, update
 from search.models import Directory, Name, Observation
 from search.models.names import extension_of, stored_name
-from search.store.changes import Touched
 from search.store.contents import Contents
+from search.store.draft import STATE_COLUMNS, ObservationDraft
 from search.store.history import History
 from search.store.hosts import store_hosts
 from search.store.names import media_type_ids, path_part_ids
-from search.store.sighting import STATE_COLUMNS, Sighting
+from search.store.outbox import ChangeSet
 from search.values.record import Record
 from search.values.text import decode, fold
 
@@ -33,9 +33,9 @@ class Place(NamedTuple):
 
 
 class Batch:
-    def __init__(self, records: Sequence[Record], touched: Touched) -> None:
-        self._touched = touched
-        hosts, new_hosts = store_hosts(records, touched)
+    def __init__(self, records: Sequence[Record], change_set: ChangeSet) -> None:
+        self._change_set = change_set
+        hosts, new_hosts = store_hosts(records, change_set)
         directories = path_part_ids(Directory, (record.url.directory for record in records))
         stored_names = [stored_name(record.url) for record in records]
         names = path_part_ids(Name, stored_names)
@@ -51,7 +51,7 @@ class Batch:
             ids = hosts[host], directories[directory], names[name]
             self.records[Place(*ids, scheme == "https", port, query)].append(record)
 
-        stored = engine().select(
+        stored = dialect().select(
             _TABLE,
             ["id", *Place._fields, *_VALUE_COLUMNS],
             Place._fields[:3],
@@ -65,15 +65,15 @@ class Batch:
         )
         self.histories = {place: History() for place in self.records}
         for row_id, place, (file_id, *values) in rows:
-            sighting = Sighting(self._contents.by_id.get(file_id), *values)
-            sighting.id = row_id
-            self.histories[place].rows.append(sighting)
+            draft = ObservationDraft(self._contents.by_id.get(file_id), *values)
+            draft.id = row_id
+            self.histories[place].rows.append(draft)
 
-    def sighting(self, record: Record) -> Sighting:
+    def draft(self, record: Record) -> ObservationDraft:
         content = None
         if any(record.hashes):
             content = self._contents.resolve(record.hashes, is_certain=record.is_measured)
-        return Sighting(
+        return ObservationDraft(
             content,
             None,
             None,
@@ -98,8 +98,8 @@ class Batch:
         )
 
     def save(self, on_inserting: Callable[[], None] = lambda: None) -> None:
-        self._contents.save(self._touched)
-        new: dict[Sighting, Row] = {}
+        self._contents.save(self._change_set)
+        new: dict[ObservationDraft, Row] = {}
         # Grouped by which columns changed, since assigning a column rewrites its index entry.
         updates: defaultdict[tuple[str, ...], list[Row]] = defaultdict(list)
         for place, history in self.histories.items():
@@ -108,19 +108,19 @@ class Batch:
                 values = (file_id, *row.state(), row.last_seen, row.is_measured, row.listing_key)
                 if row.id is None:
                     new[row] = (*place, self.extensions[place.name_id], *values)
-                    self._touched.holdings.add(place.host_id)
+                    self._change_set.hosts_with_changed_files.add(place.host_id)
                 elif values != self._stored_values[row.id]:
                     pairs = zip(_VALUE_COLUMNS, values, self._stored_values[row.id], strict=True)
                     changed = {column: value for column, value, old in pairs if value != old}
                     updates[tuple(changed)].append((*changed.values(), row.id))
-                    self._touched.observations.add(row.id)
+                    self._change_set.observations.add(row.id)
                     if changed.keys() & {"file_id", "status", "size", "refusal"}:
-                        self._touched.holdings.add(place.host_id)
+                        self._change_set.hosts_with_changed_files.add(place.host_id)
         for columns, rows in updates.items():
             update(_TABLE, columns, rows)
         on_inserting()
         columns = (*Place._fields, "extension", *_VALUE_COLUMNS)
-        new_ids = engine().insert(_TABLE, columns, list(new.values()))
+        new_ids = dialect().insert(_TABLE, columns, list(new.values()))
         for row, row_id in zip(new, new_ids, strict=True):
             row.id = row_id
-        self._touched.observations.update(new_ids)
+        self._change_set.observations.update(new_ids)

@@ -7,11 +7,11 @@ from itertools import combinations
 
 from django.db.models import F
 
-from search.database import engine
-from search.database.common import update
-from search.database.lookups import AnyId
+from search.db import dialect
+from search.db.common import update
+from search.db.lookups import AnyId
 from search.models import File, Observation
-from search.store.changes import Touched
+from search.store.outbox import ChangeSet
 from search.values.hashes import Hashes
 
 _TABLE = File._meta.db_table
@@ -51,7 +51,7 @@ class Contents:
 
     def _load(self, column: str, values: set[int] | set[bytes]) -> None:
         keys = [(value,) for value in sorted(values)]
-        for file_id, *digests in engine().select(_TABLE, _COLUMNS, [column], keys):
+        for file_id, *digests in dialect().select(_TABLE, _COLUMNS, [column], keys):
             if file_id not in self.by_id:
                 hashes = Hashes(*digests)
                 self.by_id[file_id] = content = Content(hashes, file_id, hashes)
@@ -118,22 +118,22 @@ class Contents:
         ]
         return list(dict.fromkeys(sure + linked if _agree(hashes, sure + linked) else sure))
 
-    def save(self, touched: Touched) -> None:
+    def save(self, change_set: ChangeSet) -> None:
         stored = list(self.by_id.items())
         new = [content for content in self._new if not content.merged_into]
         changed = {file_id: c for file_id, c in stored if c.hashes != c.stored or c.merged_into}
         if changed:
             holders = Observation.objects.filter(AnyId(F("file_id"), list(changed)))
             for row_id, host_id in holders.values_list("id", "host_id"):
-                touched.observations.add(row_id)
-                touched.holdings.add(host_id)
+                change_set.observations.add(row_id)
+                change_set.hosts_with_changed_files.add(host_id)
         for file_id, content in stored:
             if content.merged_into:
                 Observation.objects.filter(file_id=file_id).update(file_id=content.survivor().id)
                 File.objects.filter(id=file_id).delete()
         rows = [(*c.hashes, file_id) for file_id, c in changed.items() if not c.merged_into]
         update(_TABLE, Hashes._fields, rows)
-        new_ids = engine().insert(_TABLE, Hashes._fields, [content.hashes for content in new])
+        new_ids = dialect().insert(_TABLE, Hashes._fields, [content.hashes for content in new])
         for content, file_id in zip(new, new_ids, strict=True):
             content.id = file_id
 

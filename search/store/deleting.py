@@ -4,9 +4,9 @@ from collections.abc import Collection, Sequence
 
 from django.db.models import Exists, Model, OuterRef, Q, QuerySet
 
-from search.database import engine
+from search.db import dialect
 from search.models import Directory, File, Host, Name, Observation, Suppression
-from search.store.changes import Touched, writing
+from search.store.outbox import ChangeSet, write_transaction
 from search.values.hashes import Hashes
 
 _BATCH_SIZE = 5000
@@ -24,23 +24,23 @@ def delete_observations(observations: QuerySet[Observation]) -> int:
 def delete_by_id(ids: Sequence[int]) -> int:
     """Observations, in short transactions between which other writers get a turn."""
     deleted, ids = 0, sorted(ids)
-    with engine().importing() as between_batches:
+    with dialect().importing() as between_batches:
         for start in range(0, len(ids), _BATCH_SIZE):
-            with writing() as touched:
+            with write_transaction() as change_set:
                 batch = Observation.objects.filter(id__in=ids[start : start + _BATCH_SIZE])
-                deleted += delete_batch(batch, touched)
+                deleted += delete_batch(batch, change_set)
             between_batches()
     return deleted
 
 
-def delete_batch(observations: QuerySet[Observation], touched: Touched) -> int:
+def delete_batch(observations: QuerySet[Observation], change_set: ChangeSet) -> int:
     """Along with the files and names that nothing else uses."""
     rows = list(observations.values_list("id", "host_id", "file_id", "name_id", "directory_id"))
     if rows:
         ids, hosts, files, names, directories = map(set, zip(*rows, strict=True))
         observations.only("id").delete()
-        touched.deleted |= ids
-        touched.holdings |= hosts
+        change_set.deleted |= ids
+        change_set.hosts_with_changed_files |= hosts
         delete_unused(File, files)
         delete_unused(Name, names)
         delete_unused(Directory, directories)
@@ -70,7 +70,7 @@ def delete_if_unused(model: type[Model], ids: Collection[int]) -> int:
     """Hosts, files, names or directories. Return how many went."""
     ids, deleted = sorted(ids), 0
     for start in range(0, len(ids), _BATCH_SIZE):
-        with writing():
+        with write_transaction():
             deleted += delete_unused(model, ids[start : start + _BATCH_SIZE])
     return deleted
 

@@ -8,10 +8,10 @@ from django.db import transaction
 
 from search.models import File, Host, Observation
 from search.store.batch import Batch
-from search.store.changes import writing
 from search.store.contents import Contents
 from search.store.deleting import delete_unused
 from search.store.hosts import settle
+from search.store.outbox import write_transaction
 from search.values import InvalidValue
 from search.values.hashes import Hashes
 from search.values.record import Record, Status
@@ -22,7 +22,7 @@ _EDITED_COLUMNS = (
 )
 
 
-def rehearse(edit: Callable[[], object]) -> None:
+def try_edit(edit: Callable[[], object]) -> None:
     """Make an edit and undo it, so that a form can learn whether it would be refused."""
     with transaction.atomic():
         edit()
@@ -31,17 +31,17 @@ def rehearse(edit: Callable[[], object]) -> None:
 
 def correct_host(host_id: int, corrections: dict[str, Any]) -> None:
     """Pin facts against imports and `enrich`. None lifts the pin."""
-    with writing() as touched:
+    with write_transaction() as change_set:
         host = Host.objects.get(id=host_id)
         host.curated = {k: v for k, v in (host.curated | corrections).items() if v is not None}
         settle(host)
         host.save()
-        touched.hosts.add(host_id)
+        change_set.hosts.add(host_id)
 
 
 def correct_file(file_id: int, hashes: Hashes) -> int:
     """Give a file these hashes. Return its id, which is another's if the two prove to be one."""
-    with writing() as touched:
+    with write_transaction() as change_set:
         contents = Contents([hashes], [file_id])
         content = contents.by_id[file_id]
         contents.set_hashes(content, Hashes())
@@ -52,26 +52,26 @@ def correct_file(file_id: int, hashes: Hashes) -> int:
             same.merged_into = content
         else:
             content.merged_into = same
-        contents.save(touched)
+        contents.save(change_set)
     return same.id or file_id
 
 
 def save_observation(record: Record, observation_id: int | None = None) -> int:
     """Make a row say exactly what the record says, or add one that does. Return its id."""
-    with writing() as touched:
+    with write_transaction() as change_set:
         row = Observation.objects.filter(id=observation_id or 0).first() or Observation(
             media_type_is_detected=False, is_sample=False, is_unlisted=False
         )
         old_hashes, old_file_id = row.hashes, row.file_id
         keeps_hashes = record.hashes == old_hashes
-        batch = Batch([record], touched)
+        batch = Batch([record], change_set)
         [(place, history)] = batch.histories.items()
         current = history.current
         if current and current.id != observation_id and record.status != Status.REPLACED:
             raise InvalidValue(
                 "another observation is current at this URL; edit that one, or mark one as replaced"
             )
-        new = batch.sighting(replace(record, hashes=Hashes()) if keeps_hashes else record)
+        new = batch.draft(replace(record, hashes=Hashes()) if keeps_hashes else record)
         batch.save()
         if not keeps_hashes:
             _refuse_contradiction(new.hashes, record.hashes)
@@ -85,7 +85,7 @@ def save_observation(record: Record, observation_id: int | None = None) -> int:
         if new.media_type_id != row.media_type_id:
             # A curator's media type holds against declared ones, as a detected type does.
             row.media_type_id, row.media_type_is_detected = new.media_type_id, bool(record.mime)
-        touched.holdings |= {place.host_id, row.host_id or place.host_id}
+        change_set.hosts_with_changed_files |= {place.host_id, row.host_id or place.host_id}
         for column, value in place._asdict().items():
             setattr(row, column, value)
         if row.status != new.status:
@@ -94,7 +94,7 @@ def save_observation(record: Record, observation_id: int | None = None) -> int:
             setattr(row, column, getattr(new, column))
         row.is_measured, row.extension = False, batch.extensions[place.name_id]
         row.save()
-        touched.observations.add(row.pk)
+        change_set.observations.add(row.pk)
         if old_file_id:
             delete_unused(File, [old_file_id])
     return row.pk

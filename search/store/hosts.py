@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 
 from search import geo
 from search.models import Host
-from search.store.changes import Touched, writing
+from search.store.outbox import ChangeSet, write_transaction
 from search.values.hosts import address_key, decoded_host, is_address, parse_address
 from search.values.record import HostFacts, Record
 from search.values.text import fold
@@ -17,7 +17,9 @@ from search.values.text import fold
 _BATCH_SIZE = 500
 
 
-def store_hosts(records: Sequence[Record], touched: Touched) -> tuple[dict[str, int], set[int]]:
+def store_hosts(
+    records: Sequence[Record], change_set: ChangeSet
+) -> tuple[dict[str, int], set[int]]:
     """Find or add the host of each record, and take note of what the records say about it.
 
     Return the id for each name, and the ids that are new.
@@ -40,7 +42,7 @@ def store_hosts(records: Sequence[Record], touched: Touched) -> tuple[dict[str, 
         if host.reported == reported:
             continue
         if _values(host.reported) != _values(reported) and settle(host):
-            touched.hosts.add(host.pk)
+            change_set.hosts.add(host.pk)
             host.save()
         else:
             host.save(update_fields=["reported"])
@@ -83,11 +85,11 @@ def enrich(hosts: QuerySet[Host]) -> tuple[int, int]:
     """Settle hosts again with today's geo data. Return how many there are, and how many changed."""
     seen = changed = last_id = 0
     while True:
-        with writing() as touched:
+        with write_transaction() as change_set:
             batch = list(hosts.filter(id__gt=last_id).order_by("id")[:_BATCH_SIZE])
             for host in filter(settle, batch):
                 host.save()
-                touched.hosts.add(host.pk)
+                change_set.hosts.add(host.pk)
         if not batch:
             return seen, changed
-        seen, changed, last_id = seen + len(batch), changed + len(touched.hosts), batch[-1].pk
+        seen, changed, last_id = seen + len(batch), changed + len(change_set.hosts), batch[-1].pk

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from search.database import engine
+from search.db import dialect
 from search.models import Directory, MediaType, Name
 from search.models.names import lookup_key
 from search.values.text import decode, fold, normal
@@ -11,7 +11,7 @@ from search.values.text import decode, fold, normal
 def path_part_ids(model: type[Name | Directory], values: Iterable[bytes]) -> dict[bytes, int]:
     table = model._meta.db_table
     keys = {raw: lookup_key(raw) for raw in dict.fromkeys(values)}
-    stored = engine().select(
+    stored = dialect().select(
         table, ["id", "text", "original"], ["key"], [(key,) for key in sorted(set(keys.values()))]
     )
     ids = {
@@ -22,14 +22,14 @@ def path_part_ids(model: type[Name | Directory], values: Iterable[bytes]) -> dic
     for raw in missing:
         text = normal(decode(raw.rpartition(b"/")[2] if model is Name else raw))
         rows.append((keys[raw], text, fold(text), None if text.encode() == raw else raw))
-    new_ids = engine().insert(table, ["key", "text", "folded", "original"], rows)
+    new_ids = dialect().insert(table, ["key", "text", "folded", "original"], rows)
     return ids | dict(zip(missing, new_ids, strict=True))
 
 
 def media_type_ids(values: Iterable[str | None]) -> dict[str | None, int]:
     table = MediaType._meta.db_table
     keys = [(name,) for name in dict.fromkeys(values) if name]
-    ids: dict[str | None, int] = dict(engine().select(table, ["name", "id"], ["name"], keys))
+    ids: dict[str | None, int] = dict(dialect().select(table, ["name", "id"], ["name"], keys))
     missing = [key for key in keys if key[0] not in ids]
-    new_ids = engine().insert(table, ["name"], missing)
+    new_ids = dialect().insert(table, ["name"], missing)
     return ids | {name: row_id for (name,), row_id in zip(missing, new_ids, strict=True)}

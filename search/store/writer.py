@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
-from search.database import engine
+from search.db import dialect
 from search.models import Scan
 from search.store.batch import Batch
-from search.store.changes import catch_up, writing
-from search.store.differences import Differences
 from search.store.history import History
-from search.store.holding import Holding
+from search.store.outbox import drain_outbox, write_transaction
+from search.store.scan_changes import ScanChangeRecorder
+from search.store.spool import Spool
 from search.values.record import Record, Refusal, Status
 
 BATCH_SIZE = 2000
@@ -50,7 +50,7 @@ class Writer:
         self.unsure_hashes_dropped = 0
         self._warn = warn
         self._dry_run, self._scan = dry_run, scan
-        self._held: Holding | None = None
+        self._spool: Spool | None = None
 
     def write(self, records: Iterable[Record]) -> None:
         """Store records before returning."""
@@ -66,16 +66,16 @@ class Writer:
         on_inserting: Callable[[], None] = lambda: None,
     ) -> None:
         """Store one batch in one transaction. After `on_inserting`, the database works alone."""
-        with writing(is_rehearsal=self._dry_run) as touched:
-            batch = Batch(records, touched)
-            differences = self._scan and Differences(self._scan, batch.histories.values())
+        with write_transaction(dry_run=self._dry_run) as change_set:
+            batch = Batch(records, change_set)
+            differences = self._scan and ScanChangeRecorder(self._scan, batch.histories.values())
             self._merge(batch, may_hold)
             batch.save(on_inserting)
             if differences:
                 differences.save()
 
     def finish(self) -> Counts:
-        held, self._held = self._held, None
+        held, self._spool = self._spool, None
         for records in held.release(BATCH_SIZE) if held else ():
             self.store(records, may_hold=False)
         if self.unsure_hashes_dropped:
@@ -85,39 +85,39 @@ class Writer:
             )
         if not self._dry_run:
             if self.counts.new >= _NEW_ROWS_WORTH_NEW_STATISTICS:
-                engine().refresh_statistics()
-            catch_up()
+                dialect().refresh_statistics()
+            drain_outbox()
         return self.counts
 
     def _merge(self, batch: Batch, may_hold: bool) -> None:
         before = {place: _snapshot(h) for place, h in batch.histories.items() if h.rows}
         # All hashes are resolved first, so that what a later record shows counts for an earlier.
-        resolved = [list(map(batch.sighting, records)) for records in batch.records.values()]
-        for (place, records), history, sightings in zip(
+        resolved = [list(map(batch.draft, records)) for records in batch.records.values()]
+        for (place, records), history, drafts in zip(
             batch.records.items(), batch.histories.values(), resolved, strict=True
         ):
             if (
                 may_hold
                 and history.rows
                 and (
-                    (self._held and records[0].url in self._held)
-                    or any(map(history.needs_whole_source, sightings))
+                    (self._spool and records[0].url in self._spool)
+                    or any(map(history.needs_whole_source, drafts))
                 )
             ):
-                self._held = self._held or Holding()
-                self._held.add(records)
+                self._spool = self._spool or Spool()
+                self._spool.add(records)
                 continue
-            for record, sighting in zip(records, sightings, strict=True):
-                if sighting.hashes.contradicts(record.hashes):
+            for record, draft in zip(records, drafts, strict=True):
+                if draft.hashes.contradicts(record.hashes):
                     self._warn(
                         f"{record.source}: the index has another SHA1 or MD5 for this SHA256, "
                         "and keeps it"
                     )
             if len(records) == 1 and not history.rows:
-                history.rows += sightings
+                history.rows += drafts
                 self.counts.new += 1
                 continue
-            history.add_all(sightings)
+            history.add_all(drafts)
             self.unsure_hashes_dropped += history.unsure_hashes_dropped
             if records[-1].status == Status.PRESENT and not records[-1].refusal:
                 self.still_refused += any(row.refusal == Refusal.LISTED for row in history.rows)

@@ -1,19 +1,14 @@
-from urllib.parse import quote_plus
+"""Template tags that link to searches."""
 
 from django import template
-from django.urls import get_script_prefix
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
-from search.views.cards import Link
+from search.results.cards import Link
+from search.web.navigation import search_url
 
 register = template.Library()
-
-
-@register.filter
-def search_url(query: str) -> str:
-    # A page has two hundred of these, and the search is at the site's root.
-    return f"{get_script_prefix()}?q={quote_plus(query)}"
+register.filter(search_url)
 
 
 @register.simple_tag

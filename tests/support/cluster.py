@@ -7,7 +7,7 @@ from pathlib import Path
 import urllib3
 
 from benchmarks.opensearch import opensearch_cluster
-from search.cluster.feeder import feed
+from search.backends.opensearch.feeder import feed
 from tests.support.programs import missing
 from tests.support.servers import Reply
 
@@ -22,7 +22,7 @@ def own_cluster(size=1):
     return opensearch_cluster(prefix, _JAVA_OPTIONS, size)
 
 
-def catch_up():
+def sync_cluster():
     """What a worker does."""
     feed(lambda message: None)
 

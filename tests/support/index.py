@@ -8,10 +8,10 @@ from unittest.mock import patch
 
 from django.core.management import get_commands, load_command_class
 
+from search.backends.searches import all_matches
 from search.ingest.context import Context
 from search.ingest.rows import to_record
 from search.query.reader import read_query
-from search.query.run import all_matches
 from search.store.writer import Writer
 
 BASE = "https://files.example.org"

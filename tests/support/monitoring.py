@@ -6,9 +6,9 @@ from datetime import timedelta
 import pytest
 from django.utils.timezone import localdate
 
-from search.crawl import http
+from search.http import client
 from search.models import Target
-from search.watch.targets import request_scans, save_target
+from search.monitoring.targets import request_scans, save_target
 from tests.support.index import run
 from tests.support.servers import file, listing
 
@@ -25,7 +25,7 @@ def add_target(url, **values):
 
 @pytest.fixture
 def target(server, settings, monkeypatch):
-    monkeypatch.setattr(http, "FIRST_BACKOFF_SECONDS", 0)
+    monkeypatch.setattr(client, "FIRST_BACKOFF_SECONDS", 0)
     settings.ALLOW_NETWORKS = [ipaddress.ip_network("127.0.0.1")]
     server.routes = {
         "/pub/": listing("a.sql", "sub/"),

@@ -7,7 +7,7 @@ from urllib.error import HTTPError
 from tests.support.programs import MANAGE, call
 
 ADD_TARGET = (
-    "from search.watch.targets import save_target; "
+    "from search.monitoring.targets import save_target; "
     "save_target(Target(url='{}', authorised_until='2999-01-01', connections=1))"
 )
 

@@ -5,7 +5,7 @@ from typing import Any
 from django.core.management.base import CommandError
 
 from search.management import base
-from search.operation.backup import back_up, has_data, is_backup
+from search.ops.backup import back_up, has_data, is_backup
 from search.values.sizes import format_size
 from search.values.text import printable
 

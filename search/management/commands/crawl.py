@@ -6,15 +6,15 @@ from pathlib import Path
 from typing import Any
 
 from search import geo
-from search.crawl.access import Access, Credentials, credentials_in, tls_context
-from search.crawl.options import Options
-from search.crawl.report import Report
+from search.crawl.options import CrawlOptions
+from search.crawl.report import CrawlReport
+from search.http.options import ConnectionOptions, Credentials, credentials_in, tls_context
 from search.management import base
+from search.monitoring.scans import run_scan
 from search.values import InvalidValue
 from search.values.sizes import parse_size
 from search.values.text import quoted
 from search.values.urls import Url, parse_given_url
-from search.watch.scans import run_scan
 
 
 def _start(text: str) -> tuple[Url, Credentials | None]:
@@ -67,12 +67,12 @@ class Command(base.Command):
         password = os.environb.get(b"FILESEARCH_PASSWORD")
         if given["user"] and (password is None or ":" in given["user"]):
             raise base.usage_error("Give --user a name alone, and set FILESEARCH_PASSWORD.")
-        access = Access(
+        access = ConnectionOptions(
             connections=given["connections"],
             requests_per_second=given["rate"],
             tls=given["ca_file"] or not given["insecure"],
         )
-        options = Options(
+        options = CrawlOptions(
             hashes=not given["no_hash"],
             rehashes=given["rehash"],
             obeys_robots=not given["ignore_robots"],
@@ -87,8 +87,8 @@ class Command(base.Command):
             if given["user"]:
                 credentials = Credentials.of(url, os.fsencode(given["user"]), password or b"")
             chosen = replace(options, access=replace(access, credentials=credentials))
-            with self.progress(Report.progress) as step:
-                _, report = run_scan(url, chosen, tell=self.tell, progress=step)
+            with self.progress(CrawlReport.progress) as step:
+                _, report = run_scan(url, chosen, log=self.log, progress=step)
             self.stdout.write(f"{url}: {report}")
             reports.append(report)
         if all(report.read_nothing for report in reports):

@@ -12,10 +12,8 @@ class Command(base.Command):
 
     def handle(self, **given: Any) -> None:
         if not geo.sources():
-            self.tell(
-                "FILESEARCH_GEO_FILES is not set: countries are built in, but owners are not."
-            )
+            self.log("FILESEARCH_GEO_FILES is not set: countries are built in, but owners are not.")
         seen, changed = enrich(Host.objects.all())
         self.stdout.write(f"{counted(seen, 'host')}, {changed:,} changed")
         if unplaced := Host.objects.filter(ip=None).count():
-            self.tell(f"No address is known for {counted(unplaced, 'host')}. A crawl records it.")
+            self.log(f"No address is known for {counted(unplaced, 'host')}. A crawl records it.")

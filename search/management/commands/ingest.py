@@ -59,7 +59,7 @@ class Command(base.Command):
         # Between statements the writer should not wait long for the thread that reads ahead.
         sys.setswitchinterval(0.0005)
         context = Context(
-            self.tell,
+            self.log,
             base_url=given["base_url"] and given["base_url"].as_directory(),
             strip_prefix=given["strip_prefix"],
             format=given["format"],

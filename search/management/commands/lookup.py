@@ -7,9 +7,9 @@ from typing import Any, cast
 
 from django.core.management.base import CommandError
 
-from search.analysis.hash_text import HashText, read_hash_file
-from search.analysis.lookup import Answer, look_up
-from search.analysis.lookup_output import FORMATS
+from search.lookups.hash_text import HashText, read_hash_file
+from search.lookups.output import FORMATS
+from search.lookups.services import Answer, look_up
 from search.management import base
 from search.query.errors import TooSlow
 from search.values import InvalidValue
@@ -33,14 +33,14 @@ class Command(base.Command):
             cause = getattr(error, "strerror", None) or error
             raise CommandError(f"{name}: cannot be read: {cause}") from None
         if skipped:
-            self.tell(f"{name}: {skipped}")
+            self.log(f"{name}: {skipped}")
         counts = Counter(hit=0, miss=0, invalid=0)
 
         def answers() -> Iterator[Answer]:
             for answer in look_up(inputs):
                 counts[answer.result] += 1
                 if not answer.kind:
-                    self.tell(f"{name}, {answer.complaint()}")
+                    self.log(f"{name}, {answer.complaint()}")
                 yield answer
 
         try:
@@ -49,7 +49,7 @@ class Command(base.Command):
         except TooSlow as error:
             raise CommandError(str(error), returncode=base.INCOMPLETE) from None
         hits, misses = counted(counts["hit"], "hit"), counted(counts["miss"], "miss", "misses")
-        self.tell(f"{hits}, {misses}, {counts['invalid']:,} invalid")
+        self.log(f"{hits}, {misses}, {counts['invalid']:,} invalid")
         if counts["invalid"]:
             self.finish(base.INCOMPLETE if counts["invalid"] < len(inputs) else base.NOTHING_READ)
 

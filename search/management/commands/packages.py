@@ -49,9 +49,7 @@ class Command(base.Command):
         if "-" in given["sources"]:
             sources += filter(None, (line.lstrip("\ufeff").strip() for line in sys.stdin))
         with self.progress("{:,} package files read".format) as step:
-            outcome = add_packages(
-                sources, given["pip"], given["channel"], Context(self.tell), step
-            )
+            outcome = add_packages(sources, given["pip"], given["channel"], Context(self.log), step)
         self.stdout.write(
             f"Package files: {outcome.counts}, {outcome.rejected + outcome.unreadable:,} skipped"
         )

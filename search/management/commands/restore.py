@@ -4,12 +4,12 @@ from typing import Any
 
 from django.core.management.base import CommandError
 
-from search.cluster import building
-from search.database.schema import has_table
+from search.backends.opensearch import reindex
+from search.db.schema import has_table
 from search.management import base
 from search.models import ClusterIndex
-from search.operation.backup import has_data
-from search.operation.restore import restore
+from search.ops.backup import has_data
+from search.ops.restore import restore
 from search.store.audit import record
 from search.values import InvalidValue
 from search.values.text import printable
@@ -28,7 +28,7 @@ class Command(base.Command):
         name = printable(str(given["file"]))
         if has_data() and not given["overwrite"]:
             raise base.usage_error("The database holds data. Give --overwrite to replace it all.")
-        indexes = building.index_names() if has_table(ClusterIndex) else []
+        indexes = reindex.index_names() if has_table(ClusterIndex) else []
         try:
             with self.progress("{:,} rows restored".format) as step:
                 rows = restore(given["file"], step)
@@ -36,5 +36,5 @@ class Command(base.Command):
             cause = getattr(error, "strerror", None) or error
             raise CommandError(f"{name}: cannot be read: {cause}. Nothing was changed.") from None
         record(base.operator(), "restored", f"backup {name}")
-        building.delete_forgotten(indexes, self.tell)
+        reindex.delete_forgotten(indexes, self.log)
         self.stdout.write(f"{name}: {rows:,} rows restored")

@@ -3,13 +3,13 @@ from typing import Any
 
 from django.core.management.base import CommandError
 
+from search.backends import notices
+from search.backends.searches import all_matches, search
 from search.management import base
 from search.output import FORMATS, table
-from search.query import notices
 from search.query.errors import QueryError, TooSlow
 from search.query.paging import DEFAULT_SORT
 from search.query.reader import Query, read_query
-from search.query.run import all_matches, search
 from search.values.text import counted, printable
 
 _TABLE_LIMIT = 20
@@ -53,7 +53,7 @@ class Command(base.Command):
         try:
             query = read_query(text)
             if query.ignored:
-                self.tell(query.note())
+                self.log(query.note())
             if given["format"] == "table":
                 limit = _TABLE_LIMIT if given["limit"] is None else given["limit"]
                 self._print_table(query, given["sort"], limit)
@@ -71,7 +71,7 @@ class Command(base.Command):
             raise base.usage_error(f"{error}{pointer}") from None
         finally:
             if notices.current():
-                self.tell(notices.current())
+                self.log(notices.current())
 
     def _print_table(self, query: Query, sort: str, limit: int) -> None:
         results = search(query, sort=sort, limit=limit)
@@ -82,4 +82,4 @@ class Command(base.Command):
         shown = len(results.records)
         is_all = shown == results.count and results.count_is_exact
         summary = total if is_all else f"{shown:,} of {total} (see --limit)"
-        self.tell(f"{summary}. {query.in_words()}")
+        self.log(f"{summary}. {query.in_words()}")

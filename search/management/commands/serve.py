@@ -8,7 +8,7 @@ from django.core.management.base import CommandError
 
 from search import geo
 from search.management import base
-from search.server import Server, fork_worker
+from search.ops.server import Server, fork_worker
 from search.values import InvalidValue
 from search.values.hosts import parse_address
 from search.values.text import quoted
@@ -50,9 +50,11 @@ class Command(base.Command):
         address, port, *_ = listener.getsockname()
         if not parse_address(address).is_loopback:
             who = "Anyone may search" if settings.ACCESS == "public" else "Others must sign in"
-            self.log(
+            self.log_event(
                 f"{who} (FILESEARCH_ACCESS). The site answers to: "
                 f"{', '.join(settings.ALLOWED_HOSTS)} (FILESEARCH_ALLOWED_HOSTS)."
             )
-        self.log(f"File Search Engine is at http://{with_port(address, 'http', port)}/")
-        Server(listener, None if given["no_worker"] else fork_worker(listener, self.log)).run()
+        self.log_event(f"File Search Engine is at http://{with_port(address, 'http', port)}/")
+        Server(
+            listener, None if given["no_worker"] else fork_worker(listener, self.log_event)
+        ).run()

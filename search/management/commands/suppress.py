@@ -3,7 +3,7 @@ from typing import Any
 
 from django.core.management.base import CommandError
 
-from search.curation.suppressing import count_hidden, lift, purge, suppress
+from search.curation.suppressions import count_hidden, lift, purge, suppress
 from search.management import base
 from search.models import Suppression
 from search.models.suppression import parse_target

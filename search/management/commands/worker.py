@@ -5,9 +5,9 @@ from typing import Any
 from django.conf import settings
 
 from search import geo
-from search.cluster.feeder import feed
+from search.backends.opensearch.feeder import feed
 from search.management import base
-from search.worker import Worker
+from search.ops.worker import Worker
 
 
 class Command(base.Command):
@@ -21,11 +21,11 @@ class Command(base.Command):
     def handle(self, **given: Any) -> None:
         self.check(tags=["settings"])
         geo.sources()
-        worker = Worker(self.log)
+        worker = Worker(self.log_event)
         if given["once"]:
             worker.run_due(is_once=True)
             if settings.OPENSEARCH_NODES:
-                feed(self.log)
+                feed(self.log_event)
             return
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, lambda *_: worker.stopping.set())

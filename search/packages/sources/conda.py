@@ -19,7 +19,7 @@ from search.packages.builds import (
     digest_of_stream,
     text_of,
 )
-from search.packages.layout import is_rewritten, release_of, target_of
+from search.packages.layout import install_path_of, is_rewritten, release_of
 from search.values import InvalidValue
 from search.values.text import storable
 from search.values.times import is_representable
@@ -77,7 +77,7 @@ def read_conda(entries: Entries, ending: str, most_bytes: int, is_whole: bool) -
     else:
         raise InvalidValue(f"it has no {_PATHS}")
 
-    targets = (target_of(member.path, "conda", True) for member in build.members)
+    targets = (install_path_of(member.path, "conda", True) for member in build.members)
     folders = {t.path.partition("/")[0] for t in targets if t and t.is_under_root}
     build.dist_info = min(filter(release_of, folders), default="")
     build.is_python = bool(build.dist_info) or index.get("noarch") == "python"

@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from contextlib import AsyncExitStack, contextmanager
 from typing import IO, Any
 
-from search.crawl.access import Access, Credentials
-from search.crawl.http import Client
-from search.crawl.responses import FetchError
+from search.http.client import Client
+from search.http.options import ConnectionOptions, Credentials
+from search.http.responses import FetchError
 from search.values.urls import Url
 
 _FIRST_BLOCK_BYTES = 2**16
@@ -31,7 +31,9 @@ def open_remote(
     """Yield a seekable file, and whether all of it has been downloaded."""
     with asyncio.Runner() as runner, tempfile.SpooledTemporaryFile(_LARGEST_BLOCK_BYTES) as spool:
         stack = AsyncExitStack()
-        client = runner.run(stack.enter_async_context(Client(Access(credentials=credentials))))
+        client = runner.run(
+            stack.enter_async_context(Client(ConnectionOptions(credentials=credentials)))
+        )
         try:
             ranged = _RangedFile(runner, client, url)
             is_whole = runner.run(ranged.start(spool, whole))

@@ -1,0 +1,1 @@
+"""Users, groups, API tokens and rate limits."""

@@ -1,0 +1,95 @@
+"""Users, groups, tokens, lock-outs and the audit log."""
+
+from typing import Any
+
+from axes.models import AccessAttempt
+from django.apps import apps
+from django.contrib import admin
+from django.contrib.auth import admin as auth
+from django.contrib.auth.models import Group, User
+from django.http import HttpRequest
+from django.utils.html import format_html, format_html_join
+
+from search.models import AuditLogEntry, Token
+from search.values.text import printable
+from search.web.admin.audited import AuditedAdmin
+from search.web.admin.large_tables import CappedPaginator
+
+admin.site.unregister([Group, User])
+apps.get_app_config("auth").verbose_name = "Accounts"
+apps.get_app_config("axes").verbose_name = "Lock-outs"
+
+
+@admin.register(User)
+class UserAdmin(AuditedAdmin[User], auth.UserAdmin):  # type: ignore[type-arg]
+    list_display = ["username", "email", "roles", "is_superuser", "is_active", "last_login"]
+    kept_on_deletion = ("email", "is_superuser")
+    add_fieldsets = (*auth.UserAdmin.add_fieldsets, ("Role", {"fields": ["groups"]}))
+
+    def roles(self, user: User) -> str:
+        return ", ".join(group.name for group in user.groups.all())
+
+    def get_queryset(self, request: HttpRequest) -> Any:
+        return super().get_queryset(request).prefetch_related("groups")
+
+    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
+        """Django would list each match of each saved search."""
+        return [f"{user}, with their tokens and saved searches" for user in objs], {}, set(), []
+
+
+@admin.register(Group)
+class GroupAdmin(AuditedAdmin[Group], auth.GroupAdmin):
+    pass
+
+
+class _Unchanging(AuditedAdmin[Any]):
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+
+@admin.register(Token)
+class TokenAdmin(_Unchanging):
+    """Users make their own. Deleting one here revokes it."""
+
+    list_display = fields = ("__str__", "scope", "created", "last_used")
+    list_select_related = ["user"]
+
+
+@admin.register(AccessAttempt)
+class LockOutAdmin(_Unchanging):
+    """Deleting the attempts lets the user try again at once."""
+
+    list_display = fields = ("name", "ip_address", "failures_since_start", "attempt_time")
+    kept_on_deletion = ("username", "ip_address")
+
+    def name(self, attempt: AccessAttempt) -> str:
+        return printable(attempt.username or "")
+
+
+@admin.register(AuditLogEntry)
+class AuditLogAdmin(_Unchanging):
+    list_display = fields = ("time", "who", "action", "shown_subject", "shown_changes")
+    list_filter = ["action"]
+    search_fields = ["who", "subject"]
+    ordering = ["-id"]
+    paginator = CappedPaginator
+    show_full_result_count = False
+
+    @admin.display(description="When (UTC)")
+    def time(self, act: AuditLogEntry) -> str:
+        return f"{act.when:%Y-%m-%d %H:%M:%S}"
+
+    @admin.display(description="What")
+    def shown_subject(self, act: AuditLogEntry) -> str:
+        return format_html("<bdi>{}</bdi>", printable(act.subject))
+
+    @admin.display(description="Changes")
+    def shown_changes(self, act: AuditLogEntry) -> str:
+        rows = ([printable(text) or "–" for text in change] for change in act.changes)
+        return format_html_join("", "<div><b>{}</b>: <bdi>{}</bdi> → <bdi>{}</bdi></div>", rows)
+
+    def has_delete_permission(self, request: HttpRequest, obj: AuditLogEntry | None = None) -> bool:
+        return False

@@ -1,0 +1,42 @@
+"""A user's own password and API tokens."""
+
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.contrib.auth.views import PasswordChangeView
+from django.contrib.messages.views import SuccessMessageMixin
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse_lazy
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_http_methods, require_POST
+
+from search.accounts.forms import TokenForm
+from search.accounts.tokens import make_token, revoke_token
+from search.models import Token
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+@login_required
+@never_cache
+def account(request: HttpRequest) -> HttpResponse:
+    form, secret = TokenForm(request.POST or None), None
+    if form.is_valid():
+        # Shown in this answer, since a message would be stored in a cookie or the session.
+        form, secret = TokenForm(), make_token(request.user, **form.cleaned_data)
+    tokens = Token.objects.filter(user=request.user.pk).order_by("id")
+    context = {"form": form, "secret": secret, "tokens": tokens}
+    return render(request, "accounts/account.html", context, status=400 if form.errors else 200)
+
+
+@require_POST
+@login_required
+def revoke(request: HttpRequest, token_id: int) -> HttpResponse:
+    revoke_token(get_object_or_404(Token, user=request.user.pk, id=token_id), request.user)
+    messages.success(request, "The token is revoked.")
+    return redirect("account")
+
+
+class PasswordChange(SuccessMessageMixin, PasswordChangeView):  # type: ignore[type-arg]
+    template_name = "accounts/password.html"
+    success_url = reverse_lazy("account")
+    success_message = "Your password is changed, and your other sessions have ended."

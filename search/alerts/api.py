@@ -1,0 +1,72 @@
+"""API views for saved searches and their digests."""
+
+from django.shortcuts import get_object_or_404
+from django.utils.http import urlencode
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.utils.urls import replace_query_param
+
+from search.alerts.digests import records_of, visible_to
+from search.alerts.forms import SavedSearchForm
+from search.alerts.serializers import (
+    DigestPageSerializer,
+    DigestSerializer,
+    NewSavedSearchSerializer,
+    SavedSearchSerializer,
+)
+from search.query.errors import QueryError
+from search.web.api import schema
+from search.web.api.authentication import signed_in
+from search.web.api.openapi import documented
+from search.web.api.requests import form_data, number_from, validated
+
+
+@documented("list_saved_searches", SavedSearchSerializer(many=True), methods=["GET"])
+@documented(
+    "save_search", SavedSearchSerializer, 201, methods=["POST"], request=NewSavedSearchSerializer
+)
+@signed_in("GET", "POST")
+def saved_searches(request: Request) -> Response:
+    if request.method == "GET":
+        return Response(SavedSearchSerializer(visible_to(request.user), many=True).data)
+    given = form_data(request)
+    if "q" not in given:
+        raise QueryError("q: This field is required")
+    form = validated(SavedSearchForm(given | {"parameters": urlencode({"q": given["q"]})}))
+    saved = form.save(request.user)
+    validated(form)
+    return Response(SavedSearchSerializer(saved).data, 201)
+
+
+@documented("list_digests", DigestSerializer(many=True), methods=["GET"])
+@extend_schema(
+    operation_id="delete_saved_search",
+    tags=["workbench"],
+    methods=["DELETE"],
+    responses={204: None},
+)
+@signed_in("GET", "DELETE")
+def saved_search(request: Request, saved_id: int) -> Response:
+    """A saved search's digests, newest first."""
+    if request.method == "DELETE":
+        get_object_or_404(visible_to(request.user).exclude(user=None), id=saved_id).delete()
+        return Response(status=204)
+    saved = get_object_or_404(visible_to(request.user), id=saved_id)
+    return Response(DigestSerializer(saved.digests.order_by("-id"), many=True).data)
+
+
+@documented(
+    "get_digest",
+    DigestPageSerializer,
+    parameters=[OpenApiParameter("limit", int), OpenApiParameter("after", int)],
+)
+@signed_in("GET")
+def digest(request: Request, saved_id: int, digest_id: int) -> Response:
+    saved = get_object_or_404(visible_to(request.user), id=saved_id)
+    found = get_object_or_404(saved.digests, id=digest_id)
+    limit = number_from(request, "limit", schema.DEFAULT_LIMIT, 1, schema.MAX_LIMIT)
+    records, after = records_of(found, number_from(request, "after", 0, 0, 2**62), limit)
+    following = after and replace_query_param(request.build_absolute_uri(), "after", after)
+    results = [record.as_dict() for record in records]
+    return Response({**DigestSerializer(found).data, "next": following, "results": results})

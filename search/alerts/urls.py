@@ -1,0 +1,13 @@
+from django.urls import path
+
+from search.alerts import api, views
+
+urlpatterns = [
+    path("saved/", views.saved_searches, name="saved-searches"),
+    path("saved/new", views.save, name="save-search"),
+    path("saved/<int:saved_id>", views.saved_search, name="saved-search"),
+    path("saved/<int:saved_id>/delete", views.delete, name="delete-search"),
+    path("api/v1/saved-searches", api.saved_searches),
+    path("api/v1/saved-searches/<int:saved_id>", api.saved_search),
+    path("api/v1/saved-searches/<int:saved_id>/<int:digest_id>", api.digest),
+]

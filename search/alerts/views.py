@@ -1,0 +1,78 @@
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.contrib.auth.views import redirect_to_login
+from django.core.paginator import Paginator
+from django.db.models import Max
+from django.http import HttpRequest, HttpResponse, QueryDict
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
+
+from search.alerts.digests import records_of, visible_to
+from search.alerts.forms import SavedSearchForm
+from search.query.errors import QueryError
+from search.query.params import filter_params, query_from
+from search.results.cards import cards_of
+from search.results.views import PAGE_SIZE
+from search.web.parameters import number_in
+
+_DIGESTS_PER_PAGE = 10
+
+
+def _reading(parameters: str) -> str:
+    try:
+        return query_from(QueryDict(parameters)).in_words()
+    except QueryError as error:
+        return str(error)
+
+
+@require_safe
+def saved_searches(request: HttpRequest) -> HttpResponse:
+    rows = visible_to(request.user).annotate(latest=Max("digests__created")).order_by("name")
+    context = {"searches": [(saved, _reading(saved.parameters)) for saved in rows]}
+    return render(request, "alerts/list.html", context)
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+@login_required
+def save(request: HttpRequest) -> HttpResponse:
+    if request.method == "POST":
+        form, parameters = SavedSearchForm(request.POST), request.POST.get("parameters", "")
+        if form.is_valid() and (saved := form.save(request.user)):
+            messages.success(request, "Saved. You will hear of files that match from now on.")
+            return redirect(saved)
+    else:
+        parameters = filter_params(request.GET).urlencode()
+        name, email = request.GET.get("q", "")[:100], getattr(request.user, "email", "")
+        form = SavedSearchForm(initial={"parameters": parameters, "name": name, "email": email})
+    context = {"form": form, "reading": _reading(parameters)}
+    return render(request, "alerts/new.html", context, status=400 if form.is_bound else 200)
+
+
+@require_safe
+def saved_search(request: HttpRequest, saved_id: int) -> HttpResponse:
+    visible = visible_to(request.user).filter(id=saved_id)
+    if not (request.user.is_authenticated or visible.exists()):
+        return redirect_to_login(request.get_full_path())
+    saved = get_object_or_404(visible)
+    digests = saved.digests.prefetch_related("deliveries").order_by("-id")
+    page = Paginator(digests, _DIGESTS_PER_PAGE).get_page(request.GET.get("page"))
+    wanted = number_in(request, "digest")
+    digest = get_object_or_404(digests, id=wanted) if wanted else next(iter(page), None)
+    found = records_of(digest, number_in(request, "after"), PAGE_SIZE) if digest else None
+    context = {
+        "saved": saved,
+        "reading": _reading(saved.parameters),
+        "page": page,
+        "digest": digest,
+        "cards": cards_of(found.records) if found else [],
+        "next_after": found.next_after if found else None,
+    }
+    return render(request, "alerts/saved.html", context)
+
+
+@require_POST
+@login_required
+def delete(request: HttpRequest, saved_id: int) -> HttpResponse:
+    get_object_or_404(visible_to(request.user).exclude(user=None), id=saved_id).delete()
+    messages.success(request, "The saved search is deleted.")
+    return redirect("saved-searches")

@@ -1,0 +1,101 @@
+"""Complete records for a page of ids, in a fixed number of queries.
+
+This is plain SQL because building five model instances for each result cost more than the search.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection
+
+from search.db import dialect
+from search.db.common import Row
+from search.db.statements import TRUE, Sql, conjunction, sql
+from search.models.names import url_name
+from search.values.hashes import EMPTY_SHA256, Hashes
+from search.values.record import Expectation, HostFacts, Record, Refusal, Status
+from search.values.urls import Url
+from search.values.versions import Release, version_key
+
+_OBSERVATIONS = """
+    SELECT o.id, o.expected_id, o.file_id,
+        (SELECT 1 FROM search_member m WHERE m.sha256 = f.sha256 LIMIT 1),
+        o.is_https, h.name, o.port, d.text, d.original, n.text, n.original, o.query_string,
+        h.ip, h.country_code, h.asn, h.organization,
+        f.sha256, coalesce(f.sha1, o.own_sha1), coalesce(f.md5, o.own_md5),
+        t.name, o.size, o.size_is_exact, o.modified, o.modified_is_exact,
+        o.first_seen, o.last_seen, o.status, o.is_sample, o.is_unlisted, o.refusal
+    FROM search_observation o
+    LEFT JOIN search_host h ON h.id = o.host_id
+    LEFT JOIN search_directory d ON d.id = o.directory_id
+    LEFT JOIN search_name n ON n.id = o.name_id
+    LEFT JOIN search_file f ON f.id = o.file_id
+    LEFT JOIN search_mediatype t ON t.id = o.media_type_id
+    WHERE {}"""
+# A package goes by its key, since conda and Python may spell one name differently.
+_RELEASES = """
+    JOIN search_packagefile b ON b.id = m.package_file_id
+    JOIN search_package p ON p.id = b.package_id"""
+_STATUSES = list(Status)
+
+
+def load_records(ids: Collection[int], shown: Sql = TRUE) -> dict[int, Record]:
+    """A row that has been deleted meanwhile is left out, as is one that fails the test."""
+    wanted = conjunction([dialect().found_by(Sql("o.id"), list(ids)), shown])
+    rows = dialect().fetch_often(sql(_OBSERVATIONS, wanted)) if ids else []
+    records = {row[0]: _record(row) for row in rows}
+    shippers = _shippers({row[2] for row in rows if row[3]})
+    expectations = _expectations({row[1] for row in rows if row[1]})
+    for row in rows if shippers or expectations else ():
+        records[row[0]].packages = shippers.get(row[2], ())
+        records[row[0]].expected = expectations.get(row[1])
+    return records
+
+
+def _record(row: Row) -> Record:
+    is_https, host, port, directory, directory_bytes, name, name_bytes, query = row[4:12]
+    mime, size, size_is_exact, modified, modified_is_exact = row[19:24]
+    first_seen, last_seen, status, is_sample, is_unlisted, refusal = row[24:]
+    path = directory.encode() if directory_bytes is None else directory_bytes
+    return Record(
+        id=row[0],
+        url=Url(
+            "https" if is_https else "http", host, port, path, url_name(name, name_bytes), query
+        ),
+        facts=HostFacts(*row[12:16]),
+        hashes=Hashes(*row[16:19]),
+        mime=mime,
+        size=size,
+        size_is_exact=size_is_exact,
+        modified=modified,
+        modified_is_exact=modified_is_exact,
+        first_seen=first_seen,
+        last_seen=last_seen,
+        status=_STATUSES[status],
+        is_sample=is_sample,
+        is_unlisted=is_unlisted,
+        refusal=refusal and Refusal(refusal),
+    )
+
+
+def _shippers(file_ids: set[int]) -> dict[int, tuple[Release, ...]]:
+    if not file_ids:
+        return {}
+    rows = sql(
+        "SELECT DISTINCT f.id, p.key, b.version FROM search_file f "
+        f"JOIN search_member m ON m.sha256 = f.sha256 {_RELEASES} WHERE {{}} AND f.sha256 <> {{}}",
+        dialect().found_by(Sql("f.id"), list(file_ids)),
+        EMPTY_SHA256,  # An empty file proves nothing.
+    ).fetch()
+    shippers = defaultdict(list)
+    for file_id, name, version in sorted(rows, key=lambda row: (row[1], version_key(row[2]))):
+        shippers[file_id].append(Release(name, version))
+    return {file_id: tuple(releases) for file_id, releases in shippers.items()}
+
+
+def _expectations(member_ids: set[int]) -> dict[int, Expectation]:
+    if not member_ids:
+        return {}
+    rows = sql(
+        f"SELECT m.id, m.sha256, p.key, b.version FROM search_member m {_RELEASES} WHERE {{}}",
+        dialect().found_by(Sql("m.id"), list(member_ids)),
+    ).fetch()
+    return {row_id: Expectation(digest or b"", Release(*rest)) for row_id, digest, *rest in rows}

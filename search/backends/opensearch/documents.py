@@ -1,0 +1,77 @@
+"""Observations as documents."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+
+from search.backends.opensearch.client import Json
+from search.backends.opensearch.mapping import LOTS, edged, place
+from search.db import dialect
+from search.db.statements import Sql, sql
+from search.values.record import Refusal
+
+_AS_STORED = {
+    **{
+        name: f"o.{name}"
+        for name in (
+            *("id", "host_id", "file_id", "media_type_id", "size", "modified", "first_seen"),
+            *("last_seen", "port", "status", "standing", "extension", "query_string"),
+        )
+    },
+    "is_https": "CAST(o.is_https AS INTEGER)",
+    "is_unlisted": "CAST(o.is_unlisted AS INTEGER)",
+    "name": "n.text",
+    "directory": "d.text",
+    "mime": "t.name",
+    "host": "h.name",
+    "decoded_host": "h.text",
+    "folded_decoded_host": "h.folded",
+    "country_code": "h.country_code",
+    "asn": "h.asn",
+    "organization": "h.organization",
+    "folded_organization": "h.organization_folded",
+}
+_IN_HEX = {"name_bytes": "n.original", "directory_bytes": "d.original", "ip": "h.ip_key"}
+_EDGED = {"folded_name": "n.folded", "folded_directory": "d.folded"}
+_ONLY_IF_KNOWN = {
+    "sha256": "f.sha256 IS NOT NULL",
+    "sha1": "coalesce(f.sha1, o.own_sha1) IS NOT NULL",
+    "md5": "coalesce(f.md5, o.own_md5) IS NOT NULL",
+    "expected": "o.expected_id IS NOT NULL",
+    "refused": f"o.refusal = {Refusal.LISTED.value}",
+}
+_COLUMNS = _AS_STORED | _IN_HEX | _EDGED | _ONLY_IF_KNOWN
+_ROWS = f"""
+    SELECT {", ".join(_COLUMNS.values())} FROM search_observation o
+    LEFT JOIN search_host h ON h.id = o.host_id
+    LEFT JOIN search_directory d ON d.id = o.directory_id
+    LEFT JOIN search_name n ON n.id = o.name_id
+    LEFT JOIN search_file f ON f.id = o.file_id
+    LEFT JOIN search_mediatype t ON t.id = o.media_type_id
+    WHERE {{}}"""
+# The golden ratio, which deals a run of ids evenly.
+_DEALER = 0x9E3779B97F4A7C15
+
+
+def documents(ids: list[int]) -> Iterator[Json]:
+    """For those that still exist."""
+    for row in sql(_ROWS, dialect().found_by(Sql("o.id"), ids)).fetch():
+        made = {name: value for name, value in zip(_COLUMNS, row, strict=True) if value is not None}
+        for name in _IN_HEX.keys() & made:
+            made[name] = made[name].hex()
+        for name in _EDGED.keys() & made:
+            made[name] = edged(made[name])
+        made["has"] = [name for name in _ONLY_IF_KNOWN if made.pop(name, None)]
+        host, port, directory = made["host"], made["port"], made["directory"]
+        made["reversed_host"] = host[::-1]
+        made["lot"] = made["id"] * _DEALER % 2**64 * LOTS >> 64
+        made["places"] = [
+            *_folders(host, port, directory),
+            place(host, port, directory, made["name"], made["query_string"]),
+        ]
+        yield made
+
+
+@lru_cache(maxsize=256)
+def _folders(host: str, port: int, directory: str) -> list[str]:
+    ends = [index + 1 for index, character in enumerate(directory) if character == "/"]
+    return [place(host, port, directory[:end]) for end in ends]

@@ -1,0 +1,114 @@
+"""Sending the cluster what its tasks name."""
+
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+
+import orjson
+
+from search.backends.opensearch import tasks
+from search.backends.opensearch.client import request
+from search.backends.opensearch.documents import documents
+from search.backends.opensearch.errors import ClusterError, LostIndex, error_for
+from search.models import ClusterIndex, ClusterTask, Observation
+
+Kind, State = ClusterTask.Kind, ClusterIndex.State
+
+_ROWS_PER_REQUEST = 2500
+_REQUEST_BYTES = 8 * 2**20
+_STALE = 409
+
+
+def spell_out_hosts() -> int:
+    """A host can have more rows than one worker sends within a lease, so they become tasks.
+
+    Like the next two, this does one round of tasks, and returns how many those were.
+    """
+    with tasks.claimed(tasks.changes().filter(kind=Kind.HOSTS), tasks.HOSTS_PER_TASK) as taken:
+        for host_id in {host_id for task in taken for host_id in task.ids}:
+            ids = Observation.objects.filter(host=host_id).values_list("id", flat=True)
+            tasks.add(Kind.OBSERVATIONS, list(ids), min(task.changed or 0 for task in taken))
+    return len(taken)
+
+
+def send_changes() -> int:
+    with tasks.claimed(tasks.changes().exclude(kind=Kind.HOSTS)) as taken:
+        if taken:
+            ids = sorted({row_id for task in taken for row_id in task.ids})
+            # An index that is begun after this reads the rows for itself.
+            for index in ClusterIndex.objects.exclude(state=State.RETIRED).order_by("id"):
+                with unless_abandoned(index):
+                    _send(ids, index, deletes_missing=True)
+                    refresh(index)
+    return len(taken)
+
+
+def send_copies() -> int:
+    with tasks.claimed(tasks.copies()) as taken:
+        for task in taken:
+            for index in ClusterIndex.objects.filter(id=task.index_id or 0):
+                with unless_abandoned(index):
+                    _send(range(*task.ids), index, deletes_missing=False)
+    return len(taken)
+
+
+def refresh(index: ClusterIndex) -> None:
+    """Make what it has been sent searchable."""
+    shards = request("POST", f"/{index.write_alias}/_refresh")["_shards"]
+    if shards["failed"]:
+        raise ClusterError(f"{shards['failed']} shards of {index} could not be refreshed")
+
+
+@contextmanager
+def unless_abandoned(index: ClusterIndex) -> Iterator[None]:
+    """Only the live index's loss is an error. Another was replaced meanwhile, or is given up."""
+    try:
+        yield
+    except LostIndex:
+        same = ClusterIndex.objects.filter(id=index.pk)
+        same.filter(state=State.BUILDING).update(state=State.RETIRED)
+        if same.filter(state=State.LIVE).exists():
+            raise
+        tasks.copies().filter(index=index).delete()
+
+
+def _send(ids: Sequence[int], index: ClusterIndex, *, deletes_missing: bool) -> None:
+    """The index's version was read before the rows are, so no row is older than its version."""
+    with ThreadPoolExecutor(1, "sender") as sender:
+        sending = sender.submit(_bulk, index, {})
+        for start in range(0, len(ids), _ROWS_PER_REQUEST):
+            some = list(ids[start : start + _ROWS_PER_REQUEST])
+            rows = dict.fromkeys(some if deletes_missing else (), b"")
+            rows |= {made["id"]: orjson.dumps(made) for made in documents(some)}
+            # The cluster takes in each batch while the next is read.
+            sending.result()
+            sending = sender.submit(_bulk, index, rows)
+        sending.result()
+
+
+def _bulk(index: ClusterIndex, rows: dict[int, bytes]) -> None:
+    action = b'{"%b":{"_id":"%d","version":%d,"version_type":"external_gte"}}\n'
+    lines = (
+        action % (b"index", row_id, index.version) + document + b"\n"
+        if document
+        else action % (b"delete", row_id, index.version)
+        for row_id, document in rows.items()
+    )
+    for body in _in_requests(lines):
+        path, wanted = f"/{index.write_alias}/_bulk", "errors,items.*.error,items.*.status"
+        answer = request("POST", path, body, require_alias="true", filter_path=wanted)
+        for item in answer["items"] if answer["errors"] else ():
+            [outcome] = item.values()
+            if "error" in outcome and outcome["status"] != _STALE:
+                raise error_for(outcome["status"], outcome)
+
+
+def _in_requests(lines: Iterator[bytes]) -> Iterator[bytes]:
+    body = bytearray()
+    for line in lines:
+        body += line
+        if len(body) > _REQUEST_BYTES:
+            yield bytes(body)
+            body.clear()
+    if body:
+        yield bytes(body)

@@ -1,0 +1,54 @@
+"""What the index lacks: hashes, lists, tags, packages and targets.
+
+The database turns those into ids as each search runs. So a change to them counts at once, and the
+index is spared what would be its largest part.
+"""
+
+from collections import defaultdict
+from dataclasses import replace
+
+from search.backends.opensearch.mapping import MOST_TERMS, place
+from search.backends.sql.grouping import OWN_HASHES
+from search.backends.sql.plan import Plan
+from search.backends.sql.tables import column_test, row_test
+from search.db import dialect
+from search.db.statements import TRUE, Sql, joined, sql
+from search.query.conditions import Attribute, Equals, InSet, ShippedBy, Test
+from search.values.urls import DEFAULT_PORTS
+
+
+def holders(test: Equals) -> dict[str, list[int]]:
+    """Of one hash. A field of the index maps to the ids that it may have."""
+    ways = [sql(f"SELECT 'file_id', id FROM search_file WHERE {test.attribute} = {{}}", test.value)]
+    if own := OWN_HASHES.get(test.attribute):
+        ways.append(sql(f"SELECT 'id', id FROM search_observation WHERE {own} = {{}}", test.value))
+    found = defaultdict(list)
+    for field, row_id in dialect().fetch_often(joined(" UNION ALL ", ways)):
+        found[field].append(row_id)
+    return found
+
+
+def members(test: InSet | ShippedBy, deadline: float) -> dict[str, list[int] | None]:
+    """Like `holders`. None stands for more ids than a search can be sent."""
+    attribute = test.attribute if isinstance(test, InSet) else Attribute.SHA256
+    rows: dict[str, Sql] = {}
+    with dialect().deadline(deadline, is_planned=True):
+        if attribute == Attribute.ID:
+            rows["id"] = Plan(test, shown=TRUE).rows()
+        else:
+            table = "host" if attribute == Attribute.HOST else "file"
+            rows[f"{table}_id"] = sql(
+                f"SELECT t.id FROM search_{table} t WHERE {{}}", row_test(test)
+            )
+        if isinstance(test, InSet) and (own := OWN_HASHES.get(attribute)):
+            rows["id"] = Plan(replace(test, attribute=own), shown=TRUE).rows()
+        return {field: dialect().read_ids(found, MOST_TERMS) for field, found in rows.items()}
+
+
+def targets(test: Test) -> dict[int | None, set[str]]:
+    """Their places. Those of one on the other scheme's default port are listed under that port."""
+    rows = "SELECT t.host_name, t.port, t.directory FROM search_target t WHERE {}"
+    found = defaultdict(set)
+    for host, port, directory in sql(rows, column_test(test, "t")).fetch():
+        found[port if port in DEFAULT_PORTS.values() else None].add(place(host, port, directory))
+    return found

@@ -1,0 +1,69 @@
+"""The index: one document an observation, with what is searched and nothing to show."""
+
+from hashlib import blake2b
+
+from search.backends.opensearch.client import Json
+from search.values.urls import DEFAULT_PORTS
+
+EDGE = "\0"
+"""No stored text holds it. One starts a folded text and two end it, so each letter starts a
+trigram, and a search can ask for either end."""
+LOTS = 2**16
+"""Rows are dealt evenly into this many. The first few are a fair sample of any search."""
+MOST_TERMS = 200_000
+
+_NUMBER = {"type": "long"}
+_KEYWORD = {"type": "keyword", "doc_values": False}
+_TRIGRAMS = {"type": "text", "analyzer": "trigrams", "norms": False}
+_FOLDED = {**_KEYWORD, "fields": {"trigrams": _TRIGRAMS}}
+_FIELDS = {
+    **dict.fromkeys(("id", "size", "modified", "first_seen", "last_seen"), _NUMBER),
+    **dict.fromkeys(("host_id", "file_id", "media_type_id", "lot"), _NUMBER),
+    **dict.fromkeys(("port", "asn", "standing"), _NUMBER),
+    **dict.fromkeys(("name", "name_bytes", "directory", "directory_bytes"), _KEYWORD),
+    **dict.fromkeys(("host", "reversed_host", "decoded_host", "folded_decoded_host"), _KEYWORD),
+    **dict.fromkeys(("ip", "country_code", "mime", "query_string", "places", "has"), _KEYWORD),
+    **dict.fromkeys(("status", "is_https", "is_unlisted"), _KEYWORD),
+    "extension": {"type": "keyword"},
+    "folded_name": _FOLDED,
+    "folded_directory": _FOLDED,
+    "organization": _KEYWORD,
+    "folded_organization": _KEYWORD,
+}
+
+
+def definition(shards: int, replicas: int) -> Json:
+    return {
+        "settings": {
+            "number_of_shards": shards,
+            "number_of_replicas": replicas,
+            # Workers refresh it before they call a change done.
+            "refresh_interval": "30s",
+            # A search in the default order can then stop at the cap on counts.
+            "sort.field": ["first_seen", "id"],
+            "sort.order": ["desc", "desc"],
+            # For this long, a slow worker cannot bring back a row that another has deleted.
+            "gc_deletes": "10m",
+            "max_terms_count": MOST_TERMS,
+            "max_regex_length": 2**16,
+            "analysis": {
+                "analyzer": {"trigrams": {"tokenizer": "trigrams"}},
+                "tokenizer": {"trigrams": {"type": "ngram", "min_gram": 3, "max_gram": 3}},
+            },
+        },
+        "mappings": {"dynamic": "strict", "_source": {"enabled": False}, "properties": _FIELDS},
+    }
+
+
+def edged(folded: str) -> str:
+    return f"{EDGE}{folded}{EDGE}{EDGE}"
+
+
+def place(host: str, port: int | None, directory: str, *name_and_query: str) -> str:
+    """A document has one for its own URL, and one for each folder above it.
+
+    So any number of targets or suppressed URLs are one test. The default ports count as one.
+    """
+    port = None if port in DEFAULT_PORTS.values() else port
+    text = EDGE.join((host, str(port), directory, *name_and_query))
+    return blake2b(text.encode(), digest_size=10).hexdigest()

@@ -1,0 +1,148 @@
+"""Making a new index beside the live one, and switching over. Any step may be done twice."""
+
+import math
+import secrets
+from collections.abc import Callable
+from contextlib import suppress
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import Max, Min
+
+from search.backends.opensearch import tasks
+from search.backends.opensearch.client import check_whole, request
+from search.backends.opensearch.errors import ClusterError, Late, LostIndex, Partial
+from search.backends.opensearch.indexer import refresh, unless_abandoned
+from search.backends.opensearch.mapping import definition
+from search.db import dialect
+from search.models import ClusterIndex, ClusterTask, Observation
+
+State = ClusterIndex.State
+
+ROWS_PER_SHARD = 50_000_000
+_IDS_PER_COPY = 20_000
+
+
+def begin(shards: int | None, replicas: int, *, is_first: bool = False) -> ClusterIndex:
+    """Start on a new index, unless one like it is under way. `is_first`: unless there is any."""
+    # Ids can have gaps, so this is a bound. Counting the rows would take minutes.
+    last = Observation.objects.aggregate(last=Max("id"))["last"] or 1
+    shape = {"shards": shards or math.ceil(last / ROWS_PER_SHARD), "replicas": replicas}
+    started = ClusterIndex.objects.filter(state=State.BUILDING)
+    if alike := next(filter(_is_whole, started.filter(**shape)), None):
+        return alike
+    others = ClusterIndex.objects.exclude(state=State.RETIRED)
+    # Chance keeps apart two databases that share a cluster.
+    alias = others.values_list("alias", flat=True).first() or f"filesearch-{secrets.token_hex(4)}"
+    index = ClusterIndex(name=f"{alias}-{secrets.token_hex(4)}", alias=alias, **shape)
+    try:
+        request("PUT", f"/{index}", definition(**shape) | {"aliases": {index.write_alias: {}}})
+    except Late:
+        # It may have been made all the same.
+        index.state = State.RETIRED
+        index.save()
+        raise
+    # With writers held off, each row is either in a range or in a later task.
+    with transaction.atomic():
+        dialect().lock_for_writing()
+        # Another process may have begun the first index at the same moment.
+        if others.exclude(alias=alias).exists() or (is_first and others.exists()):
+            index.state = State.RETIRED
+            index.save()
+        else:
+            tasks.copies().delete()
+            started.update(state=State.RETIRED)
+            index.state = State.BUILDING
+            index.save()
+            _plan_copies(index)
+    return index
+
+
+def _is_whole(index: ClusterIndex) -> bool:
+    with suppress(LostIndex, Partial):
+        check_whole(index.write_alias)
+        return True
+    return False
+
+
+def _plan_copies(index: ClusterIndex) -> None:
+    rows = Observation.objects.all()
+    first, last = (rows.aggregate(end=end("id"))["end"] or 0 for end in (Min, Max))
+    ClusterTask.objects.bulk_create(
+        (
+            ClusterTask(
+                kind=ClusterTask.Kind.COPY,
+                ids=[start, min(start + _IDS_PER_COPY, last + 1)],
+                size=_IDS_PER_COPY,
+                changed=None,
+                index=index,
+            )
+            for start in range(first, last + 1, _IDS_PER_COPY)
+        ),
+        batch_size=1000,
+    )
+
+
+def switch_if_built() -> ClusterIndex | None:
+    """Return the index that is now live, if there was one to switch to."""
+    index = ClusterIndex.objects.filter(state=State.BUILDING).first()
+    if index is None or tasks.copies().exists():
+        return None
+    with unless_abandoned(index):
+        refresh(index)
+        check_whole(index.write_alias)
+        _point_alias_at(index)
+    with transaction.atomic():
+        dialect().lock_for_writing()
+        indexes = ClusterIndex.objects.all()
+        if not indexes.filter(id=index.pk, state=State.BUILDING).update(state=State.LIVE):
+            return None
+        indexes.filter(state=State.LIVE).exclude(id=index.pk).update(state=State.RETIRED)
+    return index
+
+
+def _point_alias_at(index: ClusterIndex) -> None:
+    """In one request, so that a search meets one index or the other."""
+    elsewhere = {"index": f"{index.alias}-*", "alias": index.alias, "must_exist": False}
+    here = {"index": index.name, "alias": index.alias}
+    request("POST", "/_aliases", {"actions": [{"remove": elsewhere}, {"add": here}]})
+
+
+def delete_retired() -> int:
+    retired = list(ClusterIndex.objects.filter(state=State.RETIRED))
+    for index in retired:
+        # A switch that was cut off or overtaken may have left the alias on this one.
+        for live in ClusterIndex.objects.filter(state=State.LIVE):
+            with suppress(LostIndex):
+                _point_alias_at(live)
+        _delete(index.name)
+        ClusterIndex.objects.filter(id=index.pk).delete()
+    return len(retired)
+
+
+def index_names() -> list[str]:
+    return list(ClusterIndex.objects.values_list("name", flat=True))
+
+
+def forget() -> None:
+    """Stop recording writes for a cluster."""
+    with transaction.atomic():
+        dialect().lock_for_writing()
+        ClusterTask.objects.all().delete()
+        ClusterIndex.objects.all().delete()
+
+
+def delete_forgotten(names: list[str], log: Callable[[str], None]) -> bool:
+    """Return whether they all went."""
+    left = names.copy()
+    for name in names if settings.OPENSEARCH_NODES else ():
+        with suppress(ClusterError):
+            _delete(name)
+            left.remove(name)
+    if left:
+        log(f"The search cluster was not reached. Its unused indexes remain: {', '.join(left)}")
+    return not left
+
+
+def _delete(name: str) -> None:
+    request("DELETE", f"/{name}", ignore_unavailable="true")

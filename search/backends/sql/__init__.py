@@ -1,0 +1,1 @@
+"""The backend that searches the database, with its query planner."""

@@ -1,0 +1,231 @@
+"""A checked tree as tests on an observation called `o`, and the indexes that can serve them."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from search.backends.sql.grouping import regrouped, subject_of
+from search.backends.sql.indexes import Seek
+from search.backends.sql.tables import PATH_PARTS, column_test, row_test, table_of, telling_patterns
+from search.db import dialect
+from search.db.statements import FALSE, TRUE, Sql, conjunction, disjunction, joined, sql
+from search.models.observation import USUAL_VALUES
+from search.query.conditions import (
+    IS_PRESENT,
+    All,
+    Among,
+    AnyOf,
+    Attribute,
+    Between,
+    Condition,
+    Equals,
+    InSet,
+    Known,
+    Not,
+    Pattern,
+    Test,
+)
+from search.query.rules import with_rules
+
+_FEW_IDS = 4000
+_SMALL_TABLES = {"host", "media_type"}
+_RELATIONS = {*PATH_PARTS, *_SMALL_TABLES, "file"}
+_SPARSE_COLUMNS = {"own_sha1", "own_md5", "expected_id", "refusal"}
+_INDEXED_COLUMNS = {"size", "modified", "first_seen", "last_seen", "file_id", "media_type_id"}
+_INDEXED_COLUMNS |= {"extension"}
+_KEYED = {Attribute.SHA256, Attribute.SHA1, Attribute.MD5}
+_KEYED |= {Attribute.NAME_BYTES, Attribute.DIRECTORY_BYTES}
+
+
+@dataclass(frozen=True, eq=False)
+class Leaf:
+    test: Sql
+    seek: Seek | None = None
+    joins: bool = False
+    """The test looks up a row of another table for each observation."""
+    is_present: bool = False
+    """It asks only that the file is present, as nearly all are."""
+    pins: str = ""
+    """The column that it holds to one value, or to the ids of its seek."""
+    excluded: Seek | None = None
+    """For a negation that joins, the keys that fail it. They are usually the fewer."""
+
+
+@dataclass(frozen=True, eq=False)
+class Group:
+    is_all: bool
+    members: tuple["Clause", ...]
+
+
+Clause = Leaf | Group
+ALWAYS, NEVER = Leaf(TRUE), Leaf(FALSE)
+
+
+def compile_condition(condition: Condition, also: Sql) -> Clause:
+    """Small tables and keys are looked up now, so this asks the database."""
+    clause = compile_regrouped(regrouped(with_rules(condition)))
+    return clause if also == TRUE else _group(True, iter([clause, Leaf(also, joins=True)]))
+
+
+def leaves_of(clause: Clause) -> Iterator[Leaf]:
+    if isinstance(clause, Leaf):
+        yield clause
+    else:
+        for member in clause.members:
+            yield from leaves_of(member)
+
+
+def as_test(clause: Clause, rewritten: Mapping[Leaf, Sql] = {}) -> Sql:
+    if isinstance(clause, Leaf):
+        return rewritten.get(clause, clause.test)
+    tests = (as_test(member, rewritten) for member in clause.members)
+    return conjunction(tests) if clause.is_all else disjunction(tests)
+
+
+def compile_regrouped(condition: Condition) -> Clause:
+    subject = subject_of(condition)
+    if subject in _RELATIONS:
+        return _on_related(subject, condition)
+    match condition:
+        case Among(ids=ids) if subject:
+            return _with_ids(subject, list(ids))
+        case AnyOf(members) if subject == "extension" and all(type(m) is Equals for m in members):
+            values = joined(", ", (sql("{}", m.value) for m in members if isinstance(m, Equals)))
+            test = sql("o.extension IN ({})", values)
+            return Leaf(test, Seek("extension", test, is_repeatable=True))
+        case All(members) if subject and all(isinstance(member, Between) for member in members):
+            return _on_own(subject, *members)
+        case All(members) | AnyOf(members):
+            return _group(isinstance(condition, All), map(compile_regrouped, members))
+    if subject:
+        return _on_own(subject, condition)
+    if isinstance(condition, Not):
+        return Leaf(sql("({}) IS NOT TRUE", as_test(_under_targets(condition.member))), joins=True)
+    return _under_targets(condition)
+
+
+def _group(is_all: bool, clauses: Iterator[Clause]) -> Clause:
+    neutral, deciding = (ALWAYS, NEVER) if is_all else (NEVER, ALWAYS)
+    members: list[Clause] = []
+    for clause in clauses:
+        if clause is deciding:
+            return deciding
+        if isinstance(clause, Group) and clause.is_all == is_all:
+            members += clause.members
+        elif clause is not neutral:
+            members.append(clause)
+    # The engines test in the order written, so what is cheap comes first.
+    members.sort(key=lambda member: sum(leaf.joins for leaf in leaves_of(member)))
+    return Group(is_all, tuple(members)) if members[1:] else members[0] if members else neutral
+
+
+def _on_related(relation: str, condition: Condition) -> Leaf:
+    seek = _by_keys(relation, condition)
+    if seek.keys and not seek.reads_every_key:
+        ids = dialect().read_ids(seek.keys, _FEW_IDS)
+        if ids is not None:
+            return _with_ids(seek.column, ids)
+    test = row_test(condition, is_for_one_row=True)
+    opposite = _negated_by(condition)
+    return Leaf(
+        sql(f"(SELECT {{}} FROM {table_of(relation)} t WHERE t.id = o.{seek.column})", test),
+        seek,
+        joins=True,
+        excluded=_by_keys(relation, opposite) if opposite else None,
+    )
+
+
+def _by_keys(relation: str, condition: Condition) -> Seek:
+    is_keyed = _is_keyed(condition)
+    patterns = telling_patterns(condition) if relation in PATH_PARTS and not is_keyed else []
+    return Seek(
+        f"{relation}_id",
+        keys=dialect().matching_ids(table_of(relation), row_test(condition), patterns),
+        reads_every_key=not (is_keyed or patterns or relation in _SMALL_TABLES),
+    )
+
+
+def _negated_by(condition: Condition) -> Condition | None:
+    """Its opposite, if it has nothing but negations."""
+    match condition:
+        case Not(member):
+            return member
+        case All(members) | AnyOf(members):
+            opposites = tuple(filter(None, map(_negated_by, members)))
+            if len(opposites) == len(members):
+                return AnyOf(opposites) if isinstance(condition, All) else All(opposites)
+    return None
+
+
+def _with_ids(column: str, ids: list[int]) -> Leaf:
+    seek = Seek(column, dialect().found_by(Sql(f"o.{column}"), ids), ids=ids)
+    pins = column if column == "host_id" else ""
+    return Leaf(dialect().among(Sql(f"o.{column}"), ids), seek, pins=pins) if ids else NEVER
+
+
+def _is_keyed(condition: Condition) -> bool:
+    match condition:
+        case All(members):
+            return any(map(_is_keyed, members))
+        case AnyOf(members):
+            return all(map(_is_keyed, members))
+    return isinstance(condition, Equals | InSet) and condition.attribute in _KEYED
+
+
+def _on_own(column: str, *conditions: Condition) -> Leaf:
+    test = conjunction(map(_own_test, conditions))
+    first = conditions[0]
+    is_range = isinstance(first, Test)
+    pins = column if isinstance(first, Equals) else ""
+    if column in _INDEXED_COLUMNS and (is_range or first == Not(Known(Attribute(column)))):
+        return Leaf(test, Seek(column, test, is_repeatable=bool(pins)), pins=pins)
+    if column in _SPARSE_COLUMNS and isinstance(first, InSet):
+        # There are far fewer such rows than a list has hashes.
+        return Leaf(test, Seek(column, sql(f"o.{column} IS NOT NULL AND ({{}}) IS TRUE", test)))
+    if column in _SPARSE_COLUMNS and is_range:
+        return Leaf(test, Seek(column, test))
+    # An engine uses a partial index only for a query that repeats its condition.
+    if first == Equals(Attribute.IS_UNLISTED, True):
+        return Leaf(test, Seek(column, Sql("o.is_unlisted")))
+    usual = USUAL_VALUES.get(column)
+    if usual and not any(all(_admits(c, value) for c in conditions) for value in usual):
+        unusual = (Sql(f"NOT (o.{column} = {value})") for value in usual)
+        return Leaf(test, Seek(column, conjunction([*unusual, test])), pins=pins)
+    is_present = first == IS_PRESENT
+    return Leaf(test, is_present=is_present, pins=pins)
+
+
+def _own_test(condition: Condition) -> Sql:
+    match condition:
+        case Not(Known(attribute)):
+            return Sql(f"o.{subject_of(Known(attribute))} IS NULL")
+        case Not(member):
+            return sql("({}) IS NOT TRUE", _own_test(member))
+    assert isinstance(condition, Test)
+    return column_test(condition, "o")
+
+
+def _admits(condition: Condition, value: int) -> bool:
+    match condition:
+        case Not(member):
+            return not _admits(member, value)
+        case Equals():
+            return condition.value == value
+        case Between(low=int() | None as low, high=int() | None as high):
+            return (low is None or low <= value) and (high is None or value <= high)
+    return True
+
+
+def _under_targets(condition: Condition) -> Clause:
+    assert isinstance(condition, Equals | Pattern | Known)
+    targets = sql("FROM search_target t WHERE {}", column_test(condition, "t"))
+    hosts = sql("SELECT id FROM search_host WHERE name IN (SELECT t.host_name {})", targets)
+    # A target on the default port covers both schemes, since a server may upgrade to https.
+    covered = sql(
+        "EXISTS (SELECT 1 FROM search_host h, search_directory d "
+        "WHERE h.id = o.host_id AND d.id = o.directory_id AND EXISTS (SELECT 1 {} "
+        "AND t.host_name = h.name AND (t.port = o.port OR t.port IS NULL AND o.port IN (80, 443)) "
+        "AND t.directory = substr(d.text, 1, length(t.directory))))",
+        targets,
+    )
+    host_query = Leaf(sql("o.host_id IN ({})", hosts), Seek("host_id", keys=hosts))
+    return Group(True, (host_query, Leaf(covered, joins=True)))

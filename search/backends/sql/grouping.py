@@ -1,0 +1,112 @@
+"""Rearranging a checked tree so that each table is asked once, and negations sit at the leaves."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from search.backends.sql.tables import column_of
+from search.models.names import extension_of
+from search.query.conditions import (
+    All,
+    AnyOf,
+    Attribute,
+    Between,
+    Condition,
+    Equals,
+    Exposed,
+    InSet,
+    Known,
+    Not,
+    Pattern,
+    ShippedBy,
+    Term,
+    all_of,
+    any_of,
+)
+
+OWN_HASHES = {Attribute.SHA1: Attribute.OWN_SHA1, Attribute.MD5: Attribute.OWN_MD5}
+_OPTIONAL_RELATIONS = {"file": Attribute.FILE_ID, "media_type": Attribute.MEDIA_TYPE_ID}
+_SORT_KEYS = {Attribute.SIZE, Attribute.MODIFIED, Attribute.FIRST_SEEN, Attribute.LAST_SEEN}
+
+
+def regrouped(condition: Condition, *, is_negated: bool = False) -> Condition:
+    match condition:
+        case Term(condition=inner):
+            return regrouped(inner, is_negated=is_negated)
+        case Not(member):
+            return regrouped(member, is_negated=not is_negated)
+        case All(members) | AnyOf(members):
+            parts = (regrouped(member, is_negated=is_negated) for member in members)
+            return _gathered(parts, is_all=isinstance(condition, All) != is_negated)
+        case Pattern() if extension := as_extension(condition):
+            return regrouped(extension, is_negated=is_negated)
+        case Equals(attribute) | Known(attribute) | InSet(attribute) if attribute in OWN_HASHES:
+            own = replace(condition, attribute=OWN_HASHES[attribute])
+            if is_negated:
+                return all_of([_opposite(condition), Not(own)])
+            # Few rows have their own, and `gather` need only count a last branch that stands alone.
+            return any_of([own, condition])
+    return _opposite(condition) if is_negated else condition
+
+
+def as_extension(test: Condition) -> Equals | None:
+    """The quicker way to ask for a name's ending, where that is a whole extension."""
+    match test:
+        case Pattern(Attribute.NAME, ("", ending)) if ending == f".{extension_of(ending)}":
+            return Equals(Attribute.EXTENSION, ending[1:])
+    return None
+
+
+def _opposite(test: Condition) -> Condition:
+    """A test's negation, in a form that an index can serve."""
+    if key := _OPTIONAL_RELATIONS.get(subject_of(test) or ""):
+        # From here on, a test on another table holds only where the observation has a row there.
+        return AnyOf((Not(Known(key)), Not(test)))
+    if isinstance(test, Between) and test.attribute in _SORT_KEYS:
+        attribute, low, high = test.attribute, test.low, test.high
+        below = [Between(attribute, None, low - 1)] if isinstance(low, int) else []
+        above = [Between(attribute, high + 1, None)] if isinstance(high, int) else []
+        return AnyOf((*below, *above, Not(Known(attribute))))
+    return Not(test)
+
+
+def _gathered(parts: Iterable[Condition], *, is_all: bool) -> Condition:
+    kind, join = (All, all_of) if is_all else (AnyOf, any_of)
+    groups: dict[object, list[Condition]] = {}
+    for part in parts:
+        for member in part.members if isinstance(part, kind) else [part]:
+            # Sets that are joined by OR can no longer be looked up in an index.
+            subject = None if isinstance(member, InSet) else subject_of(member)
+            group = groups.setdefault(subject or member, [])
+            if member not in group:
+                group.append(member)
+    members = tuple(join(_as_ranges(group) if is_all else group) for group in groups.values())
+    return members[0] if len(members) == 1 else kind(members)
+
+
+def _as_ranges(tests: list[Condition]) -> list[Condition]:
+    """Beside a range, a negated one cannot be met by an unknown value, so it too bounds a seek."""
+    unknown = [Not(Known(test.attribute)) for test in tests if isinstance(test, Between)]
+    if not unknown:
+        return tests  # `any_of` would flatten alternatives that have been gathered by table.
+    return [
+        any_of(m for m in test.members if m not in unknown) if isinstance(test, AnyOf) else test
+        for test in tests
+    ]
+
+
+def subject_of(condition: Condition) -> str | None:
+    """The one related table, or the one column of the observation, that it is all about."""
+    match condition:
+        case ShippedBy():
+            return "file"
+        case Exposed():
+            raise TypeError("rules are spelt out before a query is planned")
+        case Not(member) | Term(condition=member):
+            return subject_of(member)
+        case All(members) | AnyOf(members):
+            subjects = set(map(subject_of, members))
+            return subjects.pop() if len(subjects) == 1 else None
+    if condition.attribute == Attribute.OWNER:
+        return None  # Several targets can cover one URL, and each test may hold of another.
+    relation, name, _ = column_of(condition.attribute)
+    return relation or name

@@ -1,0 +1,159 @@
+"""Tests on the tables that observations point to, as SQL about a row called `t`."""
+
+from typing import NamedTuple
+
+from django.db.models import F, Q, QuerySet
+
+from search.backends.sql.sets import members_of
+from search.db import dialect
+from search.db.common import like_pattern
+from search.db.lookups import Like
+from search.db.statements import Sql, conjunction, disjunction, from_queryset, sql
+from search.models import Package, PackageFile
+from search.models.names import lookup_key
+from search.query.conditions import (
+    All,
+    Among,
+    AnyOf,
+    Attribute,
+    Between,
+    Condition,
+    Equals,
+    InSet,
+    Known,
+    Not,
+    Pattern,
+    Regex,
+    ShippedBy,
+    Test,
+)
+from search.values.hashes import EMPTY_SHA256
+from search.values.text import decode, fold
+from search.values.versions import version_key
+
+
+class Column(NamedTuple):
+    relation: str
+    """The observation's foreign key to the table that has the column; empty for its own."""
+    name: str
+    folded: str = ""
+
+
+PATH_PARTS = ("name", "directory")
+_COLUMNS = {
+    Attribute.NAME: Column("name", "text", "folded"),
+    Attribute.NAME_BYTES: Column("name", "original"),
+    Attribute.DIRECTORY: Column("directory", "text", "folded"),
+    Attribute.DIRECTORY_BYTES: Column("directory", "original"),
+    Attribute.HOST: Column("host", "name", "name"),
+    Attribute.DECODED_HOST: Column("host", "text", "folded"),
+    Attribute.IP: Column("host", "ip_key"),
+    Attribute.COUNTRY_CODE: Column("host", "country_code"),
+    Attribute.ASN: Column("host", "asn"),
+    Attribute.ORGANIZATION: Column("host", "organization", "organization_folded"),
+    Attribute.SHA256: Column("file", "sha256"),
+    Attribute.SHA1: Column("file", "sha1"),
+    Attribute.MD5: Column("file", "md5"),
+    Attribute.MIME: Column("media_type", "name", "name"),
+    Attribute.OWNER: Column("target", "owner", "owner_folded"),
+    Attribute.EXPECTED: Column("", "expected_id"),
+}
+
+
+def column_of(attribute: Attribute) -> Column:
+    return _COLUMNS.get(attribute) or Column("", attribute.value)
+
+
+def table_of(relation: str) -> str:
+    return f"search_{relation.replace('_', '')}"
+
+
+def row_test(condition: Condition, alias: str = "t", *, is_for_one_row: bool = False) -> Sql:
+    """All its tests are on one table. Unless `is_for_one_row`, an index may serve them."""
+    match condition:
+        case All(members) | AnyOf(members):
+            tests = (row_test(member, alias, is_for_one_row=is_for_one_row) for member in members)
+            return conjunction(tests) if isinstance(condition, All) else disjunction(tests)
+        case Not(Known(attribute)):
+            return Sql(f"{alias}.{column_of(attribute).name} IS NULL")
+        case Not(member):
+            return sql("({}) IS NOT TRUE", row_test(member, alias, is_for_one_row=True))
+        case ShippedBy():
+            return _shipped(condition, is_for_one_row)
+    assert isinstance(condition, Test)
+    return column_test(condition, alias)
+
+
+def column_test(test: Test, alias: str) -> Sql:
+    relation, name, folded_name = column_of(test.attribute)
+    column, folded = Sql(f"{alias}.{name}"), Sql(f"{alias}.{folded_name}")
+    match test:
+        case Known():
+            return sql("{} IS NOT NULL", column)
+        case Equals(value=bytes(raw)) if relation in PATH_PARTS:
+            as_text = sql(f"{{}} IS NULL AND {alias}.text = {{}}", column, decode(raw))
+            same = disjunction([sql("{} = {}", column, raw), as_text])
+            return conjunction([sql(f"{alias}.key = {{}}", lookup_key(raw)), same])
+        case Equals(value=str(text)) if relation in PATH_PARTS:
+            return conjunction([_like(folded, (fold(text),)), sql("{} = {}", column, text)])
+        case Equals(value=value):
+            return sql("{} = {}", column, value)
+        case Among(ids=ids):
+            return dialect().among(column, list(ids))
+        case InSet():
+            return sql("{} IN ({})", column, members_of(test))
+        case Between(low=low, high=high) if low == high:
+            return sql("{} = {}", column, low)
+        case Between(low=low, high=high):
+            ends = (("{} >= {}", low), ("{} <= {}", high))
+            return conjunction(sql(form, column, end) for form, end in ends if end is not None)
+        case Pattern(Attribute.HOST, ("", ending)):
+            start = ending.encode()[::-1]
+            return sql("t.reversed_name BETWEEN {} AND {}", start, start + b"\xff")
+        case Pattern(parts=parts):
+            return _like(folded, parts)
+        case Regex(expression=expression, folded_parts=parts):
+            hint = [_like(folded, parts)] if any(parts) else []
+            return conjunction([*hint, dialect().full_match(column, expression)])
+
+
+def _like(column: Sql, parts: tuple[str, ...]) -> Sql:
+    return sql(r"{} LIKE {} ESCAPE '\'", column, like_pattern(parts))
+
+
+def telling_patterns(condition: Condition) -> list[list[tuple[str, ...]]]:
+    """For a trigram index: unless there are none, each match fits all in one of these lists."""
+    match condition:
+        case Pattern(parts=parts) | Regex(folded_parts=parts):
+            return [[parts]] if len(max(f"/{chr(0).join(parts)}/".split("\0"), key=len)) > 2 else []
+        case Equals(value=str(text)):
+            return telling_patterns(Pattern(condition.attribute, (fold(text),)))
+        case AnyOf(members):
+            found = [telling_patterns(member) for member in members]
+            return [way for ways in found for way in ways] if all(found) else []
+        case All(members):
+            found = sorted(filter(None, map(telling_patterns, members)), key=len)
+            certain = [parts for ways in found[1:] if len(ways) == 1 for parts in ways[0]]
+            return [way + certain for way in found[0]] if found else []
+    return []
+
+
+def _shipped(shipped: ShippedBy, is_for_one_row: bool) -> Sql:
+    members = sql(
+        "SELECT m.sha256 FROM search_member m WHERE m.sha256 <> {} AND m.package_file_id IN ({})",
+        EMPTY_SHA256,
+        from_queryset(_package_files(shipped).values("id")),
+    )
+    if is_for_one_row:
+        return sql("EXISTS ({} AND m.sha256 = t.sha256)", members)
+    return sql("t.sha256 IN ({})", members)
+
+
+def _package_files(shipped: ShippedBy) -> QuerySet[PackageFile]:
+    parts, version = shipped.parts, shipped.version
+    packages = Package.objects.filter(Like(F("key"), parts) if parts[1:] else Q(key=parts[0]))
+    files = PackageFile.objects.filter(package__in=packages, has_contents=True)
+    if not version:
+        return files
+    # As for pip, 2.8.0 takes in 2.8.0+cpu.
+    return files.filter(Q(version_key=version_key(version)) | Q(version__startswith=f"{version}+"))

@@ -1,0 +1,280 @@
+"""The embedded engine. `search.db.Dialect` says what each function promises."""
+
+import re
+import sqlite3
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from functools import lru_cache
+from itertools import chain
+from typing import Any
+
+import orjson
+import re2
+from django.db import OperationalError, connection
+
+from search.db.common import OutOfTime, Row, column_list, ending, parse_ids, same_keys
+from search.db.statements import Sql, sql
+
+_ROWS_PER_STATEMENT = (1000, 100, 10, 1)
+_CACHE_KILOBYTES = 64 * 1024
+_IMPORT_CACHE_KILOBYTES = 128 * 1024
+_SECONDS_BETWEEN_RESTS = 3
+# A writer that is kept waiting tries again ten times a second.
+_REST_SECONDS = 0.11
+_WAIT_FOR_READERS_MILLISECONDS = 2000
+_STEPS_BETWEEN_CLOCK_CHECKS = 2000
+_ATOM = re.compile(r"(\[(?:\\.|[^]])+\]|\\.|.)([*+?]|\{([0-9]+)[0-9,]*\})?", re.DOTALL)
+
+
+def prepare(database: sqlite3.Connection) -> None:
+    database.executescript(
+        f"""
+        PRAGMA journal_mode = WAL;
+        PRAGMA synchronous = NORMAL;
+        PRAGMA cache_size = -{_CACHE_KILOBYTES};
+        PRAGMA journal_size_limit = {_CACHE_KILOBYTES * 1024};
+        PRAGMA mmap_size = {2**40};
+        PRAGMA analysis_limit = 1000;
+        """
+    )
+    database.create_function("re2_fullmatch", 2, _fullmatch, deterministic=True)
+
+
+def _fullmatch(text: bytes | None, pattern: str) -> bool:
+    # Python's own `re` can backtrack for hours, and SQLite could not interrupt it.
+    return _matcher(pattern)(text or b"") is not None
+
+
+@lru_cache(maxsize=256)
+def _matcher(pattern: str) -> Callable[[bytes], Any]:
+    # A set of one answers three times as fast as an expression, which makes a match object.
+    patterns = re2.Set.FullMatchSet()
+    patterns.Add(f"(?s){pattern}".encode())
+    patterns.Compile()
+    matcher: Callable[[bytes], Any] = patterns.Match
+    return matcher
+
+
+def lock_for_writing() -> None:
+    """Transactions begin IMMEDIATE, so this one has the lock already."""
+    spare_memory()
+
+
+def spare_memory() -> None:
+    # A mapped file makes searches a fifth faster, but each page read counts as memory used.
+    connection.ensure_connection()
+    connection.connection.execute("PRAGMA mmap_size = 0").close()
+
+
+def insert(table: str, columns: Sequence[str], rows: Sequence[Row]) -> Sequence[int]:
+    # OR FAIL spares SQLite a journal for undoing one statement: the whole batch is undone anyway.
+    into = f'INSERT OR FAIL INTO "{table}" ({column_list(columns)})'
+    with _plain_cursor() as cursor:
+        # FTS5 writes a segment for each statement that reaches it, so statements are large.
+        for values, parameters in _values(rows):
+            cursor.execute(f"{into} {values}", parameters)
+        last_id = cursor.lastrowid or 0
+    return range(last_id - len(rows) + 1, last_id + 1)
+
+
+def load(table: str, columns: Sequence[str], rows: Sequence[Row]) -> None:
+    insert(table, columns, rows)
+
+
+@contextmanager
+def snapshot() -> Iterator[None]:
+    spare_memory()
+    # Django's own transaction would take the write lock.
+    with _plain_cursor() as cursor:
+        cursor.execute("BEGIN DEFERRED")
+        try:
+            yield
+        finally:
+            connection.connection.rollback()
+
+
+def select(
+    table: str, columns: Sequence[str], key_columns: Sequence[str], keys: Sequence[Row]
+) -> list[Row]:
+    # SQLite takes CROSS JOIN as an order to start from the keys.
+    join = (
+        f'SELECT {column_list(columns, "t.")} FROM wanted CROSS JOIN "{table}" t '
+        f"WHERE {same_keys(key_columns)}"
+    )
+    found: list[Row] = []
+    with _plain_cursor() as cursor:
+        for values, parameters in _values(keys):
+            wanted = f"WITH wanted ({column_list(key_columns)}) AS ({values})"
+            found += cursor.execute(f"{wanted} {join}", parameters).fetchall()
+    return found
+
+
+@contextmanager
+def _plain_cursor() -> Iterator[sqlite3.Cursor]:
+    """Django's own would spend a tenth of an import on rewriting placeholders."""
+    connection.ensure_connection()
+    with closing(connection.connection.cursor()) as cursor, connection.wrap_database_errors:
+        yield cursor
+
+
+def _values(rows: Sequence[Row]) -> Iterator[tuple[str, list[Any]]]:
+    """In statements of a few sizes only, since a large one is slow to prepare."""
+    start = 0
+    while start < len(rows):
+        count = next(size for size in _ROWS_PER_STATEMENT if size <= len(rows) - start)
+        row = f"({','.join('?' * len(rows[0]))})"
+        parameters = list(chain.from_iterable(rows[start : start + count]))
+        yield f"VALUES {','.join([row] * count)}", parameters
+        start += count
+
+
+@contextmanager
+def importing() -> Iterator[Callable[[], None]]:
+    rested = time.monotonic()
+
+    def rest() -> None:
+        """Let other writers have a turn, and use the time to empty the log."""
+        nonlocal rested
+        began = time.monotonic()
+        if began - rested > _SECONDS_BETWEEN_RESTS:
+            _pragma("wal_checkpoint(PASSIVE)")
+            time.sleep(max(0, began + _REST_SECONDS - time.monotonic()))
+            # With searches that overlap, the log would otherwise never start again from the top.
+            with _setting("busy_timeout", _WAIT_FOR_READERS_MILLISECONDS):
+                _pragma("wal_checkpoint(RESTART)")
+            rested = time.monotonic()
+
+    if connection.in_atomic_block:
+        yield lambda: None
+        return
+    with (
+        _setting("cache_size", -_IMPORT_CACHE_KILOBYTES),
+        _setting("wal_autocheckpoint", 0),
+        _setting("journal_size_limit", -1),
+    ):
+        yield rest
+    _pragma("wal_checkpoint(PASSIVE)")
+
+
+@contextmanager
+def _setting(name: str, value: int) -> Iterator[None]:
+    [(before,)] = _pragma(name)
+    _pragma(f"{name} = {value}")
+    try:
+        yield
+    finally:
+        _pragma(f"{name} = {before}")
+
+
+def _pragma(text: str) -> list[Row]:
+    with connection.cursor() as cursor:
+        rows: list[Row] = cursor.execute(f"PRAGMA {text}").fetchall()
+    return rows
+
+
+@contextmanager
+def deadline(monotonic_seconds: float, *, is_planned: bool = False) -> Iterator[None]:
+    def is_late() -> bool:
+        return time.monotonic() > monotonic_seconds
+
+    def check_first(execute: Callable[..., Any], *arguments: Any) -> Any:
+        if is_late():
+            raise OutOfTime
+        return execute(*arguments)
+
+    connection.ensure_connection()
+    connection.connection.set_progress_handler(is_late, _STEPS_BETWEEN_CLOCK_CHECKS)
+    try:
+        with connection.execute_wrapper(check_first):
+            yield
+    except OperationalError as error:
+        if getattr(error.__cause__, "sqlite_errorcode", None) == sqlite3.SQLITE_INTERRUPT:
+            raise OutOfTime from error
+        raise
+    finally:
+        connection.connection.set_progress_handler(None, 0)
+
+
+def refresh_statistics() -> None:
+    with connection.cursor() as cursor:
+        # Only this table: statistics on FTS5's own tables, taken while small, slow its writes.
+        cursor.execute("ANALYZE search_observation")
+
+
+def among(column: Sql, ids: list[int]) -> Sql:
+    return (
+        sql("{} = {}", column, *ids) if len(ids) == 1 else sql("{} IN ({})", column, id_rows(ids))
+    )
+
+
+found_by = among
+
+
+def id_rows(ids: list[int]) -> Sql:
+    return sql("SELECT value AS id FROM json_each({})", orjson.dumps(ids).decode())
+
+
+def read_ids(rows: Sql, cap: int) -> list[int] | None:
+    [row] = sql("SELECT count(*), group_concat(id) FROM ({} LIMIT {})", rows, cap + 1).fetch()
+    return parse_ids(row[0], row[1], cap)
+
+
+def fetch_often(statement: Sql) -> list[Row]:
+    """The driver keeps the statements that it has compiled."""
+    return statement.fetch()
+
+
+def full_match(column: Sql, expression: str) -> Sql:
+    exact = sql("re2_fullmatch(CAST({} AS BLOB), {})", column, expression)
+    return sql("({} GLOB {} AND {})", column, _glob(expression), exact)
+
+
+def _glob(expression: str) -> str:
+    """A pattern that every match fits. It spares most rows the call into Python."""
+    pattern = ""
+    for atom, repeat, least in _ATOM.findall(expression):
+        if atom in "(|)":
+            return "*"
+        if atom != "." and not re.fullmatch(r"\[\^?(?:\w(?:-\w)?)+\]|\w", atom):
+            atom = atom[1] if re.fullmatch(r"\\[^][*?]", atom) else "."
+        times = int(least or repeat in ("", "+"))
+        pattern += ("?" if atom == "." else atom) * times + ("*" if repeat else "")
+    return pattern
+
+
+def matching_ids(table: str, test: Sql, patterns: list[list[tuple[str, ...]]]) -> Sql:
+    if not patterns:
+        return sql(f"SELECT t.id FROM {table} t WHERE {{}}", test)
+    index = f"{table}_trigrams"
+    return sql(
+        f"SELECT t.id FROM {index} CROSS JOIN {table} t "
+        f"WHERE {index} MATCH {{}} AND t.id = {index}.rowid AND {{}}",
+        " OR ".join(f"({_trigram_query(way)})" for way in patterns),
+        test,
+    )
+
+
+def _trigram_query(patterns: list[tuple[str, ...]]) -> str:
+    # The index has each text between two slashes.
+    literals = (text for parts in patterns for text in f"/{chr(0).join(parts)}/".split("\0"))
+    # Trigrams laid end to end rule out nearly as much as all of them, and are quicker to look up.
+    trigrams = dict.fromkeys(
+        text[min(start, len(text) - 3) :][:3]
+        for text in literals
+        for start in range(0, len(text) if text[2:] else 0, 3 if text[9:] else 1)
+    )
+    return " AND ".join('"{}"'.format(trigram.replace('"', '""')) for trigram in trigrams)
+
+
+def through_index(
+    columns: Sql,
+    index: tuple[str, list[str]] | None,
+    keys: Sql | None,
+    where: Sql,
+    order: str,
+    limit: int | None,
+) -> Sql:
+    table = "search_observation o " + (f"INDEXED BY {index[0]}" if index else "NOT INDEXED")
+    source = sql(f"({{}}) k CROSS JOIN {table}", keys) if keys else Sql(table)
+    return sql(f"SELECT {{}} FROM {{}} WHERE {{}}{ending(order, limit)}", columns, source, where)

@@ -1,0 +1,82 @@
+"""Sample targets, one in each state, with scans to match. The worker never runs them."""
+
+from datetime import timedelta
+
+from django.utils.timezone import localdate
+
+from search.crawl.report import CrawlReport
+from search.demo.samples import SHOP, UNPLACED
+from search.models import Observation, Scan, ScanChange, Target
+from search.monitoring.scan_changes import KINDS
+from search.monitoring.scans import change_counts, numbers_of
+from search.monitoring.targets import key_of, save_target
+from search.values.record import Status
+from search.values.times import now
+from search.values.urls import parse_url
+
+
+def add_targets() -> None:
+    _exposing()
+    failing = CrawlReport(failed_directories=1)
+    _target(UNPLACED.url, "Office IT (sample)", failing, "cannot connect: Connection refused")
+    closed = CrawlReport(closed_directories=1)
+    _target(
+        "https://docs.sample.example.org/", "Web team (sample)", closed, "the server answered 403"
+    )
+    unlisted = CrawlReport(closed_directories=1, never_listed=1)
+    page = "the server shows a page there, not a listing"
+    _target("https://www.sample.example.org/", "Web team (sample)", unlisted, page)
+    _target("https://new.sample.example.org/", "Web team (sample)", None)
+
+
+def _exposing() -> None:
+    rows = Observation.objects.filter(host__name=parse_url(SHOP.url).host, is_sample=True)
+    present = rows.filter(status=Status.PRESENT)
+    found = {
+        ScanChange.Kind.ADDED: present.filter(directory__text="/backup/"),
+        ScanChange.Kind.CHANGED: present.filter(name__text=".env"),
+        ScanChange.Kind.GONE: rows.filter(status=Status.GONE),
+        ScanChange.Kind.UNLISTED: present.filter(is_unlisted=True),
+    }
+    gone, unlisted = found[ScanChange.Kind.GONE].count(), found[ScanChange.Kind.UNLISTED].count()
+    files = present.count() - unlisted
+    directories = present.values("directory").distinct().count()
+    report = CrawlReport(directories=directories, files=files, unlisted=unlisted, gone=gone)
+    if scan := _target(SHOP.url, "Web team (sample)", report):
+        ScanChange.objects.bulk_create(
+            ScanChange(scan=scan, kind=kind, observation=row)
+            for kind in found
+            for row in found[kind]
+        )
+        scan.counts |= change_counts(scan)
+        scan.save()
+
+
+def _target(url: str, owner: str, report: CrawlReport | None, cause: str = "") -> Scan | None:
+    if Target.objects.filter(key=key_of(parse_url(url))).exists():
+        return None
+    target = Target(url=url, owner=owner, authorised_by=owner, is_sample=True)
+    target.authorised_until = localdate() + timedelta(days=3650)
+    save_target(target)
+    if report:
+        target.last_scan = Scan.objects.create(
+            url=url,
+            host_name=target.host_name,
+            server="nginx" if report.files else "",
+            target=target,
+            started=now() - 3612,
+            updated=now() - 3600,
+            outcome=Scan.Outcome.FAILED if report.could_not_look else Scan.Outcome.COMPLETE,
+            could_not_look=report.could_not_look,
+            summary=report.summary(),
+            counts=numbers_of(report) | {f"newly_{kind}": 0 for kind in KINDS},
+            problems=[f"{url}: missed: {cause}"] * bool(cause),
+            problem_count=bool(cause),
+        )
+        save_target(target)
+    return target.last_scan
+
+
+def remove_targets() -> None:
+    Scan.objects.filter(target__is_sample=True).delete()
+    Target.objects.filter(is_sample=True).delete()

@@ -1,0 +1,1 @@
+"""Exposure rules, reports, and checks of a fix."""

@@ -1,0 +1,110 @@
+"""API views for findings, reports and checks."""
+
+from typing import Any
+
+from rest_framework.decorators import api_view
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from search.backends.rule_counts import count_by_rule
+from search.findings.checks import check_report
+from search.findings.forms import FindingForm
+from search.findings.report import Report, report_on
+from search.findings.serializers import (
+    CheckSerializer,
+    FindingSerializer,
+    FindingsSerializer,
+    ReportSerializer,
+    TalliesSerializer,
+)
+from search.hosts.services import find_host
+from search.query.params import query_from
+from search.results.badges import badges_of
+from search.web.api import schema
+from search.web.api.authentication import require, signed_in
+from search.web.api.openapi import NARROWING, documented
+from search.web.api.requests import form_data, validated
+from search.web.api.searching import results_page, rule_counts_as_dicts, run_search
+from search.web.api.serializers import ExposureSerializer, RuleSerializer
+
+
+@documented("check_report", ReportSerializer, request=None)
+@signed_in("POST")
+def check(request: Request, name: str) -> Response:
+    """Ask again for the reported files that lie under a current target."""
+    require(request, "add_check")
+    host = find_host(name)
+    check_report(report_on(host), request.user)
+    return Response(report_as_dict(report_on(host)))
+
+
+@documented("accept_finding", None, 204, request=FindingSerializer)
+@signed_in("POST")
+def accept(request: Request) -> Response:
+    require(request, "add_acceptance")
+    validated(FindingForm(form_data(request))).accept(request.user)
+    return Response(status=204)
+
+
+@documented("raise_finding", None, 204, request=FindingSerializer)
+@signed_in("POST")
+def raise_again(request: Request) -> Response:
+    require(request, "add_acceptance")
+    validated(FindingForm(form_data(request))).raise_again(request.user)
+    return Response(status=204)
+
+
+@documented("findings", FindingsSerializer, parameters=schema.SEARCH_PARAMETERS)
+@api_view(["GET"])
+def findings(request: Request) -> Response:
+    """Like search, with each record's id, exposures, lists and tags."""
+    results = run_search(query_from(request.query_params), request)
+    extras = [
+        {
+            "id": record.id,
+            "exposures": ExposureSerializer(marks.exposures, many=True).data,
+            "lists": [found.name for found in marks.lists],
+            "tags": marks.tags,
+        }
+        for record, marks in zip(results.records, badges_of(results.records), strict=True)
+    ]
+    return Response(results_page(request, results, extras))
+
+
+@documented("exposures", TalliesSerializer, parameters=NARROWING)
+@api_view(["GET"])
+def exposures(request: Request) -> Response:
+    """Each rule, and how many of the matches it raises."""
+    return Response(
+        {"results": rule_counts_as_dicts(count_by_rule(query_from(request.query_params)))}
+    )
+
+
+def report_as_dict(report: Report) -> dict[str, Any]:
+    return {
+        "host": report.host.text,
+        "server": report.server or None,
+        "advice": [advice._asdict() for advice in report.advice],
+        "findings": [
+            {
+                **RuleSerializer(section.rule).data,
+                "count": section.total,
+                "count_is_exact": section.total_is_exact,
+                "evidence": [
+                    {
+                        "id": record.id,
+                        **record.as_dict(),
+                        "check": check and CheckSerializer(check).data,
+                    }
+                    for record, check in section.evidence
+                ],
+            }
+            for section in report.sections
+        ],
+    }
+
+
+@documented("get_report", ReportSerializer)
+@api_view(["GET"])
+def report(request: Request, name: str) -> Response:
+    return Response(report_as_dict(report_on(find_host(name))))

@@ -1,0 +1,89 @@
+"""What to tell a host's owner."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from search.backends.loading import load_records
+from search.backends.searches import search
+from search.backends.suppression import exclude_suppressed
+from search.findings.advice import Advice, advice_for
+from search.hosts.summary import host_query
+from search.models import Acceptance, Check, Host, Rule, Scan
+from search.models.suppression import Suppressed
+from search.query.conditions import Among, Attribute, Equals
+from search.query.rules import active_rules
+from search.values.record import Record, Status
+
+EVIDENCE_PER_RULE = 100
+_SCANS_ASKED = 20
+
+
+class Evidence(NamedTuple):
+    record: Record
+    check: Check | None
+    """None until someone has checked it, or if it came back after that."""
+
+
+class Section(NamedTuple):
+    rule: Rule
+    evidence: list[Evidence]
+    total: int
+    """Of the files that are still present."""
+    total_is_exact: bool
+
+
+@dataclass(frozen=True)
+class Report:
+    host: Host
+    sections: list[Section]
+    accepted: list[tuple[Acceptance, Record]]
+    server: str
+    advice: list[Advice]
+
+    @property
+    def evidence(self) -> list[Evidence]:
+        """Each file once, the most severe first."""
+        found = {item.record.id: item for section in self.sections for item in section.evidence}
+        return list(found.values())
+
+
+def report_on(host: Host) -> Report:
+    checks = {c.observation_id: c for c in Check.objects.filter(observation__host=host)}
+    # A file that was reported stays in the report once it has gone, to show that it was fixed.
+    gone = (Equals(Attribute.STATUS, Status.GONE.value), Among(Attribute.ID, tuple(checks)))
+    past = replace(host_query(host).narrowed(gone), uses_status=True)
+    sections = []
+    for rule, condition in active_rules():
+        # Asked for apart, so that fixed files never take the place of exposed ones.
+        live = search(host_query(host).narrowed([condition]), limit=EVIDENCE_PER_RULE)
+        fixed = (
+            search(past.narrowed([condition]), limit=EVIDENCE_PER_RULE).records if checks else []
+        )
+        records = sorted(live.records + fixed, key=lambda record: record.url)
+        if evidence := [Evidence(r, _still_true(checks.get(r.id), r)) for r in records]:
+            sections.append(Section(rule, evidence, live.count, live.count_is_exact))
+    scans = Scan.objects.filter(host_name=host.name).exclude(server="").order_by("-id")
+    suppressed = Suppressed.load()
+    named = scans.values_list("url", "server")[:_SCANS_ASKED]
+    server = next((name for url, name in named if not suppressed.is_named_in(url)), "")
+    return Report(host, sections, _accepted(host), server, advice_for(server))
+
+
+def _still_true(check: Check | None, record: Record) -> Check | None:
+    """A scan since then may have found otherwise."""
+    is_present = record.status == Status.PRESENT
+    if check and check.result == Check.Result.FIXED and is_present:
+        return None
+    if check and check.result == Check.Result.REACHABLE and not is_present:
+        check.result, check.detail = (
+            Check.Result.NOT_CHECKED,
+            "a scan or an import since has it as gone",
+        )
+    return check
+
+
+def _accepted(host: Host) -> list[tuple[Acceptance, Record]]:
+    rows = Acceptance.objects.filter(observation__host=host, observation__status=Status.PRESENT)
+    accepted = list(exclude_suppressed(rows).select_related("rule", "author").order_by("id"))
+    records = load_records({row.observation_id for row in accepted})
+    return [(row, records[row.observation_id]) for row in accepted if row.observation_id in records]

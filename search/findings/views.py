@@ -1,0 +1,59 @@
+"""Pages for findings, reports and checks."""
+
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required, permission_required
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST, require_safe
+
+from search.backends.rule_counts import count_by_rule
+from search.findings.checks import check_report
+from search.findings.forms import FindingForm
+from search.findings.report import EVIDENCE_PER_RULE, report_on
+from search.hosts.services import find_host, host_context
+from search.monitoring import targets
+from search.query.reader import read_query
+from search.values.times import now
+from search.web.navigation import redirect_back
+
+
+@require_safe
+def exposures(request: HttpRequest) -> HttpResponse:
+    tallies = count_by_rule(read_query(""))
+    return render(request, "search/exposures.html", {"tallies": tallies})
+
+
+@require_POST
+@login_required
+@permission_required("search.add_acceptance", raise_exception=True)
+def accept(request: HttpRequest) -> HttpResponse:
+    form = FindingForm(request.POST)
+    if not form.is_valid():
+        messages.error(request, "That file or rule is no longer in the index.")
+    elif "undo" in request.POST:
+        form.raise_again(request.user)
+    else:
+        form.accept(request.user)
+        messages.success(request, "Accepted. To raise it again, see its host's report.")
+    return redirect_back(request)
+
+
+@require_safe
+def report(request: HttpRequest, name: str) -> HttpResponse:
+    host = find_host(name)
+    context = {
+        "report": report_on(host),
+        "has_target": targets.authorised().filter(host_name=host.name).exists(),
+        "now": now(),
+        "most": EVIDENCE_PER_RULE,
+    }
+    return render(request, "hosts/report.html", host_context(host) | context)
+
+
+@require_POST
+@login_required
+@permission_required("search.add_check", raise_exception=True)
+def check(request: HttpRequest, name: str) -> HttpResponse:
+    host = find_host(name)
+    check_report(report_on(host), request.user)
+    return redirect("host-report", host.name)

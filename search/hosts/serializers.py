@@ -1,0 +1,62 @@
+"""API serializers for hosts."""
+
+from typing import Any
+
+from rest_framework import serializers
+from rest_framework.serializers import BooleanField, CharField, IntegerField, ListField
+
+from search.monitoring.serializers import ScanSerializer
+from search.notes.serializers import NoteSerializer
+from search.web.api.schema import RecordSerializer, SearchResultsSerializer
+from search.web.api.serializers import OptionalText, TallySerializer
+
+
+class InstallationSerializer(serializers.Serializer[Any]):
+    name = CharField(source="package_file.package.name")
+    versions = ListField(child=CharField())
+    root = CharField()  # type: ignore[assignment]
+    is_identified = BooleanField()
+    total = IntegerField()
+    matching = IntegerField()
+    differing = IntegerField()
+
+
+class HostSerializer(serializers.Serializer[Any]):
+    host = CharField()
+    ip = OptionalText()
+    country_code = OptionalText()
+    country = OptionalText()
+    organization = OptionalText()
+    asn = IntegerField(allow_null=True)
+    files = IntegerField()
+    size = IntegerField()
+    exposures = TallySerializer(many=True)
+    packages = InstallationSerializer(many=True)
+    scans = ScanSerializer(many=True)
+    notes = NoteSerializer(many=True)
+
+
+class FolderSerializer(serializers.Serializer[Any]):
+    path = CharField()
+    files = IntegerField()
+    size = IntegerField()
+
+
+class TreeSerializer(SearchResultsSerializer):
+    path = CharField()
+    files = IntegerField()
+    size = IntegerField()
+    folders = FolderSerializer(many=True)
+
+
+class RelativeSerializer(serializers.Serializer[Any]):
+    host = CharField()
+    score = serializers.FloatField()
+    shared = IntegerField()
+    files = RecordSerializer(many=True)
+
+
+class RelatedSerializer(serializers.Serializer[Any]):
+    count = IntegerField()
+    is_sample = BooleanField()
+    results = RelativeSerializer(many=True)

@@ -1,0 +1,102 @@
+"""A host's totals and directory tree."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import orjson
+
+from search.backends.sql.indexes import NOTHING, count_rows
+from search.backends.sql.plan import Plan
+from search.db.statements import TRUE, Sql, sql
+from search.models import Host, HostSummary
+from search.query.budget import time_budget
+from search.query.conditions import Among, Attribute, Equals, Term
+from search.query.reader import Query
+from search.store.outbox import write_transaction
+
+LARGE_HOST_FILES = 20_000
+
+
+class Folder(NamedTuple):
+    path: str
+    files: int
+    size: int
+    """In bytes, of the files whose size is known."""
+
+    @property
+    def name(self) -> str:
+        return self.path.split("/")[-2] + "/"
+
+
+@dataclass(frozen=True)
+class Summary:
+    directories: list[tuple[str, int, int]]
+    """The path, files and bytes of each that holds a present file."""
+    made: int | None = None
+    """When, unless it was just now."""
+
+    def folder(self, path: str) -> tuple[Folder, list[Folder]]:
+        """A folder with all that is under it, and likewise each folder directly inside it."""
+        children: dict[str, list[int]] = {}
+        start = len(path)
+        for directory, files, size in self.directories:
+            if directory.startswith(path):
+                totals = children.setdefault(directory[: directory.find("/", start) + 1], [0, 0])
+                totals[0] += files
+                totals[1] += size
+        whole = Folder(path, *(sum(totals[i] for totals in children.values()) for i in (0, 1)))
+        return whole, [Folder(child, *children[child]) for child in sorted(children) if child]
+
+
+def host_query(host: Host) -> Query:
+    itself = Among(Attribute.HOST_ID, (host.pk,))
+    return Query(Term("the host", "is", host.text, itself), is_keyed=True)
+
+
+def files_in(host: Host, path: str) -> Query:
+    return host_query(host).narrowed([Equals(Attribute.DIRECTORY, path)])
+
+
+def has_visible_files(host: Host) -> bool:
+    """Whether any of its files is. PostgreSQL would scan the table for one of a large host."""
+    with time_budget():
+        return bool(_count_up_to(1, Plan(host_query(host).asked)))
+
+
+def _count_up_to(most: int, on_one_host: Plan) -> int:
+    return count_rows(on_one_host.read(on_one_host.branches[0], NOTHING, most))
+
+
+def summary_of(host: Host) -> Summary:
+    stored = HostSummary.objects.filter(host=host).first()
+    return Summary(orjson.loads(stored.directories), stored.made) if stored else _add_up(host)
+
+
+def _add_up(host: Host) -> Summary:
+    rows = Plan(host_query(host).condition).rows(Sql("o.id, o.directory_id, o.size"))
+    # Sizes come from outside, and can add up to more than an integer holds.
+    totals = sql(
+        "SELECT d.text, t.files, t.size FROM (SELECT directory_id, count(*) AS files, "
+        "sum(CAST(size AS DOUBLE PRECISION)) AS size FROM ({}) r GROUP BY directory_id) t "
+        "JOIN search_directory d ON d.id = t.directory_id",
+        rows,
+    ).fetch()
+    return Summary([(path, files, min(int(size or 0), 2**63)) for path, files, size in totals])
+
+
+def refresh_summaries(host_ids: Iterable[int]) -> None:
+    for host_id in sorted(host_ids):
+        host = Host(pk=host_id)
+        # Hidden files take as long to pass over as others.
+        plan = Plan(host_query(host).condition, shown=TRUE)
+        stored = HostSummary.objects.filter(host=host_id)
+        is_large = _count_up_to(LARGE_HOST_FILES, plan) == LARGE_HOST_FILES
+        if not (is_large or stored.exists()):
+            continue
+        # Under the lock, so that a summary cannot replace one that was made after it.
+        with write_transaction():
+            stored.delete()
+            if is_large and Host.objects.filter(pk=host_id).exists():
+                text = orjson.dumps(_add_up(host).directories).decode()
+                HostSummary.objects.create(host_id=host_id, directories=text)

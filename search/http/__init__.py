@@ -1,0 +1,1 @@
+"""The HTTP client through which every outgoing request is made, and its address guard."""

@@ -1,0 +1,1 @@
+"""Looking up hashes, hash lists, and the page of one content."""

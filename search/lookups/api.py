@@ -1,0 +1,94 @@
+"""API views for contents, lookups and hash lists."""
+
+from django.http import QueryDict
+from rest_framework.decorators import api_view
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from search.lookups.forms import HashesForm, ListNameForm
+from search.lookups.hash_text import Input, within_limit
+from search.lookups.lists import keep_list, lists_with_sizes
+from search.lookups.serializers import (
+    AnswersSerializer,
+    ContentSerializer,
+    HashesSerializer,
+    HashListSerializer,
+    KeptListSerializer,
+    NewListSerializer,
+    TotalsSerializer,
+)
+from search.lookups.services import look_up
+from search.lookups.views import find_content
+from search.notes.serializers import NoteSerializer
+from search.query.errors import QueryError
+from search.values import InvalidValue
+from search.values.hashes import kind_of_hash
+from search.values.text import storable
+from search.web.api.authentication import require, signed_in
+from search.web.api.openapi import PAGING, documented
+from search.web.api.requests import form_data, validated
+from search.web.api.searching import results_page, run_search
+from search.web.forms import first_problem
+
+
+@documented("list_lists", HashListSerializer(many=True), methods=["GET"])
+@documented("keep_list", KeptListSerializer, 201, methods=["POST"], request=NewListSerializer)
+@signed_in("GET", "POST")
+def lists(request: Request) -> Response:
+    """A curator can add hashes to a list, which is made if need be."""
+    if request.method == "GET":
+        rows = lists_with_sizes()
+        return Response(HashListSerializer(rows, many=True).data)
+    require(request, "add_hashlist")
+    inputs = inputs_of(request)
+    given = validated(ListNameForm(form_data(request))).cleaned_data
+    kept, added = keep_list(given["name"], inputs, request.user, is_malicious=given["is_malicious"])
+    invalid = [entry.text for entry in inputs if not kind_of_hash(entry.text.strip())]
+    answer = {"name": kept.name, "is_malicious": kept.is_malicious, "size": kept.hashes.count()}
+    return Response(answer | {"added": added, "invalid": invalid}, 201)
+
+
+@documented("get_file", ContentSerializer, parameters=PAGING)
+@api_view(["GET"])
+def file(request: Request, digest: str) -> Response:
+    """One content, with a page of the places where it was seen, past ones included."""
+    content = find_content(digest)
+    if not content.is_known:
+        return Response({"error": "Nothing is known of this hash.", "position": None}, status=404)
+    return Response(
+        {
+            **content.hashes.as_hex(),
+            **TotalsSerializer(content).data,
+            "names": [{"name": name, "count": count} for name, count in content.names],
+            "packages": [release._asdict() for release in content.packages],
+            "lists": [found.name for found in content.lists],
+            "notes": NoteSerializer(content.notes, many=True).data,
+            "other_contents": [hashes.as_hex() for hashes in content.rivals],
+            **results_page(request, run_search(content.query, request)),
+        }
+    )
+
+
+def inputs_of(request: Request) -> list[Input]:
+    """From JSON with a list or with text, or from a form with text or a file."""
+    given = request.data.get("hashes") if isinstance(request.data, dict) else None
+    if isinstance(request.data, QueryDict):
+        given = "\n".join(request.data.getlist("hashes")) or None
+    if isinstance(given, list):
+        try:
+            return within_limit(Input(storable(str(item))) for item in given)
+        except InvalidValue as error:
+            raise QueryError(f"The list cannot be read: {error}") from None
+    if not (isinstance(given, str) or "file" in request.FILES):
+        raise QueryError("No hashes were given", advice='Send {"hashes": ["..."]}, or a file.')
+    form = HashesForm({"hashes": given and storable(given)}, request.FILES)
+    if not form.is_valid():
+        raise QueryError(first_problem(form).removesuffix("."))
+    return form.inputs
+
+
+@documented("lookup", AnswersSerializer, request=HashesSerializer)
+@api_view(["POST"])
+def lookup(request: Request) -> Response:
+    """Whether each hash is, or was, in the index. The answers are in the order of the hashes."""
+    return Response({"results": [answer.as_dict() for answer in look_up(inputs_of(request))]})

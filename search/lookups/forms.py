@@ -1,0 +1,38 @@
+"""Forms for contents, lookups and hash lists."""
+
+from django import forms
+
+from search.lookups.hash_text import Input, read_hash_file, read_hash_text
+from search.values import InvalidValue
+
+
+class HashesForm(forms.Form):
+    hashes = forms.CharField(
+        required=False, strip=False, widget=forms.Textarea({"rows": 6, "spellcheck": "false"})
+    )
+    file = forms.FileField(required=False, label="Or a file")
+    inputs: list[Input]
+    skipped = ""
+
+    def clean(self) -> None:
+        text, file = self.cleaned_data.get("hashes", ""), self.cleaned_data.get("file")
+        if text.strip() and file:
+            raise forms.ValidationError("Paste hashes or choose a file, but not both.")
+        try:
+            found = read_hash_file(file.name, file.file) if file else read_hash_text(text)
+        except InvalidValue as error:
+            raise forms.ValidationError(f"The list cannot be read: {error}.") from None
+        self.inputs, self.skipped = found
+        if not (self.inputs or self.errors):
+            raise forms.ValidationError(
+                "There is nothing to look up. Paste hashes or choose a file."
+            )
+
+
+class ListNameForm(forms.Form):
+    name = forms.SlugField(max_length=50, label="List name")
+    is_malicious = forms.BooleanField(required=False, label="Malicious")
+
+
+class KeepListForm(HashesForm, ListNameForm):
+    pass

@@ -1,0 +1,41 @@
+"""Keeping hashes under a name."""
+
+from collections.abc import Iterable
+
+from django.db.models import Count, QuerySet
+
+from search.db import dialect
+from search.lookups.hash_text import Input
+from search.models import HashList, ListedHash
+from search.store.audit import record
+from search.store.outbox import write_transaction
+from search.values.hashes import kind_of_hash
+
+
+def keep_list(
+    name: str, inputs: Iterable[Input], who: object, *, is_malicious: bool
+) -> tuple[HashList, int]:
+    """Add the whole hashes to the list with that name, or to a new one. Return how many are new.
+
+    A list that is marked as malicious stays so.
+    """
+    digests = {bytes.fromhex(text) for given in inputs if kind_of_hash(text := given.text.strip())}
+    with write_transaction():
+        hash_list, is_new = HashList.objects.get_or_create(name=name.lower())
+        was_malicious, size = hash_list.is_malicious, hash_list.hashes.count()
+        hash_list.is_malicious |= is_malicious
+        hash_list.is_sample = False
+        hash_list.save()
+        digests -= set(hash_list.hashes.values_list("digest", flat=True))
+        rows = [(hash_list.pk, digest) for digest in sorted(digests)]
+        dialect().insert(ListedHash._meta.db_table, ["hash_list_id", "digest"], rows)
+        changes = {
+            "hashes": (size, size + len(rows)),
+            "malicious": (was_malicious, hash_list.is_malicious),
+        }
+        record(who, "added" if is_new else "changed", hash_list, changes)
+    return hash_list, len(rows)
+
+
+def lists_with_sizes() -> QuerySet[HashList]:
+    return HashList.objects.annotate(size=Count("hashes")).order_by("name")

@@ -1,0 +1,1 @@
+"""Targets, their scans and their coverage."""

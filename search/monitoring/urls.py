@@ -1,0 +1,13 @@
+from django.urls import path
+
+from search.monitoring import api, views
+
+urlpatterns = [
+    path("coverage", views.coverage, name="coverage"),
+    path("scans/", views.scans, name="scans"),
+    path("scans/<int:scan_id>", views.scan, name="scan"),
+    path("api/v1/targets", api.Targets.as_view(), name="api-targets"),
+    path("api/v1/scans", api.Scans.as_view(), name="api-scans"),
+    path("api/v1/scans/<int:scan_id>", api.OneScan.as_view(), name="api-scan"),
+    path("api/v1/scans/<int:scan_id>/differences", api.differences, name="api-scan-differences"),
+]

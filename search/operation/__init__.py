@@ -1,1 +1,0 @@
-"""Running the site: logs, metrics, start-up checks and backups."""

@@ -1,0 +1,1 @@
+"""Running the product: the web server, logs, metrics, settings checks and backups."""

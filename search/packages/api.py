@@ -1,0 +1,52 @@
+"""API views for the package catalogue."""
+
+from django.db.models import QuerySet
+from django.http import Http404
+from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import extend_schema, extend_schema_view
+
+from search.models import Package, PackageFile, PackageMember
+from search.packages import filtersets
+from search.packages.serializers import MemberSerializer, PackageFileSerializer, PackageSerializer
+from search.web.api.pagination import PagedListView
+
+
+class _CatalogueView(PagedListView):
+    def package(self) -> Package:
+        if package := filtersets.find_package(self.kwargs["channel"], self.kwargs["name"]):
+            return package
+        raise Http404("The catalogue has no such package.")
+
+
+@extend_schema_view(get=extend_schema(operation_id="list_packages", tags=["packages"]))
+class Packages(_CatalogueView):
+    """List or search the catalogue."""
+
+    queryset = filtersets.packages()
+    serializer_class = PackageSerializer
+    filterset_class = filtersets.PackageFilters
+
+
+@extend_schema_view(get=extend_schema(operation_id="list_package_files", tags=["packages"]))
+class PackageFiles(_CatalogueView):
+    """The archives of one package, newest first."""
+
+    queryset = PackageFile.objects.none()
+    serializer_class = PackageFileSerializer
+    filterset_class = filtersets.FileFilters
+
+    def get_queryset(self) -> QuerySet[PackageFile]:
+        return filtersets.files_of(self.package())
+
+
+@extend_schema_view(get=extend_schema(operation_id="list_package_contents", tags=["packages"]))
+class Members(_CatalogueView):
+    """The files that one archive ships."""
+
+    queryset = PackageMember.objects.none()
+    serializer_class = MemberSerializer
+    filterset_class = filtersets.MemberFilters
+
+    def get_queryset(self) -> QuerySet[PackageMember]:
+        files = filtersets.files_of(self.package())
+        return get_object_or_404(files, pk=self.kwargs["file_id"]).members.all()

@@ -1,0 +1,72 @@
+from typing import Any
+
+from django.core.paginator import Page, Paginator
+from django.db.models import QuerySet
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.views.decorators.http import require_safe
+
+from search.models import Package
+from search.packages import filtersets
+
+_MEMBERS_PAGE_SIZE = 100
+# These read best with the greatest first.
+_DESCENDING_FIRST = {"version", "updated", "size", "downloads"}
+
+
+def _package(channel: str, name: str) -> Package:
+    if package := filtersets.find_package(channel, name):
+        return package
+    raise Http404
+
+
+def _listing(
+    request: HttpRequest, template: str, filters: Any, page_size: int, **context: Any
+) -> HttpResponse:
+    rows: QuerySet[Any] = (
+        filters.qs if filters.is_valid() else filters.queryset.order_by("pk").none()
+    )
+    page: Page[Any] = Paginator(rows, page_size).get_page(request.GET.get("page"))
+    context |= {"filters": filters, "page": page}
+    return render(request, template, context, status=200 if filters.is_valid() else 400)
+
+
+@require_safe
+def package_list(request: HttpRequest) -> HttpResponse:
+    filters = filtersets.PackageFilters(request.GET, filtersets.packages())
+    channels = list(
+        Package.objects.order_by("channel").values_list("channel", flat=True).distinct()
+    )
+    return _listing(request, "packages/list.html", filters, filtersets.PAGE_SIZE, channels=channels)
+
+
+@require_safe
+def package_files(request: HttpRequest, channel: str, name: str) -> HttpResponse:
+    package = _package(channel, name)
+    filters = filtersets.FileFilters(request.GET, filtersets.files_of(package))
+    filters.offer_choices()
+    columns = [_column(name, filters.chosen_sort) for name in filtersets.SORT_COLUMNS]
+    return _listing(
+        request,
+        "packages/files.html",
+        filters,
+        filtersets.PAGE_SIZE,
+        package=package,
+        columns=columns,
+    )
+
+
+def _column(name: str, sort: str) -> dict[str, str]:
+    order = {name: "ascending", f"-{name}": "descending"}.get(sort, "")
+    goes_down = order == "ascending" if order else name in _DESCENDING_FIRST
+    return {"name": name, "order": order, "next_sort": f"-{name}" if goes_down else name}
+
+
+@require_safe
+def package_file(request: HttpRequest, channel: str, name: str, file_id: int) -> HttpResponse:
+    package = _package(channel, name)
+    file = get_object_or_404(filtersets.files_of(package), pk=file_id)
+    filters = filtersets.MemberFilters(request.GET, file.members.all())
+    return _listing(
+        request, "packages/file.html", filters, _MEMBERS_PAGE_SIZE, package=package, file=file
+    )

@@ -1,1 +1,0 @@
-"""Conditions as searches of the index that `search.cluster` keeps."""

@@ -1,0 +1,69 @@
+"""Fields that rules, hash lists and tags answer."""
+
+from search.models.findings import Severity
+from search.query.conditions import (
+    Attribute,
+    Condition,
+    Exposed,
+    InSet,
+    Listed,
+    Tagged,
+    Term,
+    any_of,
+)
+from search.query.field_types import COMPARISONS, FieldType, cite, flag_type
+from search.query.field_types.text import pattern_parts
+from search.query.syntax import Value
+from search.values import InvalidValue
+from search.values.hashes import HEX_LENGTHS
+from search.values.text import fold, quoted
+
+_ANY = ("", "")
+_WORDS = {">": "above ", ">=": "at least ", "<": "below ", "<=": "at most "}
+
+
+def _parts(value: Value) -> tuple[str, ...]:
+    return pattern_parts(value) if value.is_pattern else (fold(value.text),)
+
+
+def _with_hash_in(source: Listed | Tagged) -> Condition:
+    return any_of(InSet(Attribute(kind), source) for kind in HEX_LENGTHS)
+
+
+def _tagged(parts: tuple[str, ...]) -> Condition:
+    return any_of([InSet(Attribute.HOST, Tagged(parts)), _with_hash_in(Tagged(parts))])
+
+
+def _read_exposure(subject: str, value: Value) -> Term:
+    return Term(subject, "is", cite(value.text), Exposed(_parts(value), position=value.position))
+
+
+def _read_severity(subject: str, value: Value) -> Term:
+    level = Severity.__members__.get(value.text.upper())
+    if level is None:
+        raise InvalidValue(f"{quoted(value.text)} is not low, medium, high or critical")
+    chosen = {
+        ">": [s for s in Severity if s > level],
+        ">=": [s for s in Severity if s >= level],
+        "<": [s for s in Severity if s < level],
+        "<=": [s for s in Severity if s <= level],
+    }.get(value.operator, [level])
+    words = f"{_WORDS.get(value.operator, '')}{level.label}"
+    return Term(subject, "is", words, Exposed(_ANY, tuple(map(int, chosen))))
+
+
+def _read_list(subject: str, value: Value) -> Term:
+    return Term(
+        subject, "is", f"on the list {cite(value.text)}", _with_hash_in(Listed(_parts(value)))
+    )
+
+
+def _read_tag(subject: str, value: Value) -> Term:
+    return Term(subject, "is", f"tagged {cite(value.text)}", _tagged(_parts(value)))
+
+
+EXPOSURE = FieldType("name", _read_exposure, Exposed(_ANY))
+SEVERITY = FieldType("choice", _read_severity, Exposed(_ANY), ("=", *COMPARISONS))
+LIST = FieldType("name", _read_list, _with_hash_in(Listed(_ANY)))
+INFECTED = flag_type("on a malicious list", _with_hash_in(Listed(_ANY, is_malicious=True)))
+TAG = FieldType("name", _read_tag, _tagged(_ANY))

@@ -1,0 +1,92 @@
+"""Fields that can be compared: numbers, sizes and times."""
+
+import math
+import re
+from collections.abc import Callable
+from fractions import Fraction
+
+from search.query.conditions import Attribute, Between, Known, Term
+from search.query.field_types import COMPARISONS, FieldType
+from search.query.syntax import Value
+from search.values import InvalidValue
+from search.values.hosts import parse_asn
+from search.values.sizes import MAX_SIZE_BYTES, parse_amount
+from search.values.text import counted, quoted
+from search.values.times import DAY_SECONDS, AmbiguousDate, format_plain, now, parse_time
+
+_OPERATORS = ("=", *COMPARISONS)
+_AMOUNT_WORDS = {">": "over ", ">=": "at least ", "<": "under ", "<=": "at most "}
+_TIME_WORDS = {">": "after ", ">=": "no earlier than ", "<": "before ", "<=": "no later than "}
+_RELATIVE_UNITS = {"h": ("hour", 3600), "d": ("day", DAY_SECONDS), "w": ("week", 7 * DAY_SECONDS)}
+
+
+def _compare(attribute: Attribute, operator: str, first: int, last: int) -> Between:
+    """Compare with a value that stands for everything from `first` to `last`."""
+    low, high = {
+        ">": (last + 1, None),
+        ">=": (first, None),
+        "<": (None, first - 1),
+        "<=": (None, last),
+    }.get(operator, (first, last))
+    return Between(attribute, low, high)
+
+
+def _number_kind(attribute: Attribute, parse: Callable[[str], int], prefix: str = "") -> FieldType:
+    def read(subject: str, value: Value) -> Term:
+        number = parse(value.text)
+        words = f"{_AMOUNT_WORDS.get(value.operator, '')}{prefix}{number}"
+        return Term(subject, "is", words, _compare(attribute, value.operator, number, number))
+
+    return FieldType("number", read, Known(attribute), _OPERATORS)
+
+
+def _parse_port(text: str) -> int:
+    if not re.fullmatch("[0-9]{1,5}", text) or int(text) > 65535:
+        raise InvalidValue(f"{quoted(text)} is not a port number")
+    return int(text)
+
+
+def size_type(attribute: Attribute) -> FieldType:
+    def read(subject: str, value: Value) -> Term:
+        amount = parse_amount(value.text)
+        slack = Fraction(0)
+        # A size copied from a card, such as 43.40KB, stands for all that would be shown so.
+        if not value.operator and amount.decimals == 2:
+            slack = Fraction(amount.unit_bytes, 200)
+        first = math.ceil(amount.size_bytes - slack)
+        last = min(math.floor(amount.size_bytes + slack), MAX_SIZE_BYTES - 1)
+        words = counted(first, "byte") if value.text.isdigit() else value.text
+        between = _compare(attribute, value.operator, first, last)
+        return Term(subject, "is", _AMOUNT_WORDS.get(value.operator, "") + words, between)
+
+    return FieldType("size", read, Known(attribute), _OPERATORS)
+
+
+def time_type(attribute: Attribute) -> FieldType:
+    def read(subject: str, value: Value) -> Term:
+        operator = value.operator
+        if relative := re.fullmatch(r"now(?:-([0-9]{1,6})([hdw]))?", value.text.lower()):
+            unit, unit_seconds = _RELATIVE_UNITS[relative[2] or "d"]
+            first = last = now() - int(relative[1] or 0) * unit_seconds
+            words = f"{counted(int(relative[1]), unit)} ago" if relative[1] else "now"
+            # Nobody means the one second that was seven days ago.
+            operator = operator if operator in COMPARISONS else ">="
+        elif value.text.lower().startswith("now"):
+            raise InvalidValue(f"{quoted(value.text)} is not like now-12h, now-7d or now-4w")
+        else:
+            try:
+                first, span, _ = parse_time(value.text)
+            except AmbiguousDate as error:
+                raise InvalidValue(f"{error}; write it like 2025-08-07") from None
+            last = first + span - 1
+            words = format_plain(first)[: {1: 19, 60: 16, DAY_SECONDS: 10}[span]] + " UTC"
+            if operator not in COMPARISONS and span == DAY_SECONDS:
+                words = f"on {words}"
+        between = _compare(attribute, operator, first, last)
+        return Term(subject, "is", _TIME_WORDS.get(operator, "") + words, between)
+
+    return FieldType("time", read, Known(attribute), _OPERATORS)
+
+
+PORT = _number_kind(Attribute.PORT, _parse_port)
+ASN = _number_kind(Attribute.ASN, parse_asn, "AS")

@@ -1,0 +1,122 @@
+"""Fields that hold text: names, directories, paths, extensions, owners and media types."""
+
+import re
+
+from search.query.conditions import (
+    EVERYTHING,
+    Attribute,
+    Condition,
+    Equals,
+    Known,
+    Not,
+    Pattern,
+    Regex,
+    Term,
+    all_of,
+    any_of,
+)
+from search.query.field_types import FieldType, cite
+from search.query.regex import check_regex, escape
+from search.query.syntax import Value
+from search.values import InvalidValue
+from search.values.media_types import parse_media_type
+from search.values.text import fold, normal
+
+# Each one in a path is another place where directory and name may meet.
+MAX_WILDCARDS = 10
+
+
+def pattern_parts(value: Value) -> tuple[str, ...]:
+    """The folded parts of a pattern. Plain text is looked for anywhere in the value."""
+    if not value.is_pattern:
+        return "", fold(value.text), ""
+    parts = tuple(re.split(r"\*+", fold(value.text)))
+    if len(parts) > MAX_WILDCARDS + 1:
+        raise InvalidValue(f"the pattern passes the limit of {MAX_WILDCARDS} wildcards")
+    return parts
+
+
+def verb_for(value: Value) -> tuple[str, str]:
+    if value.operator == "=":
+        return "is", f"exactly {cite(value.text)}"
+    if value.operator == "~":
+        return "matches", f"the regular expression {cite(value.text)}"
+    if value.is_pattern:
+        return "matches", f"the pattern {cite(value.text)}"
+    return "contains", cite(value.text)
+
+
+def text_type(attribute: Attribute, known: Condition, operators: tuple[str, ...]) -> FieldType:
+    def read(subject: str, value: Value) -> Term:
+        condition: Condition
+        if value.operator == "=":
+            condition = Equals(attribute, normal(value.text))
+        elif value.operator == "~":
+            condition = check_regex(attribute, value.text)
+        else:
+            condition = Pattern(attribute, pattern_parts(value))
+        return Term(subject, *verb_for(value), condition)
+
+    return FieldType("text", read, known, operators)
+
+
+def path_pattern(parts: tuple[str, ...]) -> Condition:
+    """A pattern for directory and name together, as patterns for each.
+
+    The two meet at the path's last slash. That is either the pattern's last slash, or lies within
+    what one of the wildcards after it stands for.
+    """
+    last = max((i for i, part in enumerate(parts) if "/" in part), default=None)
+    splits = [((*parts[:i], ""), ("", *parts[i:])) for i in range((last or 0) + 1, len(parts))]
+    if last is not None:
+        head, slash, tail = parts[last].rpartition("/")
+        splits.append(((*parts[:last], head + slash), (tail, *parts[last + 1 :])))
+    return any_of(
+        all_of(
+            Pattern(attribute, half)
+            for attribute, half in ((Attribute.DIRECTORY, directory), (Attribute.NAME, name))
+            if any(half) or len(half) == 1
+        )
+        for directory, name in splits
+    )
+
+
+def _read_path(subject: str, value: Value) -> Term:
+    if value.operator == "=":
+        head, slash, name = normal(value.text).rpartition("/")
+        halves = [Equals(Attribute.DIRECTORY, head + slash), Equals(Attribute.NAME, name)]
+        return Term(subject, *verb_for(value), all_of(halves))
+    return Term(subject, *verb_for(value), path_pattern(pattern_parts(value)))
+
+
+def _read_extension(subject: str, value: Value) -> Term:
+    ending = "." + value.text.removeprefix("*.").removeprefix(".")
+    if ending == ".":
+        raise InvalidValue("an extension needs more than its dot")
+    if value.operator == "=":
+        hint = ("", ending.lower() if ending.isascii() else "")
+        exact = Regex(Attribute.NAME, ".*" + escape(normal(ending)), hint)
+        return Term("the file name", "ends in", f"exactly {cite(ending)}", exact)
+    parts = fold(ending).split("*") if value.is_pattern else [fold(ending)]
+    return Term("the file name", "ends in", cite(ending), Pattern(Attribute.NAME, ("", *parts)))
+
+
+def _read_media_type(subject: str, value: Value) -> Term:
+    text = value.text.lower()
+    family = text.removesuffix("/*")
+    if family.isalpha() and not value.operator:
+        pattern = Pattern(Attribute.MIME, (f"{family}/", ""))
+        return Term(subject, "is", f"in the {cite(family)} family", pattern)
+    if value.is_pattern:
+        return Term(subject, *verb_for(value), Pattern(Attribute.MIME, pattern_parts(value)))
+    name = parse_media_type(text)
+    return Term(subject, "is", name, Equals(Attribute.MIME, name))
+
+
+FILENAME = text_type(Attribute.NAME, Not(Equals(Attribute.NAME, "")), ("=", "~"))
+DIRECTORY = text_type(Attribute.DIRECTORY, EVERYTHING, ("=", "~"))
+ORGANIZATION = text_type(Attribute.ORGANIZATION, Known(Attribute.ORGANIZATION), ("=",))
+OWNER = text_type(Attribute.OWNER, Known(Attribute.OWNER), ("=",))
+PATH = FieldType("text", _read_path, EVERYTHING)
+EXTENSION = FieldType("text", _read_extension, Regex(Attribute.NAME, r".*\.[^\.]+"))
+MEDIA_TYPE = FieldType("media type", _read_media_type, Known(Attribute.MIME))

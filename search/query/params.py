@@ -1,0 +1,56 @@
+"""A request's query, filters and chosen facets, as one checked query."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from django.http import QueryDict
+
+from search.query.conditions import Condition, negated
+from search.query.errors import QueryError
+from search.query.fields import FIELDS
+from search.query.filters import SearchFilters
+from search.query.parser import MAX_CHARACTERS, MAX_TERMS
+from search.query.reader import Query, read_query
+from search.query.syntax import Value
+from search.values import InvalidValue
+from search.values.text import quoted, storable
+
+CHOICES = ("with", "without")
+"""Each is FIELD:VALUE. After any operator, the value is taken literally."""
+
+
+def query_from(parameters: QueryDict) -> Query:
+    query, choices = read_query(parameters.get("q", "")), list(chosen(parameters))
+    fields = {text.partition(":")[0] for _, text, _ in choices}
+    query = replace(
+        query,
+        uses_status=query.uses_status or "status" in fields,
+        uses_refused=query.uses_refused or "refused" in fields,
+    )
+    return query.narrowed([*SearchFilters(parameters).terms(), *(term for *_, term in choices)])
+
+
+def chosen(parameters: QueryDict) -> Iterator[tuple[str, str, Condition]]:
+    given = [(name, text) for name in CHOICES for text in parameters.getlist(name) if text]
+    if len(given) > MAX_TERMS:
+        raise QueryError(f"The chosen facets pass the limit of {MAX_TERMS} terms")
+    for name, text in given:
+        match = re.fullmatch(r"([\w.-]+):([<>]=?|[=~]?)(.+)", text, re.DOTALL)
+        try:
+            if not match or match[1] not in FIELDS or storable(text[:MAX_CHARACTERS]) != text:
+                raise InvalidValue(f"{quoted(text)} is not like country:NL")
+            term = FIELDS[match[1]].read(Value(match[3], match[2], is_quoted=True, position=None))
+        except InvalidValue as error:
+            raise QueryError(f"Bad value for {name}: {error}".rstrip("?.")) from None
+        yield name, text, term if name == "with" else negated(term)
+
+
+def filter_params(parameters: QueryDict) -> QueryDict:
+    """Just the parameters that say which files match."""
+    kept = QueryDict(mutable=True)
+    filters = tuple(SearchFilters.base_filters)
+    for name, values in parameters.lists():
+        if (name in ("q", *CHOICES) or name.startswith(filters)) and any(values):
+            kept.setlist(name, values)
+    return kept

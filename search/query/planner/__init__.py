@@ -1,1 +1,0 @@
-"""Conditions as SQL (`grouping`, `clauses`), arranged by `plan` and `strategies`."""

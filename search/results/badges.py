@@ -1,0 +1,42 @@
+"""The rules, lists and tags that apply to a page of records, loaded without a query for each."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from django.db.models import Q
+
+from search.backends.sql.rule_matching import rules_matching
+from search.models import HashList, ListedHash, Note, Rule
+from search.query.budget import time_budget
+from search.values.record import Record, Status
+
+
+class Badges(NamedTuple):
+    exposures: Sequence[Rule] = ()
+    lists: Sequence[HashList] = ()
+    tags: Sequence[str] = ()
+
+
+def badges_of(records: Sequence[Record]) -> list[Badges]:
+    if not records:
+        return []
+    digests = {digest for record in records for digest in record.hashes if digest}
+    hosts = {record.url.host for record in records}
+    lists: defaultdict[bytes | None, set[HashList]] = defaultdict(set)
+    tags: defaultdict[bytes | str | None, set[str]] = defaultdict(set)
+    with time_budget():
+        exposures = rules_matching([r.id for r in records if r.status == Status.PRESENT])
+        for listed in ListedHash.objects.filter(digest__in=digests).select_related("hash_list"):
+            lists[bytes(listed.digest)].add(listed.hash_list)
+        notes = Note.objects.filter(Q(digest__in=digests) | Q(host_name__in=hosts)).exclude(tag="")
+        for host, digest, tag in notes.values_list("host_name", "digest", "tag"):
+            tags[host or bytes(digest or b"")].add(tag)
+    return [
+        Badges(
+            exposures.get(record.id, ()),
+            sorted({found for digest in record.hashes for found in lists[digest]}, key=str),
+            sorted({tag for subject in (record.url.host, *record.hashes) for tag in tags[subject]}),
+        )
+        for record in records
+    ]

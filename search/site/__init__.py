@@ -1,0 +1,1 @@
+"""The site's shell: middleware, help pages and health checks."""

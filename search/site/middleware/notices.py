@@ -1,0 +1,16 @@
+"""A header that says when a cluster is down or behind. An export has no other place for that."""
+
+from django.http import HttpRequest, HttpResponse
+from django.utils.deprecation import MiddlewareMixin
+
+from search.backends import notices
+
+
+class NoticeMiddleware(MiddlewareMixin):
+    def process_request(self, request: HttpRequest) -> None:
+        notices.clear()
+
+    def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
+        if notices.current():
+            response["Search-Notice"] = notices.current()
+        return response

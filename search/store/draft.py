@@ -1,0 +1,168 @@
+"""An observation in memory: a stored row, or a record on its way to being one."""
+
+from dataclasses import dataclass
+from operator import attrgetter
+from typing import Any
+
+from search.store.contents import Content
+from search.values.hashes import Hashes
+from search.values.record import Refusal, Status
+from search.values.times import DAY_SECONDS, HOUR_SECONDS
+
+# Columns of the observation table, in the order of the fields below. A change in any of them
+# counts as a change of the row, as one in `last_seen` does not.
+STATE_COLUMNS = (
+    "own_sha1",
+    "own_md5",
+    "media_type_id",
+    "media_type_is_detected",
+    "size",
+    "size_is_exact",
+    "modified",
+    "modified_is_exact",
+    "first_seen",
+    "status",
+    "is_sample",
+    "is_unlisted",
+    "refusal",
+    "hash_is_unsure",
+)
+_state = attrgetter(*STATE_COLUMNS)
+_ZONE_STEP_SECONDS = 15 * 60
+_WIDEST_ZONE_SECONDS = 14 * HOUR_SECONDS
+
+
+@dataclass(slots=True, eq=False)
+class ObservationDraft:
+    content: Content | None
+    own_sha1: bytes | None
+    own_md5: bytes | None
+    media_type_id: int | None
+    media_type_is_detected: bool
+    size: int | None
+    size_is_exact: bool
+    modified: int | None
+    modified_is_exact: bool
+    first_seen: int
+    status: int
+    is_sample: bool
+    is_unlisted: bool
+    refusal: int | None
+    hash_is_unsure: bool | None
+    last_seen: int
+    is_measured: bool
+    listing_key: int | None
+    id: int | None = None
+    is_dated: bool = True
+    knows_listing: bool = False
+    is_answer: bool = False
+
+    @property
+    def hashes(self) -> Hashes:
+        hashes = self.content.survivor().hashes if self.content else Hashes()
+        if self.own_sha1 or self.own_md5:
+            return hashes.filled_from(Hashes(None, self.own_sha1, self.own_md5))
+        return hashes
+
+    def state(self) -> tuple[Any, ...]:
+        return _state(self)
+
+    def differs_from(self, other: "ObservationDraft") -> bool:
+        sizes = {s.size for s in (self, other) if s.size is not None and s.size_is_exact}
+        return len(sizes) > 1 or self.hashes.contradicts(other.hashes)
+
+    def was_modified_since(self, old: "ObservationDraft") -> bool:
+        """Whether the two modification times differ by more than the way they were written."""
+        if self.modified is None or old.modified is None:
+            return False
+        if self.modified_is_exact == old.modified_is_exact:
+            return self.modified != old.modified
+        # A listing may cut a time to the minute or the day, in a zone that it does not state.
+        exact, listed = self.modified, old.modified
+        if old.modified_is_exact:
+            exact, listed = listed, exact
+        precision = 60 if listed % DAY_SECONDS else DAY_SECONDS
+        return not (
+            -_WIDEST_ZONE_SECONDS <= exact - listed < _WIDEST_ZONE_SECONDS + precision
+            and (exact - listed) % _ZONE_STEP_SECONDS < precision
+        )
+
+    def is_edit_of(self, old: "ObservationDraft") -> bool:
+        """Whether a crawl saw a new time, with no hash to show that the content is the same."""
+        return (
+            self.listing_key is not None
+            and self.was_modified_since(old)
+            and not self.hashes.shares_a_kind_with(old.hashes)
+        )
+
+    def forget_hashes(self) -> None:
+        self.content = self.own_sha1 = self.own_md5 = self.hash_is_unsure = None
+
+    def follow_refusal_of(self, old: "ObservationDraft") -> None:
+        """Set this sighting's refusal and status, given the current row of its URL.
+
+        A source that only names a file does not make a URL that refused it answer.
+        """
+        if not (self.is_answer or self.refusal):
+            self.refusal = old.refusal
+            if old.refusal and self.status == Status.PRESENT:
+                # A file that was deleted and then written anew has not been refused.
+                is_new_file = self.differs_from(old) or self.was_modified_since(old)
+                was_deleted = old.refusal == Refusal.MISSING and is_new_file
+                self.refusal = None if was_deleted else Refusal.LISTED.value
+        if self.refusal and old.status == Status.GONE:
+            self.status = old.status
+
+    def seconds_from(self, other: "ObservationDraft") -> int:
+        return max(0, self.first_seen - other.last_seen, other.first_seen - self.last_seen)
+
+    def overlaps(self, new: "ObservationDraft") -> bool:
+        return not (new.is_dated and self.seconds_from(new))
+
+    def accounts_for(self, new: "ObservationDraft") -> bool:
+        """Whether this row already has that time, and all that is said of that content."""
+        has_size = new.size is None or not new.size_is_exact
+        return (
+            self.overlaps(new)
+            and (has_size or (self.size_is_exact and self.size == new.size))
+            and new.hashes.filled_from(self.hashes) == self.hashes
+        )
+
+    def absorb(self, new: "ObservationDraft", *, is_newer: bool) -> None:
+        """Merge a sighting of the same content. The surer value wins, and then the newer."""
+
+        def wins(value: int | None, is_sure: bool, old: int | None, old_is_sure: bool) -> bool:
+            return value is not None and (old is None or (is_sure, is_newer) > (old_is_sure, False))
+
+        if wins(new.size, new.size_is_exact, self.size, self.size_is_exact):
+            self.size, self.size_is_exact = new.size, new.size_is_exact
+        if wins(new.modified, new.modified_is_exact, self.modified, self.modified_is_exact):
+            self.is_measured &= self.modified == new.modified
+            self.modified, self.modified_is_exact = new.modified, new.modified_is_exact
+        self.is_measured |= new.is_measured and self.modified == new.modified
+        detected = new.media_type_is_detected
+        if wins(new.media_type_id, detected, self.media_type_id, self.media_type_is_detected):
+            self.media_type_id, self.media_type_is_detected = new.media_type_id, detected
+        if new.content:
+            is_sure = not new.hash_is_unsure or (self.content and not self.hash_is_unsure)
+            self.hash_is_unsure = None if is_sure else True
+            self._absorb_hashes(new.content.survivor())
+        self.first_seen = min(self.first_seen, new.first_seen)
+        self.last_seen = max(self.last_seen, new.last_seen)
+        self.is_sample &= new.is_sample
+        if new.knows_listing and is_newer:
+            self.is_unlisted = new.is_unlisted
+        if new.listing_key is not None:
+            self.listing_key = new.listing_key
+
+    def _absorb_hashes(self, other: Content) -> None:
+        """Keep the better-known file, and any hash that it lacks as the row's own.
+
+        The file may have changed between two sources that share no kind of hash. Joining their
+        files would pass that mistake on to every other URL that has either.
+        """
+        known = self.hashes.filled_from(other.hashes)
+        ours = self.content.survivor() if self.content else other
+        self.content = best = max(ours, other, key=lambda c: [bool(digest) for digest in c.hashes])
+        self.own_sha1 = None if best.hashes.sha1 else known.sha1
+        self.own_md5 = None if best.hashes.md5 else known.md5

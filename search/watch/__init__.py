@@ -1,1 +1,0 @@
-"""Monitoring: targets, and the scans of them."""

@@ -1,0 +1,1 @@
+"""What the features' pages, API views and admin pages share."""

@@ -1,0 +1,1 @@
+"""Base classes, fields and filters for admin pages."""

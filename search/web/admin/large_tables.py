@@ -1,0 +1,143 @@
+"""What makes Django's admin fit for tables of millions of rows."""
+
+from functools import cached_property
+from typing import Any, TypeVar
+
+from django.contrib import admin, messages
+from django.contrib.admin.views.main import ChangeList
+from django.core.exceptions import PermissionDenied
+from django.core.paginator import Paginator
+from django.db import models
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+
+from search.backends.base import MAX_COUNT
+from search.models import Observation
+from search.query.budget import time_budget
+from search.query.errors import QueryError
+from search.store.audit import record
+from search.store.outbox import drain_outbox, write_transaction
+from search.web.admin.audited import AuditedAdmin
+from search.web.admin.pages import confirmation
+
+M = TypeVar("M", bound=models.Model)
+
+_NAMES_LOGGED = 50
+
+
+def capped_count(rows: QuerySet[Any]) -> int:
+    return rows.order_by().values("pk")[:MAX_COUNT].count()
+
+
+def count_in_words(rows: QuerySet[Any]) -> str:
+    count = capped_count(rows)
+    return f"{count:,}" + (" or more" if count == MAX_COUNT else "")
+
+
+class CappedPaginator(Paginator[Any]):
+    @cached_property
+    def count(self) -> int:
+        assert isinstance(self.object_list, QuerySet)
+        return capped_count(self.object_list)
+
+    @property
+    def is_capped(self) -> bool:
+        return self.count == MAX_COUNT
+
+
+class BudgetedChangeList(ChangeList):
+    def get_results(self, request: HttpRequest) -> None:
+        with time_budget(is_planned=False):
+            super().get_results(request)
+            len(self.result_list)
+
+
+class LargeTableAdmin(AuditedAdmin[M]):
+    paginator = CappedPaginator
+    show_full_result_count = False
+    show_facets = admin.ShowFacets.NEVER
+    list_per_page = 50
+    ordering = ["-id"]
+    actions = ["delete_selected"]
+    dependents: type[models.Model] = Observation
+    """What else goes when a row is deleted."""
+
+    def dependents_of(self, rows: QuerySet[M]) -> QuerySet[Any]:
+        return rows
+
+    def _may_delete_dependents(self, request: HttpRequest) -> bool:
+        return request.user.has_perm(f"search.delete_{self.dependents._meta.model_name}")
+
+    def delete_rows(self, rows: QuerySet[M]) -> int:
+        raise NotImplementedError
+
+    def get_changelist(self, request: HttpRequest, **kwargs: Any) -> type[ChangeList]:
+        return BudgetedChangeList
+
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        try:
+            if "\0" in "".join(str(value) for value in request.GET.values()):
+                raise QueryError("A NUL character cannot be searched for")
+            return super().changelist_view(request, extra_context)
+        except QueryError as error:
+            if not request.GET:
+                raise
+            self.message_user(request, str(error), messages.ERROR)
+            return HttpResponseRedirect(request.path)
+
+    def changeform_view(
+        self,
+        request: HttpRequest,
+        object_id: str | None = None,
+        form_url: str = "",
+        extra_context: Any = None,
+    ) -> HttpResponse:
+        if request.method == "POST":
+            with write_transaction():
+                response = super().changeform_view(request, object_id, form_url, extra_context)
+            drain_outbox()
+            return response
+        # Django's wraps even a GET in a transaction, which on SQLite would wait for any import.
+        return self._changeform_view(request, object_id, form_url, extra_context)  # type: ignore[attr-defined,no-any-return]
+
+    def delete_view(
+        self, request: HttpRequest, object_id: str, extra_context: Any = None
+    ) -> HttpResponse:
+        # Not in one transaction, as Django's is: a large host goes in batches.
+        return self._delete_view(request, object_id, extra_context)  # type: ignore[attr-defined,no-any-return]
+
+    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
+        """Django's own loads and lists every related row."""
+        rows = self.model._default_manager.filter(pk__in=[row.pk for row in objs])
+        needs = (
+            set() if self._may_delete_dependents(request) else {self.dependents._meta.verbose_name}
+        )
+        return [str(row) for row in objs], self._losses(rows), needs, []
+
+    def _losses(self, rows: QuerySet[M]) -> dict[str, str]:
+        return {
+            str(self.opts.verbose_name_plural): count_in_words(rows),
+            str(self.dependents._meta.verbose_name_plural): count_in_words(
+                self.dependents_of(rows)
+            ),
+        }
+
+    def delete_model(self, request: HttpRequest, obj: M) -> None:
+        self.delete_rows(self.model._default_manager.filter(pk=obj.pk))
+        drain_outbox()
+
+    @admin.action(permissions=["delete"], description="Delete selected %(verbose_name_plural)s")
+    def delete_selected(self, request: HttpRequest, rows: QuerySet[M]) -> HttpResponse | None:
+        if not self._may_delete_dependents(request):
+            raise PermissionDenied
+        if not request.POST.get("post"):
+            return confirmation(self, request, "delete_selected", self._losses(rows))
+        # One entry for them all, written first: a deletion that breaks off is on record too.
+        some = rows.order_by()[:_NAMES_LOGGED]
+        chosen = {"filter": request.GET.urlencode(), "among them": ", ".join(map(str, some))}
+        what = f"{rows.count():,} {self.opts.verbose_name_plural}"
+        record(request.user, "deleted", what, {k: (v, None) for k, v in chosen.items() if v})
+        summary = f"{self.delete_rows(rows):,} {self.opts.verbose_name_plural}"
+        drain_outbox()
+        self.message_user(request, f"Deleted {summary}.", messages.SUCCESS)
+        return None

@@ -1,0 +1,1 @@
+"""Parsing, authentication, paging and schema helpers for API views."""

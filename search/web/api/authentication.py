@@ -1,0 +1,35 @@
+"""Views that need a user. `search.site.middleware.access` has already looked at any token."""
+
+from collections.abc import Callable
+from typing import Any
+
+from drf_spectacular.extensions import OpenApiAuthenticationExtension
+from rest_framework import authentication, permissions
+from rest_framework.decorators import api_view, authentication_classes, permission_classes
+from rest_framework.exceptions import PermissionDenied
+from rest_framework.request import Request
+
+
+class _TokenOrSession(authentication.SessionAuthentication):
+    def authenticate_header(self, request: Request) -> str:
+        return "Bearer"
+
+
+class _Described(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-call]
+    target_class, name = _TokenOrSession, "token"
+
+    def get_security_definition(self, auto_schema: Any) -> dict[str, str]:
+        return {"type": "http", "scheme": "bearer", "description": "Made at /account."}
+
+
+def signed_in(*methods: str) -> Callable[[Any], Any]:
+    def decorate(view: Any) -> Any:
+        view = permission_classes([permissions.IsAuthenticated])(view)
+        return api_view(methods)(authentication_classes([_TokenOrSession])(view))
+
+    return decorate
+
+
+def require(request: Request, permission: str) -> None:
+    if not request.user.has_perm(f"search.{permission}"):
+        raise PermissionDenied

@@ -1,0 +1,17 @@
+"""What the workbench's routes share in the OpenAPI schema."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from drf_spectacular.utils import extend_schema
+
+from search.web.api import schema
+
+V = TypeVar("V", bound=Callable[..., Any])
+NARROWING = [p for p in schema.SEARCH_PARAMETERS if p.name not in ("limit", "cursor")]
+PAGING = [p for p in schema.SEARCH_PARAMETERS if p.name in ("limit", "cursor")]
+
+
+def documented(name: str, answer: Any, status: int = 200, **options: Any) -> Callable[[V], V]:
+    responses = {status: answer, 400: schema.ProblemSerializer}
+    return extend_schema(operation_id=name, tags=["workbench"], responses=responses, **options)

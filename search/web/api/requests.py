@@ -1,0 +1,38 @@
+"""Reading and validating the parameters and the body of an API request."""
+
+from typing import Any, TypeVar
+
+from django import forms
+from rest_framework.request import Request
+
+from search.query.errors import QueryError
+from search.values.text import quoted, storable, whole_number
+from search.web.forms import first_problem
+
+F = TypeVar("F", bound=forms.BaseForm)
+
+
+def number_from(request: Request, name: str, default: int, lowest: int, highest: int) -> int:
+    text = request.query_params.get(name) or str(default)
+    if (number := whole_number(text, lowest, highest)) is None:
+        raise QueryError(
+            f"Bad {name} {quoted(text)}", advice=f"Give a whole number from {lowest} to {highest}."
+        )
+    return number
+
+
+def form_data(request: Request) -> dict[str, Any]:
+    """As a form would have sent it."""
+    if not isinstance(request.data, dict):
+        raise QueryError("The request is not a JSON object")
+    given = {name: request.data.get(name) for name in request.data if name != "hashes"}
+    for name, value in given.items():
+        if isinstance(value, list | dict):
+            raise QueryError(f"{quoted(name)} takes one value")
+    return {name: storable(str(value)) for name, value in given.items() if value is not None}
+
+
+def validated(form: F) -> F:
+    if not form.is_valid():
+        raise QueryError(first_problem(form).removesuffix("."))
+    return form

@@ -1,0 +1,46 @@
+"""Running a search for an API view, and turning its results into an answer."""
+
+from collections.abc import Sequence
+from itertools import zip_longest
+from typing import Any
+
+from rest_framework.request import Request
+from rest_framework.utils.urls import replace_query_param
+
+from search.backends.rule_counts import RuleCount
+from search.backends.searches import Results, search
+from search.query.reader import Query
+from search.web.api import schema
+from search.web.api.requests import number_from
+from search.web.api.serializers import RuleSerializer
+
+
+def search_options(request: Request) -> dict[str, Any]:
+    return {
+        "sort": request.query_params.get("sort", ""),
+        "cursor": request.query_params.get("cursor", ""),
+        "limit": number_from(request, "limit", schema.DEFAULT_LIMIT, 1, schema.MAX_LIMIT),
+    }
+
+
+def run_search(query: Query, request: Request) -> Results:
+    return search(query, **search_options(request))
+
+
+def results_page(
+    request: Request, results: Results, extras: Sequence[dict[str, Any]] = ()
+) -> dict[str, Any]:
+    cursor, records = results.next_cursor, [record.as_dict() for record in results.records]
+    return {
+        "count": results.count,
+        "count_is_exact": results.count_is_exact,
+        "next": cursor and replace_query_param(request.build_absolute_uri(), "cursor", cursor),
+        "results": [record | (extra or {}) for record, extra in zip_longest(records, extras)],
+    }
+
+
+def rule_counts_as_dicts(tallies: list[RuleCount]) -> Any:
+    return [
+        {**RuleSerializer(rule).data, "count": files, "count_is_exact": is_exact}
+        for rule, files, is_exact in tallies
+    ]

@@ -1,0 +1,24 @@
+"""Form fields and helpers that several features share."""
+
+from typing import Any
+
+from django import forms
+
+from search.values.text import clean_label
+
+
+def first_problem(form: forms.BaseForm) -> str:
+    name, problems = next(iter(form.errors.items()))
+    return str(problems[0]) if name not in form.fields else f"{name}: {problems[0]}"
+
+
+class LabelField(forms.CharField):
+    """Measured once it is clean, since the normal form of text can be longer."""
+
+    def to_python(self, value: Any) -> str:
+        return clean_label(super().to_python(value) or "")
+
+
+class LowerCaseNameForm(forms.ModelForm[Any]):
+    def clean_name(self) -> str:
+        return str(self.cleaned_data["name"]).lower()

@@ -1,0 +1,19 @@
+"""Links to searches, and returning to the page that a form came from."""
+
+from urllib.parse import quote_plus
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import get_script_prefix
+from django.utils.http import url_has_allowed_host_and_scheme
+
+
+def redirect_back(request: HttpRequest) -> HttpResponse:
+    page = request.POST.get("next", "")
+    is_ours = page.startswith("/") and url_has_allowed_host_and_scheme(page, None)
+    return redirect(page if is_ours else "search")
+
+
+def search_url(query: str) -> str:
+    # A page has two hundred of these, and the search is at the site's root.
+    return f"{get_script_prefix()}?q={quote_plus(query)}"

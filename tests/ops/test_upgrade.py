@@ -1,0 +1,111 @@
+"""What the first release stored opens whole. tests/data/format-1/README.md describes the data."""
+
+import fcntl
+import ipaddress
+import json
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from search.ingest.source import zstd
+from search.models import Target
+from search.monitoring.targets import request_scans
+from tests.support.index import found, names, run
+from tests.support.monitoring import standing
+from tests.support.programs import MANAGE, ROOT, call
+from tests.support.servers import ScriptedServer, file, listing, page
+
+DATA = ROOT / "tests" / "data" / "format-1"
+# What a migration corrects on purpose, by table.
+CORRECTED = {
+    "auth_permission": {"codename", "name"},
+    "django_content_type": {"model"},
+    "search_observation": {"first_seen", "last_seen"},
+    "search_packagefile": {"version_key"},
+    "search_scan": {"counts"},
+}
+
+
+def tables_in(backup):
+    """Each table's rows by id, as dicts."""
+    tables = {}
+    for line in map(json.loads, zstd.decompress(backup.read_bytes()).splitlines()):
+        if isinstance(line, dict):
+            columns, rows = line.get("columns"), tables.setdefault(line.get("table"), {})
+        else:
+            rows[line[0]] = dict(zip(columns, line, strict=True))
+    del tables[None]
+    return tables
+
+
+def assert_whole(backup):
+    old, new = tables_in(DATA / "backup.zst"), tables_in(backup)
+    assert [table for table, rows in old.items() if not rows] == []
+    for table, rows in old.items():
+        for key, row in rows.items():
+            kept = {c: value for c, value in row.items() if c not in CORRECTED.get(table, ())}
+            assert new[table][key].items() >= kept.items(), table
+
+
+def assert_same_records(records, but=()):
+    old = [json.loads(line) for line in (DATA / "export.jsonl").read_text().splitlines()]
+    assert len(records) == len(old)
+    for row in old:
+        left_out = {*but, *["first_seen", "last_seen"] * (row["filename"] == "future.log")}
+        kept = {key: value for key, value in row.items() if key not in left_out}
+        assert any(record.items() >= kept.items() for record in records), row
+
+
+@pytest.fixture
+def restored(process_env):
+    assert run("restore", DATA / "backup.zst", "--overwrite").status == 0
+
+
+@pytest.mark.once
+def test_embedded_database_migrates_itself(fresh, tmp_path):
+    (home := Path(fresh["FILESEARCH_HOME"])).mkdir()
+    (home / "index.sqlite3").write_bytes(zstd.decompress((DATA / "index.sqlite3.zst").read_bytes()))
+    lines = call(*MANAGE, "search", "status:any", "--format=jsonl", env=fresh).stdout.splitlines()
+    assert_same_records(list(map(json.loads, lines)))
+    call(*MANAGE, "backup", tmp_path / "backup", env=fresh)
+    assert_whole(tmp_path / "backup")
+
+
+def test_backup_is_restored_and_migrated(restored, tmp_path):
+    assert_same_records(found())
+    assert names("last_seen:>2090-01-01") == []
+    run("backup", tmp_path / "backup")
+    assert_whole(tmp_path / "backup")
+
+
+def test_export_is_imported(db):
+    assert ", 0 rejected" in run("ingest", DATA / "export.jsonl").out
+    assert_same_records(found(), but=["packages", "expected_sha256"])
+
+
+@pytest.fixture
+def old_server():
+    # Its address is in the data, so test runs side by side take turns.
+    with open(Path(tempfile.gettempdir()) / "filesearch-format-1.lock", "a") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        with ScriptedServer(address=("127.0.0.77", 28477)) as server:
+            yield server
+
+
+def test_monitoring_goes_on_from_the_old_scans(restored, old_server, settings, client):
+    settings.ALLOW_NETWORKS = [ipaddress.ip_network("127.0.0.77")]
+    scanned, mistyped = Target.objects.order_by("id")
+    assert [standing(client, t)[0] for t in (scanned, mistyped)] == ["exposing", "no_listing"]
+    old_server.routes = {
+        "/srv/": listing("fixed.sql", "same.txt"),
+        "/srv/fixed.sql": page("", 403),
+        "/srv/same.txt": file(b"s"),
+        "/srv/backup/": listing("db-26.sql"),
+        "/srv/backup/db-26.sql": file(b"26"),
+    }
+    request_scans(Target.objects.all())
+    run("worker", "--once")
+    changes = ["added db-26.sql", "gone db-25.sql", "refused fixed.sql"]
+    assert standing(client, scanned) == ("exposing", changes)
+    assert names("extension:sql") == ["db-26.sql"]
