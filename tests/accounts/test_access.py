@@ -95,7 +95,7 @@ def test_each_group_may_do_more_than_the_one_before(member, rules, group, allowe
         client.post("/host/files.example.org/check"),
         client.post("/api/v1/lists", {"name": "a", "hashes": "0" * 32}),
         client.get(f"/suppress?observation={row_id}"),
-        *(client.get(f"/admin/search/{name}/") for name in ("host", "target", "act")),
+        *(client.get(f"/admin/search/{name}/") for name in ("host", "target", "auditlogentry")),
         client.get("/admin/auth/user/"),
     ]
     succeeded = [a.status_code < 400 and "login" not in a.get("Location", "") for a in answers]
