@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 
 from search.crawl.index import Index
+from search.crawl.memory import DirectoryMemory
 from search.crawl.options import CrawlOptions
 from search.crawl.pool import first_of
 from search.crawl.recheck import Recheck
@@ -33,9 +34,9 @@ def crawl(
 ) -> None:
     """`heartbeat` is called every second, where it can use the database. It may raise `Stop`."""
 
-    async def work(session: CrawlSession) -> None:
+    async def work(session: CrawlSession, memory: DirectoryMemory) -> None:
         await session.index.look_up_host(start.host)
-        walk = Walk(session)
+        walk = Walk(session, memory)
         await walk.run()
         await session.index.look_up_host(start.host)
         await Recheck(session, walk).run()
@@ -54,9 +55,12 @@ def crawl(
         async with Index(writer, scan) as index, Client(options.access) as client:
             suppressed = await index.run(Suppressed.load)
             session = CrawlSession(start, options, client, index, suppressed, report, log, progress)
+            memory = DirectoryMemory(session)
             try:
-                await first_of(work(session), keep_time(session))
+                await first_of(work(session, memory), keep_time(session))
             except Stop as reason:
                 report.stopped = str(reason)
+            finally:
+                memory.save_unread()
 
     asyncio.run(run())

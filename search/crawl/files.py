@@ -27,6 +27,8 @@ _HANDOVER_SECONDS = 0.001
 # Apache goes by any of the extensions, as in page.html.en.
 _PAGE_NAME = re.compile(rb"^[^.]*$|\.[sx]?html?(?:\.|$)", re.IGNORECASE)
 _NOT_FOUND = re.compile(rb"<(?:title|h1)[^>]*>[^<]*(?:not found|\b404\b)", re.IGNORECASE)
+_WEB_PAGE = re.compile(rb"(?:\xef\xbb\xbf)?\s*<(?:!doctype html|!--|html|head|body)", re.IGNORECASE)
+_GZIP_MAGIC = b"\x1f\x8b"
 _NAMED_FOR_CODING = {
     "gzip": (b"gz", b"tgz", b"gzip", b"taz", b"svgz", b"emz", b"wmz"),
     "br": (b"br",),
@@ -45,6 +47,10 @@ class IsDirectory(Exception):
 
 class UnexpectedPage(FetchError):
     """An error page, a sign-in page or a script's output came in place of the file."""
+
+
+class UnreadableBody(FetchError):
+    """The server sent the file, but its bytes could not be hashed."""
 
 
 class Soft404(UnexpectedPage):
@@ -97,28 +103,37 @@ class FileReader:
         async with self._client.open(entry.url, self._scope.may_follow, **options) as response:
             yield response
 
-    async def describe(self, entry: Entry) -> Record:
-        """From the headers alone. Many servers mishandle HEAD, so its refusal is not believed."""
-        async with self._open(entry, method="HEAD") as response:
-            if response.status == 200:
-                return _from_headers(entry, response)
+    async def describe(self, entry: Entry, *, trusts_head: bool = True) -> Record:
+        """Return a record from the response headers alone.
+
+        Many servers mishandle HEAD, so its refusal is never believed. Some also allow HEAD where
+        they deny GET: pass `trusts_head=False` where the answer decides whether a file is exposed.
+        """
+        if trusts_head:
+            async with self._open(entry, method="HEAD") as response:
+                if response.status == 200:
+                    return _from_headers(entry, response)
         async with self._open(entry) as response:
             return _from_headers(entry, response)
 
-    async def probe(self, entry: Entry, hashed_size: int | None) -> Record:
-        """Whether a file that no listing vouches for still answers. A web page is looked into."""
-        async with self._client.open(entry.url, self._scope.may_follow, method="HEAD") as response:
-            is_plain = response.media_type != "text/html" and response.url.name
-            if response.status == 200 and is_plain:
-                return _from_headers(entry, response)
+    async def probe(self, entry: Entry, stored: Record | None, *, trusts_head: bool) -> Record:
+        """Ask whether a file that no listing names still answers. `stored` is its indexed record.
+
+        If a web page comes, its start is read, since it may be the server's answer to every path.
+        """
+        if trusts_head:
+            request = self._client.open(entry.url, self._scope.may_follow, method="HEAD")
+            async with request as response:
+                is_plain = response.media_type != "text/html" and response.url.name
+                if response.status == 200 and is_plain:
+                    return _from_headers(entry, response)
         async with self._open(entry) as response:
             if response.status == 200 and response.media_type == "text/html":
-                if response.size is not None and response.size == hashed_size:
-                    entry = replace(entry, size=hashed_size)
-                elif _NOT_FOUND.search(await anext(response.decoded_chunks(), b"")):
-                    raise Soft404("the server sent a page that says it is not found")
-                elif response.modified is None and response.url.name:
-                    raise UnexpectedPage("the server sent a web page in its place")
+                if stored and stored.hashes.sha256 and response.size == stored.size:
+                    entry = replace(entry, size=stored.size)
+                else:
+                    start = await anext(response.decoded_chunks(), b"")
+                    _reject_page_for_any_path(entry, response, start, stored)
             return _from_headers(entry, response)
 
     async def measure(self, entry: Entry) -> Record:
@@ -130,11 +145,15 @@ class FileReader:
                 if (response.size or 0) > settings.MAX_HASH_BYTES:
                     return record
                 is_as_stored = _is_as_stored(entry, response) or _is_mislabelled(entry, response)
-                async for chunk in response.chunks() if is_as_stored else response.decoded_chunks():
-                    fingerprinter.update(chunk)
-                    self._on_bytes(len(chunk))
-                    if fingerprinter.size > settings.MAX_HASH_BYTES:
-                        return record
+                chunks = response.chunks() if is_as_stored else response.decoded_chunks()
+                try:
+                    async for chunk in chunks:
+                        fingerprinter.update(chunk)
+                        self._on_bytes(len(chunk))
+                        if fingerprinter.size > settings.MAX_HASH_BYTES:
+                            return record
+                except FetchError as error:
+                    raise UnreadableBody(str(error)) from error
         finally:
             # Whoever waits for the connection gets to send first. A read that spends the budget
             # waits too, so that it cannot stop the crawl ahead of one that was already whole.
@@ -146,7 +165,7 @@ class FileReader:
         # With no length and no chunks, only the listing can show that a body ended early.
         is_delimited = response.size is not None or "Transfer-Encoding" in response.headers
         if not is_delimited and _size_fits(entry, size) is False:
-            raise FetchError("the answer was cut short")
+            raise UnreadableBody("the answer was cut short")
         if mime == BINARY and record.mime and not record.mime.startswith("text/"):
             mime = record.mime
         return replace(
@@ -165,6 +184,18 @@ def _from_headers(entry: Entry, response: Response) -> Record:
     if response.modified is not None:
         record.modified, record.modified_is_exact = response.modified, True
     return record
+
+
+def _reject_page_for_any_path(
+    entry: Entry, response: Response, start: bytes, stored: Record | None
+) -> None:
+    """Raise if the page that starts with these bytes is not the file that was asked for."""
+    if _NOT_FOUND.search(start):
+        raise Soft404("the server sent a page that says it is not found")
+    may_be_page = b"." in entry.name or (stored and stored.mime == "text/html")
+    is_made_on_request = response.modified is None and response.url.name
+    if is_made_on_request or (_WEB_PAGE.match(start) and not may_be_page):
+        raise UnexpectedPage("the server sent a web page in its place")
 
 
 def _may_be_listing(entry: Entry, response: Response) -> bool:
@@ -197,9 +228,13 @@ def _refuse_doubtful_coding(entry: Entry, size: int, undecoded_head: bytes) -> N
     fits, is_packed_twice = _size_fits(entry, size), False
     with suppress(zlib.error):
         inner = zlib.decompressobj(zlib.MAX_WBITS | 16).decompress(undecoded_head, 2)
-        is_packed_twice = inner == b"\x1f\x8b"
-    if fits is False or (is_packed_twice and not (fits and entry.size_is_exact)):
-        raise FetchError("the server compressed it unasked, and its own bytes cannot be told")
+        is_packed_twice = inner == _GZIP_MAGIC
+    is_confirmed = fits and entry.size_is_exact
+    # A file such as a.gz.sha256 is labelled gzip for its name, or has really been compressed.
+    is_named_gzip = entry.name.lower().rpartition(b".")[2] in _NAMED_FOR_CODING["gzip"]
+    may_be_plain = undecoded_head.startswith(_GZIP_MAGIC) and not is_named_gzip
+    if fits is False or ((is_packed_twice or may_be_plain) and not is_confirmed):
+        raise UnreadableBody("the server compressed it unasked, and its own bytes cannot be told")
 
 
 def _reject_unexpected_page(

@@ -1,4 +1,4 @@
-"""The crawler's door to the database. Django cannot run in an event loop, so it gets a thread."""
+"""The crawler's reads and writes. They get a thread, as Django cannot run in an event loop."""
 
 import asyncio
 from collections.abc import AsyncIterator, Callable
@@ -102,7 +102,7 @@ class Index:
             batch_size=_PAGE_SIZE,
             update_conflicts=True,
             unique_fields=["key"],
-            update_fields=["url", "last_listed", "missing_since"],
+            update_fields=["url", "last_listed", "was_read", "missing_since"],
         )
         self._writer.write(records)
 

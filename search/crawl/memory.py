@@ -1,4 +1,4 @@
-"""The directories that earlier crawls have read, and keeping that record up to date."""
+"""The directories that earlier crawls have read or seen linked, and keeping that record."""
 
 from itertools import groupby
 from urllib.parse import quote_from_bytes, unquote_to_bytes
@@ -19,6 +19,7 @@ class DirectoryMemory:
         self._session, self._root = session, session.scope.roots[0]
         self._prefix = quote_from_bytes(self._root.directory)
         self._earlier: dict[Names, ListedDirectory] = {}
+        self._unread: dict[Names, Url] = {}
 
     async def load(self) -> None:
         session = self._session
@@ -29,8 +30,9 @@ class DirectoryMemory:
                 names = row.path.removeprefix(self._prefix).split("/")[:-1]
                 self._earlier[tuple(map(unquote_to_bytes, names))] = row
 
-    def __contains__(self, names: Names) -> bool:
-        return names in self._earlier
+    def was_read(self, names: Names) -> bool:
+        """Whether an earlier crawl has read the directory's listing."""
+        return names in self._earlier and self._earlier[names].was_read
 
     def levels(self) -> list[list[tuple[Names, Url]]]:
         """Those to return to, from the top level down. One that has long been missing is left."""
@@ -42,7 +44,24 @@ class DirectoryMemory:
         ]
         return [list(level) for _, level in groupby(wanted, lambda item: len(item[0]))]
 
+    def note_linked(self, names: Names, url: Url) -> None:
+        if names and names not in self._earlier:
+            self._unread[names] = url
+
+    def forget_link(self, names: Names) -> None:
+        """Drop a link that turned out to lead to no directory of its own."""
+        self._unread.pop(names, None)
+
+    def save_unread(self) -> None:
+        """Store the directories that this crawl saw linked for the first time, and did not read."""
+        for names, url in self._unread.items():
+            self._remember(names, url, was_read=False)
+
     def note_read(self, names: Names, url: Url) -> None:
+        self.forget_link(names)
+        self._remember(names, url, was_read=True)
+
+    def _remember(self, names: Names, url: Url, *, was_read: bool) -> None:
         path = self._prefix + "".join(f"{quote_from_bytes(name, '')}/" for name in names)
         key = self._session.listing_key
         self._session.index.remember(
@@ -53,10 +72,13 @@ class DirectoryMemory:
                 path=path,
                 listing_key=key,
                 last_listed=now(),
+                was_read=was_read,
             )
         )
 
     def note_unread(self, names: Names, *, is_missing: bool) -> None:
+        if is_missing:
+            self.forget_link(names)
         row = self._earlier.get(names)
         if row and is_missing != bool(row.missing_since):
             row.missing_since = now() if is_missing else None

@@ -12,7 +12,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
-from search.crawl.files import IsDirectory, Soft404, refusal_in
+from search.crawl.files import IsDirectory, Soft404, UnexpectedPage, refusal_in
 from search.crawl.index import Known
 from search.crawl.session import CrawlSession
 from search.crawl.walk import Walk, directories_above
@@ -94,7 +94,7 @@ class Recheck:
         """Only a refusal is news. All else about the file has just been stored."""
         entry = Entry(record.url, record.url.file_name, False, record.size, record.size_is_exact)
         try:
-            await self._session.files.describe(entry)
+            await self._session.files.describe(entry, trusts_head=False)
         except IsDirectory:
             pass
         except FetchError as error:
@@ -111,7 +111,8 @@ class Recheck:
                 raise FetchError("it was not asked for, since the server keeps failing")
             if not await session.is_allowed(url):
                 return
-            record = await session.files.probe(entry, hashed[0] if hashed else None)
+            is_plain = known is not None and _is_served(known.record) and not known.matches_rule
+            record = await session.files.probe(entry, before, trusts_head=is_plain)
         except (FetchError, IsDirectory) as error:
             await self._take_failure(url, known, error)
             return
@@ -127,7 +128,7 @@ class Recheck:
         self, url: Url, known: Known | None, error: FetchError | IsDirectory
     ) -> None:
         session = self._session
-        if isinstance(error, IsDirectory) and url in self._named:
+        if isinstance(error, IsDirectory) and not url.query and session.scope.contains(error.url):
             self._enter(error.url)
         # Any page can say "not found" during an outage, unless the listings beside it work.
         beside = directories_above(session.scope.relative_path(url))[-2:]
@@ -142,9 +143,13 @@ class Recheck:
                 await session.index.add(_as_gone(known, refusal_in(error)))
             return
         self._failures_in_a_row += 1
-        if not was_gone:
+        if not (was_gone and isinstance(error, UnexpectedPage)):
             self._report.unchecked_files += 1
             session.log(f"{url}: not listed, and left as it was: {error}")
+
+
+def _is_served(record: Record) -> bool:
+    return record.status == Status.PRESENT and not record.refusal
 
 
 def _unchanged(record: Record) -> Record:

@@ -52,7 +52,8 @@ class CrawlReport:
     def could_not_look(self) -> bool:
         """Whether, wherever it found nothing, that may be because it did not get to see."""
         passed_over = self.robots_skipped + self.too_deep + self.excluded + self.suppressed
-        return bool(self.stopped or self._gaps or passed_over)
+        unanswered = self.unread_files - self.refused
+        return bool(self.stopped or self._gaps or passed_over or unanswered)
 
     @property
     def is_complete(self) -> bool:

@@ -1,10 +1,11 @@
 """What the two halves of a crawl share: the server, the index, the budgets and the report."""
 
 from collections.abc import Callable
+from functools import partial
 
 from django.conf import settings
 
-from search.crawl.files import FileReader
+from search.crawl.files import FileReader, UnreadableBody
 from search.crawl.index import Index, Stored
 from search.crawl.options import CrawlOptions
 from search.crawl.pool import Pool
@@ -92,17 +93,18 @@ class CrawlSession:
 
     async def inspect(self, entry: Entry, stored: Stored | None) -> Record | None:
         """Ask for no more than is needed. None when the listing says enough."""
+        describe = partial(self.files.describe, entry, trusts_head=not stored or stored.is_served)
         if not self.options.hashes:
-            return None if _listing_will_do(entry, stored) else await self.files.describe(entry)
+            return None if _listing_will_do(entry, stored) else await describe()
         if stored and stored.is_measured and not self.options.rehashes:
             is_exact = entry.has_exact_size and entry.modified_is_exact
             if stored.is_served and is_exact and stored.has_version(entry.size, entry.modified):
                 return None
-            record = await self.files.describe(entry)
+            record = await describe()
             if record.size_is_exact and stored.has_version(record.size, record.modified):
                 return record
         if entry.has_exact_size and (entry.size or 0) > settings.MAX_HASH_BYTES:
-            record = await self.files.describe(entry)
+            record = await describe()
         else:
             record = await self.files.measure(entry)
         if not record.is_measured:
@@ -117,6 +119,8 @@ class CrawlSession:
         if isinstance(error, Refused):
             self.report.refused += 1
             record.refusal, record.is_answer = Refusal.LISTED, True
+        elif isinstance(error, UnreadableBody):
+            record.refusal, record.is_answer = None, True
 
 
 def _listing_will_do(entry: Entry, stored: Stored | None) -> bool:

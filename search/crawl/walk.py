@@ -1,7 +1,7 @@
 """The first half of a crawl: following the listings down from the start.
 
-It then returns to the directories that earlier crawls have read, since turning one listing off
-leaves those below it open.
+It then returns to the directories that earlier crawls have read or seen linked, since turning one
+listing off leaves those below it open.
 """
 
 from dataclasses import dataclass, field
@@ -53,10 +53,10 @@ class _Trail(NamedTuple):
 
 
 class Walk:
-    def __init__(self, session: CrawlSession) -> None:
+    def __init__(self, session: CrawlSession, memory: DirectoryMemory) -> None:
         self._session, self._report = session, session.report
         self._directories = DirectoryReader(session.client, session.scope)
-        self._memory = DirectoryMemory(session)
+        self._memory = memory
         self._visited: set[Url] = set()
         self._reached: set[Names] = set()
         self.coverage = Visited()
@@ -98,6 +98,8 @@ class Walk:
         if url in self._visited:
             return
         self._visited.add(url)
+        if trail.is_linked and depth <= max(chosen or 0, settings.MAX_DEPTH):
+            self._memory.note_linked(trail.names, url)
         if chosen is not None and depth > chosen:
             self._report.too_deep += 1
             self.coverage.blind.add(self._path(url))
@@ -116,6 +118,7 @@ class Walk:
             listing = await self._directories.read(url)
             if listing.url != url:
                 if listing.url in self._visited:
+                    self._memory.forget_link(trail.names)
                     return
                 if not await self._session.is_allowed(listing.url):
                     self.coverage.blind.add(self._path(url))
@@ -124,6 +127,7 @@ class Walk:
             if listing.page.is_listing:
                 await self._read_pages(listing, trail)
             elif _is_file_after_all(listing, trail):
+                self._memory.forget_link(trail.names)
                 stored = await self._session.index.files_in(url._replace(name=b""))
                 above = trail._replace(names=trail.names[:-1])
                 self._queue_file(Entry(url, entry.name), stored.get(url), above)
@@ -135,11 +139,12 @@ class Walk:
     def _note_no_listing(self, url: Url, listing: Listing, trail: _Trail) -> None:
         if listing.is_closed or listing.is_missing:
             self._memory.note_unread(trail.names, is_missing=listing.is_missing)
+        is_unknown = not self._memory.was_read(trail.names)
         if not listing.is_closed:
             self._fail(url, listing.failure)
-        elif trail.is_linked or listing.doubt:
+        elif trail.is_linked or listing.doubt or (is_unknown and not listing.is_missing):
             self._report.closed_directories += 1
-            self._report.never_listed += trail.names not in self._memory
+            self._report.never_listed += is_unknown
             self._report.doubts += bool(listing.doubt)
             cause = (
                 listing.failure or listing.doubt or "the server shows a page there, not a listing"
@@ -152,6 +157,7 @@ class Walk:
             lap = trail.names[len(trail.digests) - 1 - trail.digests[::-1].index(digest) :]
             if await self._directories.is_loop(first, list(lap)):
                 self._session.log(f"{first.url}: skipped: it repeats a directory above it for ever")
+                self._memory.forget_link(trail.names)
                 self.coverage.blind.add(self._path(first.url))
                 return
         self._report.directories += 1

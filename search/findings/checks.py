@@ -113,7 +113,7 @@ async def _ask(record: Record, options: CrawlOptions, scope: Scope, files: FileR
             return _not_checked("its target excludes it")
         if not await scope.robots_allow(url):
             return _not_checked("robots.txt forbids it")
-        await files.probe(Entry(url, url.file_name), record.size if record.hashes.sha256 else None)
+        await files.probe(Entry(url, url.file_name), record, trusts_head=False)
     except Refused as error:
         return _Outcome(Check.Result.FIXED, str(error), refusal_in(error))
     except IsDirectory:

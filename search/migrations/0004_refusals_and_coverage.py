@@ -38,6 +38,12 @@ class Migration(migrations.Migration):
                     models.BigIntegerField(help_text="A key of how that crawl started."),
                 ),
                 ("last_listed", models.BigIntegerField()),
+                (
+                    "was_read",
+                    models.BooleanField(
+                        default=True, help_text="Otherwise it has only been linked."
+                    ),
+                ),
                 ("missing_since", models.BigIntegerField(null=True)),
             ],
         ),

@@ -175,7 +175,7 @@ class Scan(models.Model):
 
 
 class ListedDirectory(models.Model):
-    """A directory whose listing a crawl has read. Later crawls return to it, linked or not."""
+    """A directory that a crawl has read, or has seen linked. Later crawls return to it."""
 
     key = models.BigIntegerField(unique=True, help_text="Of its server, listing key and path.")
     host_name = models.CharField(max_length=253, db_index=True)
@@ -185,6 +185,7 @@ class ListedDirectory(models.Model):
     )
     listing_key = models.BigIntegerField(help_text="A key of how that crawl started.")
     last_listed = models.BigIntegerField()
+    was_read = models.BooleanField(default=True, help_text="Otherwise it has only been linked.")
     missing_since = models.BigIntegerField(null=True)
 
     def __str__(self) -> str:

@@ -102,8 +102,8 @@ def _exposed_files(target: Target, scan: Scan) -> int:
         is_reachable = Q(last_check__result=Check.Result.REACHABLE)
         was_checked = is_reachable & Q(last_check__checked__gte=scan.updated)
         return served.filter(was_checked | Q(last_seen__gt=scan.updated)).count()
-    # A file that was only deleted from the index is still on the server.
-    ended = files.filter(last_seen__gte=scan.started).exclude(is_served).count()
+    # Only a URL's own answer ends what the scan saw: not a deletion from the index, nor an import.
+    ended = files.filter(last_seen__gte=scan.started).exclude(refusal=None).count()
     return max(served.count(), scan.exposed + scan.counts.get("refused", 0) - ended)
 
 

@@ -79,7 +79,7 @@ def _kinds(
     state = _state(now)
     if state is None:
         # An imported file can go before any scan has seen it.
-        return [Kind.GONE] if seen or indexed_state else []
+        return [Kind.GONE] if seen or indexed_state in (State.LISTED, State.UNLISTED) else []
     was_refused = seen is not None and seen.state == State.REFUSED
     if state == State.REFUSED:
         return [] if was_refused else [Kind.REFUSED]

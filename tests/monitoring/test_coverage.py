@@ -1,5 +1,7 @@
 """A target is closed only on proof."""
 
+import gzip
+
 import pytest
 
 from search.crawl import index
@@ -109,7 +111,8 @@ def test_named_paths_are_asked_for_on_every_scan_and_nothing_else_is(scan, serve
     secret = {"/pub/": WELCOME, "/pub/.env": file(b"A=1"), "/pub/denied": DENIED}
     assert scan(secret) == ("exposing", ["added .env"])
     asked = ["/pub/", "/pub/.env", "/pub/absent", "/pub/denied", "/pub/no%231%2Fx"]
-    assert (server.paths(), names("status:any"), names("hash:*")) == (asked, [".env"], [".env"])
+    assert sorted(set(server.paths())) == asked
+    assert names("status:any") == names("hash:*") == [".env"]
     assert scan({"/pub/.env": MISSING}) == ("no_listing", ["gone .env"])
     assert scan({"/pub/absent": file(b"x")}) == ("exposing", ["added absent"])
 
@@ -178,3 +181,89 @@ def test_new_time_is_a_change_of_a_file_that_is_not_hashed(scan, settings, was_h
     assert (scan()[1], names("hash:*")) == ([], ["a.sql"] * was_hashed)
     assert (scan(version(15))[1], names("hash:*")) == (["changed a.sql"], [])
     assert scan()[1] == []
+
+
+@pytest.mark.parametrize("answer", [page("", 502), WELCOME, DENIED])
+def test_scan_returns_to_a_directory_that_was_linked_and_never_read(scan, answer):
+    assert scan({"/pub/": listing("new/"), "/pub/new/": answer})[0] != "closed"
+    assert scan({"/pub/": DENIED})[0] != "closed"
+    opened = {"/pub/new/": listing("z.sql"), "/pub/new/z.sql": file(b"z")}
+    assert scan(opened) == ("exposing", ["added z.sql"])
+
+
+def test_directory_that_was_never_read_stops_counting_once_it_is_missing(scan):
+    scan({"/pub/": listing("new/"), "/pub/new/": WELCOME})
+    assert scan({"/pub/": listing(), "/pub/new/": MISSING})[0] == "closed"
+
+
+def test_scan_returns_to_a_directory_that_was_below_the_chosen_depth(scan):
+    Target.objects.update(max_depth=0)
+    scan({"/pub/": listing("sub/")})
+    Target.objects.update(max_depth=None)
+    assert scan({"/pub/": DENIED}) == ("exposing", ["added b.sql"])
+
+
+def test_file_that_has_become_a_directory_is_entered(scan):
+    scan({"/pub/": listing("bak"), "/pub/bak": file(b"b")})
+    folder = {"/pub/bak": redirect("/pub/bak/"), "/pub/bak/": listing("z.sql")}
+    changes = folder | {"/pub/": DENIED, "/pub/bak/z.sql": file(b"z")}
+    assert scan(changes) == ("exposing", ["added z.sql", "gone bak"])
+
+
+@pytest.mark.parametrize(("answer", "state"), [(WELCOME, "no_listing"), (MISSING, "closed")])
+def test_named_directory_that_shows_no_listing_was_not_looked_into(scan, answer, state):
+    Target.objects.update(also_paths="hid/")
+    assert scan({"/pub/": listing(), "/pub/hid/": answer})[0] == state
+
+
+@pytest.mark.parametrize("top", [listing("a.sql"), DENIED])
+def test_refusal_that_cannot_be_confirmed_closes_nothing(scan, top):
+    scan({"/pub/": listing("a.sql")})
+    assert scan({"/pub/": top, "/pub/a.sql": DENIED})[0] == "closed"
+    assert scan({"/pub/a.sql": page("", 500)})[0] == "failing"
+
+
+def test_file_that_is_sent_but_cannot_be_hashed_is_no_longer_refused(scan):
+    scan({"/pub/": listing("s.key"), "/pub/s.key": DENIED})
+    garbled = file(b"key", **{"Content-Encoding": "UTF-8"})
+    assert scan({"/pub/s.key": garbled}) == ("exposing", ["added s.key"])
+
+
+def test_import_does_not_close_what_a_scan_saw_served(scan, target, client, tmp_path):
+    scan()
+    (empty := tmp_path / "unmounted").mkdir()
+    assert "2 gone" in run("ingest", empty, "--base-url", target.url, "--sync").out
+    drain_outbox()
+    assert standing(client, target)[0] == "exposing"
+
+
+def test_imported_file_is_reported_gone_once(scan, target, rules, tmp_path):
+    (root := tmp_path / "root").mkdir()
+    (root / ".bash_history").write_text("ls")
+    for changes in (["gone .bash_history"], []):
+        run("ingest", root, "--base-url", target.url, "--sync")
+        assert scan({"/pub/": listing()}) == ("closed", changes)
+
+
+def test_page_that_answers_for_every_path_raises_no_alarm(scan, rules):
+    scan({"/pub/": listing("id_rsa"), "/pub/id_rsa": file(b"key")})
+    headers = {"Content-Type": "text/html", "Last-Modified": "Tue, 04 Mar 2025 14:39:00 GMT"}
+    app = file(b"<!doctype html><div id=app></div>", **headers)
+    Target.objects.update(also_paths=".git/config")
+    changes = {"/pub/": listing(), "/pub/id_rsa": app, "/pub/.git/config": app}
+    assert scan(changes) == ("failing", [])
+    assert names("") == ["id_rsa"]
+
+
+@pytest.mark.parametrize("top", [listing("a.sql"), DENIED])
+def test_head_that_is_allowed_does_not_show_that_a_file_can_be_downloaded(scan, check, top):
+    scan({"/pub/": listing("a.sql")})
+    head_only = {"/pub/a.sql": lambda r: file(b"a") if r.command == "HEAD" else DENIED}
+    assert check(head_only) == {"a.sql": "fixed"}
+    assert scan({"/pub/": top})[0] == "closed"
+
+
+def test_compressed_answer_is_not_hashed_as_a_file_with_gz_inside_its_name(scan):
+    packed = file(gzip.compress(b"text" * 99), **{"Content-Encoding": "gzip"})
+    scan({"/pub/": listing("a.gz.asc"), "/pub/a.gz.asc": packed})
+    assert [row["sha256"] for row in found()] == [None]

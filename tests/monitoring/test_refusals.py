@@ -6,7 +6,6 @@ import pytest
 
 from search.models import AlertDigest, Observation, Target
 from tests.support.index import BASE, found, names, run, store
-from tests.support.monitoring import standing
 from tests.support.pages import get, text
 from tests.support.servers import file, listing, page
 
@@ -125,14 +124,6 @@ def test_sync_marks_as_gone_what_the_folder_lacks_and_nothing_else(root):
     (root / ".bash_history").write_text("ls")
     run(*arguments)
     assert names("status:gone") == ["old.sql"]
-
-
-def test_sync_closes_a_target(scan, target, root, client):
-    scan()
-    for path in ("a.sql", "sub/b.sql", ".bash_history"):
-        (root / path).unlink()
-    run("ingest", root, "--base-url", target.url, "--sync")
-    assert standing(client, target)[0] == "closed"
 
 
 def test_sync_leaves_what_it_could_not_look_at(root, monkeypatch):
