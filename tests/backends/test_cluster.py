@@ -208,6 +208,16 @@ def test_lost_index_is_never_taken_for_an_empty_one_and_reindex_mends_it():
     assert on_cluster("") == ["a", "b"]
 
 
+def test_deletes_alone_do_not_create_an_index_in_place_of_a_lost_one():
+    store("/a")
+    sync_cluster()
+    request("DELETE", "/filesearch-*")
+    delete_observations(Observation.objects.all())
+    with pytest.raises(ClusterError, match="filesearch reindex"):
+        sync_cluster()
+    assert indexes() == []
+
+
 def test_leaving_the_cluster_deletes_the_index_and_records_no_more(settings):
     sync_cluster()
     assert run("reindex", "--remove").status == 0

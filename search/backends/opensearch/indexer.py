@@ -17,6 +17,9 @@ Kind, State = ClusterTask.Kind, ClusterIndex.State
 _ROWS_PER_REQUEST = 2500
 _REQUEST_BYTES = 8 * 2**20
 _STALE = 409
+# `require_alias` does not cover deletes: sent to a lost index, they would create a stray one under
+# the alias's name. One update in the request prevents that. No row has id 0, so it changes nothing.
+_ALIAS_GUARD = b'{"update":{"_id":"0"}}\n{"doc":{}}\n'
 
 
 def spell_out_hosts() -> int:
@@ -95,9 +98,11 @@ def _bulk(index: ClusterIndex, rows: dict[int, bytes]) -> None:
         for row_id, document in rows.items()
     )
     for body in _in_requests(lines):
-        path, wanted = f"/{index.write_alias}/_bulk", "errors,items.*.error,items.*.status"
-        answer = request("POST", path, body, require_alias="true", filter_path=wanted)
-        for item in answer["items"] if answer["errors"] else ():
+        path, wanted = f"/{index.write_alias}/_bulk", "items.*.error,items.*.status"
+        answer = request(
+            "POST", path, _ALIAS_GUARD + body, require_alias="true", filter_path=wanted
+        )
+        for item in answer["items"][1:]:
             [outcome] = item.values()
             if "error" in outcome and outcome["status"] != _STALE:
                 raise error_for(outcome["status"], outcome)
