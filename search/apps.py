@@ -1,6 +1,12 @@
+"""Connect the app's signal handlers, system checks and outbox subscribers."""
+
+from typing import Any
+
 from django.apps import AppConfig
 from django.core import checks
+from django.db import connection, transaction
 from django.db.backends.signals import connection_created
+from django.db.migrations.executor import MigrationExecutor
 from django.db.models.signals import m2m_changed, post_migrate, pre_migrate
 
 from search.db import prepare_connection
@@ -15,7 +21,7 @@ class SearchConfig(AppConfig):
     def ready(self) -> None:
         from django.contrib.auth.models import User
 
-        from search.accounts.roles import admit_curators, make_groups
+        from search.accounts.roles import make_curators_staff
         from search.hosts.summary import refresh_summaries
         from search.monitoring.coverage import count_exposed_on
         from search.packages.attribution import attribute_files_on
@@ -23,10 +29,28 @@ class SearchConfig(AppConfig):
 
         connection_created.connect(prepare_connection)
         pre_migrate.connect(copy_aside, sender=self)
-        post_migrate.connect(make_groups, sender=self)
-        m2m_changed.connect(admit_curators, sender=User.groups.through)
+        post_migrate.connect(install_built_ins, sender=self)
+        m2m_changed.connect(make_curators_staff, sender=User.groups.through)
         checks.register(check_settings, "settings")
         checks.register(check_deployment, checks.Tags.security, deploy=True)
         SUBSCRIBERS["packages"] = attribute_files_on
         SUBSCRIBERS["summaries"] = refresh_summaries
         SUBSCRIBERS["coverage"] = count_exposed_on
+
+
+def install_built_ins(app_config: AppConfig, verbosity: int, **signal: Any) -> None:
+    """Bring the built-in groups and rules up to date, once every migration has been applied."""
+    from django.contrib.auth.management import create_permissions
+
+    from search.accounts.roles import install_groups
+    from search.findings.builtin_rules import install_rules
+
+    executor = MigrationExecutor(connection)
+    if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+        return
+    # Django's own handler for this signal may not have run yet.
+    create_permissions(app_config, verbosity=0)
+    with transaction.atomic():
+        changes = [*install_groups(), *install_rules()]
+    if verbosity and changes:
+        print(*changes, sep="\n", file=signal.get("stdout"))

@@ -7,13 +7,11 @@ import tempfile
 import time
 from copy import copy
 from functools import cache
-from importlib import import_module
 from pathlib import Path
 from unittest.mock import patch
 
 import hypothesis
 import pytest
-from django.apps import apps
 from django.conf import settings
 from django.contrib.auth.hashers import make_password
 from django.contrib.auth.models import Group, User
@@ -26,7 +24,7 @@ from search.backends import notices
 from search.backends.opensearch.backend import OpenSearchBackend
 from search.backends.opensearch.client import request
 from search.demo.samples import sample_records
-from search.models import Rule
+from search.findings.builtin_rules import install_rules
 from tests.support.cluster import own_cluster, sync_cluster
 from tests.support.programs import ROOT, need
 from tests.support.servers import ScriptedServer, file, listing
@@ -143,9 +141,8 @@ def member(db):
 
 @pytest.fixture
 def rules(db):
-    """A test that commits has every table emptied after it, and the shipped rules with them."""
-    if not Rule.objects.exists():
-        import_module("search.migrations.0003_exposure_rules").add_rules(apps, None)
+    """The built-in rules, from their data file."""
+    list(install_rules())
 
 
 @pytest.fixture

@@ -1,11 +1,12 @@
-"""The groups that exist from the start."""
+"""Create the built-in groups, and give them the permissions that a new release adds."""
 
+from collections.abc import Iterator
 from typing import Any
 
-from django.apps import AppConfig
-from django.apps.registry import Apps
-from django.contrib.auth.management import create_permissions
 from django.contrib.auth.models import Group, Permission, User
+from django.db.models import Q, QuerySet
+
+from search.models.accounts import BuiltInGroup
 
 CURATOR = "curator"
 
@@ -15,7 +16,7 @@ _CURATED = (
     *("rule", "hashlist", "note", "suppression"),
 )
 _VERBS = ("view", "add", "change", "delete")
-_PERMISSIONS = {
+PERMISSIONS = {
     "viewer": [],
     "analyst": _ANALYST,
     CURATOR: [
@@ -26,20 +27,38 @@ _PERMISSIONS = {
 }
 
 
-def make_groups(app_config: AppConfig, apps: Apps | None = None, **signal: Any) -> None:
-    """After a migration. A group that exists is left as its administrator has it."""
-    if apps and not {"auth", "search"} <= {config.label for config in apps.get_app_configs()}:
-        return
-    create_permissions(app_config, verbosity=0)
-    for name, codenames in _PERMISSIONS.items():
-        group, is_new = Group.objects.get_or_create(name=name)
-        if is_new:
-            ours = Permission.objects.filter(content_type__app_label=app_config.label)
-            group.permissions.set(ours.filter(codename__in=codenames))
+def install_groups() -> Iterator[str]:
+    """Create each group once, and grant each permission once. Yield a line about each change.
+
+    So a group that an administrator has deleted stays deleted, and a permission that they took
+    away stays away. A renamed group still gets new permissions. An administrator's own group gets
+    none, even if it has the name of a built-in one.
+    """
+    for name in PERMISSIONS:
+        built_in, is_new = BuiltInGroup.objects.get_or_create(name=name)
+        if is_new and not Group.objects.filter(name=name).exists():
+            built_in.group = Group.objects.create(name=name)
+            built_in.save()
+        if permissions := list(_new_permissions(name)):
+            built_in.granted.add(*permissions)
+            if built_in.group:
+                built_in.group.permissions.add(*permissions)
+                yield f"Added permissions to the group {built_in.group}: {len(permissions)}."
+            else:
+                yield f"The built-in group {name} does not exist here, so it got no permissions."
 
 
-def admit_curators(instance: User | Group, action: str, pk_set: set[int], **signal: Any) -> None:
-    """Django's admin is for staff only, so joining the curators makes a user one."""
+def _new_permissions(name: str) -> QuerySet[Permission]:
+    return Permission.objects.filter(
+        content_type__app_label="search", codename__in=PERMISSIONS[name]
+    ).exclude(builtingroup__name=name)
+
+
+def make_curators_staff(
+    instance: User | Group, action: str, pk_set: set[int], **signal: Any
+) -> None:
+    """Mark users as staff when they join the curators, since only staff can open the admin."""
     if action == "post_add":
         ids = {instance.pk} if isinstance(instance, User) else pk_set
-        User.objects.filter(pk__in=ids, groups__name=CURATOR).update(is_staff=True)
+        is_curator = Q(groups__name=CURATOR) | Q(groups__builtingroup__name=CURATOR)
+        User.objects.filter(is_curator, pk__in=ids).update(is_staff=True)

@@ -1,11 +1,11 @@
 """The tables. Read them freely; write them only through `search.store`."""
 
-from search.models.accounts import AuditLogEntry, Token
+from search.models.accounts import AuditLogEntry, BuiltInGroup, Token
 from search.models.alerts import AlertDigest, Delivery, Match, SavedSearch
 from search.models.catalogue import Installation, Package, PackageFile, PackageMember
 from search.models.cluster import ClusterIndex, ClusterTask
 from search.models.file import File
-from search.models.findings import Acceptance, Check, Rule
+from search.models.findings import Acceptance, BuiltInRule, Check, Rule
 from search.models.host import Host
 from search.models.host_summary import HostSummary
 from search.models.labels import HashList, ListedHash, Note
@@ -20,6 +20,8 @@ __all__ = [
     "Acceptance",
     "AlertDigest",
     "AuditLogEntry",
+    "BuiltInGroup",
+    "BuiltInRule",
     "Check",
     "ClusterIndex",
     "ClusterTask",

@@ -1,6 +1,7 @@
-"""Who may come in, and what they have done."""
+"""API tokens, the built-in groups and the audit log."""
 
 from django.conf import settings
+from django.contrib.auth.models import Group, Permission
 from django.db import models
 from django.utils import timezone
 
@@ -8,7 +9,7 @@ from search.values.text import printable
 
 
 class Token(models.Model):
-    """One key to the API, which acts as its user. Only its SHA256 is kept."""
+    """One API token. A request that carries it acts as its user. Only its SHA256 is stored."""
 
     class Scope(models.TextChoices):
         READ = "read", "Search and look up"
@@ -26,11 +27,25 @@ class Token(models.Model):
         return printable(f"{self.name} ({self.user})")
 
 
+class BuiltInGroup(models.Model):
+    """One group that a release has shipped, with every permission that releases have granted it.
+
+    The row stays whatever an administrator does to the group, so an upgrade never undoes that.
+    """
+
+    name = models.CharField(max_length=150, unique=True)
+    group = models.OneToOneField(Group, models.SET_NULL, null=True)
+    granted = models.ManyToManyField(Permission)
+
+    def __str__(self) -> str:
+        return self.name
+
+
 class AuditLogEntry(models.Model):
     """One thing that someone did to the index, its settings or its accounts. Rows never change."""
 
     when = models.DateTimeField(default=timezone.now)
-    who = models.TextField(help_text="As text, so that it outlasts the account.")
+    who = models.TextField(help_text="The user's name, which stays if the account is deleted.")
     action = models.CharField(max_length=50, db_index=True)
     subject = models.TextField()
     changes = models.JSONField(default=list, help_text="Each is [field, before, after].")

@@ -1,4 +1,4 @@
-"""The catalogue of packages, and what it shows about hosts."""
+"""The catalogue of packages, and the installations of them that were found on hosts."""
 
 from django.db import models
 from django.urls import reverse
@@ -7,11 +7,11 @@ from search.models.host import Host
 
 
 class Package(models.Model):
-    """One name in one channel."""
+    """One package name in one channel, such as numpy in conda-forge."""
 
     channel = models.CharField(max_length=200)
     name = models.CharField(max_length=200)
-    key = models.CharField(max_length=200, db_index=True, help_text="The same for any spelling.")
+    key = models.CharField(max_length=200, db_index=True, help_text="The normalised name.")
     summary = models.TextField(blank=True)
     is_sample = models.BooleanField("sample", default=False)
 
@@ -26,10 +26,12 @@ class Package(models.Model):
 
 
 class PackageFile(models.Model):
-    """One archive: one build of one version. It has members once the archive itself was read."""
+    """One archive, which is one build of one version. Its members are known once it is read."""
 
     package = models.ForeignKey(Package, models.DO_NOTHING, related_name="files", db_index=False)
-    name = models.CharField(max_length=500, help_text="For conda, with its platform's folder.")
+    name = models.CharField(
+        max_length=500, help_text="For conda, this starts with the platform's folder."
+    )
     type = models.CharField(max_length=30)
     version = models.CharField(max_length=100)
     version_key = models.BinaryField()
@@ -45,7 +47,9 @@ class PackageFile(models.Model):
 
     has_contents = models.BooleanField()
     is_python = models.BooleanField(help_text="It installs into a site-packages folder.")
-    dist_info = models.CharField(max_length=500, blank=True, help_text="Its metadata folder there.")
+    dist_info = models.CharField(
+        max_length=500, blank=True, help_text="Its metadata folder in site-packages."
+    )
 
     class Meta:
         constraints = [
@@ -89,14 +93,18 @@ class PackageMember(models.Model):
 
 
 class Installation(models.Model):
-    """One package found under one root of a host. `search.packages.attribution` works these out."""
+    """One package found installed in one folder of a host. See `search.packages.attribution`."""
 
     host = models.ForeignKey(Host, models.CASCADE, related_name="installations")
     root = models.TextField(help_text="The URL of the folder that it is installed in.")
-    package_file = models.ForeignKey(PackageFile, models.DO_NOTHING, help_text="The best fit.")
-    versions = models.JSONField(help_text="All that fit as well, in order.")
-    is_identified = models.BooleanField(help_text="Its own metadata says that it is this build.")
-    total = models.IntegerField(help_text="Shipped files that are neither empty nor rewritten.")
+    package_file = models.ForeignKey(
+        PackageFile, models.DO_NOTHING, help_text="The build that matches best."
+    )
+    versions = models.JSONField(help_text="Every version that matches equally well, in order.")
+    is_identified = models.BooleanField(help_text="The installed metadata identifies this build.")
+    total = models.IntegerField(
+        help_text="How many files it ships, apart from empty ones and those that installers change."
+    )
     matching = models.IntegerField()
     differing = models.IntegerField()
 

@@ -15,12 +15,16 @@ class Severity(models.IntegerChoices):
 
 
 class Rule(models.Model):
-    """One kind of exposure. It is applied as searches run, so an edit counts at once."""
+    """One kind of exposure. Rules are applied as searches run, so an edit takes effect at once."""
 
-    name = models.SlugField(unique=True, help_text="What exposure: takes, such as private-key.")
+    name = models.SlugField(
+        unique=True, help_text="The name to search for, as in exposure:private-key."
+    )
     title = models.CharField(max_length=100)
     severity = models.SmallIntegerField(choices=Severity)
-    query = models.TextField(help_text="The files that it raises. known:false spares stock files.")
+    query = models.TextField(
+        help_text="Which files it reports. Add known:false to leave out files that packages ship."
+    )
     reason = models.TextField(help_text="Why it matters, for the file's owner.")
     fix = models.TextField(help_text="What the owner should do.")
     is_enabled = models.BooleanField("enabled", default=True)
@@ -37,8 +41,22 @@ class Rule(models.Model):
         return str(Severity(self.severity).label)
 
 
+class BuiltInRule(models.Model):
+    """One rule that a release has shipped, with its definition as it was last shipped.
+
+    The row stays whatever a curator does to the `Rule` of the same name. That is how an upgrade
+    tells an edited rule from an untouched one, and a deleted rule from a new one.
+    """
+
+    name = models.SlugField(unique=True)
+    definition = models.JSONField()
+
+    def __str__(self) -> str:
+        return self.name
+
+
 class Acceptance(models.Model):
-    """One finding that is no longer raised. Other content at its URL is raised anew."""
+    """One accepted finding, which is no longer reported. New content at its URL is reported."""
 
     rule = models.ForeignKey(Rule, models.CASCADE, db_index=False)
     observation = models.ForeignKey(Observation, models.CASCADE)
@@ -53,7 +71,7 @@ class Acceptance(models.Model):
 
 
 class Check(models.Model):
-    """What a reported file's own URL answered when it was last asked for."""
+    """The result of the latest request for a reported file, made to see whether it is fixed."""
 
     class Result(models.TextChoices):
         FIXED = "fixed", "fixed"

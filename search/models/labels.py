@@ -8,12 +8,12 @@ from search.values.times import now
 
 
 class HashList(models.Model):
-    """Hashes kept under a name. They need not be in the index."""
+    """One named list of hashes. The hashes need not be in the index."""
 
-    name = models.SlugField(unique=True, help_text="What list: takes.")
+    name = models.SlugField(unique=True, help_text="The name to search for, as in list:NAME.")
     description = models.CharField(max_length=200, blank=True)
     is_malicious = models.BooleanField(
-        "malicious", default=False, help_text="Its files answer to infected:true."
+        "malicious", default=False, help_text="Its files match infected:true."
     )
     is_sample = models.BooleanField("sample", default=False)
 
@@ -25,7 +25,7 @@ class HashList(models.Model):
 
 
 class ListedHash(models.Model):
-    """One hash on one list. Its length tells its kind."""
+    """One hash on one list. Its length shows which algorithm made it."""
 
     hash_list = models.ForeignKey(HashList, models.CASCADE, related_name="hashes", db_index=False)
     digest = models.BinaryField(db_index=True)
@@ -38,14 +38,15 @@ class ListedHash(models.Model):
 
 
 class Note(models.Model):
-    """A tag, a remark or both, on a host or a content.
+    """One tag, remark or both, on a host or on a file's content.
 
-    It goes by name or hash, and so outlasts rows that are merged, or deleted and imported again.
+    It refers to its subject by host name or by hash, and not by foreign key. So it survives when
+    the subject's row is merged with another, or is deleted and imported again.
     """
 
     host_name = models.CharField(max_length=253, null=True, db_index=True)
     digest = models.BinaryField(null=True, db_index=True)
-    tag = models.CharField(max_length=50, blank=True, db_index=True, help_text="Folded.")
+    tag = models.CharField(max_length=50, blank=True, db_index=True, help_text="Case-folded.")
     text = models.TextField(blank=True)
     author = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True)
     created = models.BigIntegerField(default=now)

@@ -21,7 +21,7 @@ from django.db.migrations.loader import MigrationLoader
 from search.db import dialect
 from search.db.schema import applied_migrations, has_table
 from search.ingest.source import zstd
-from search.models import Rule
+from search.models import BuiltInGroup, BuiltInRule, Rule
 
 FORMAT = "File Search Engine backup"
 ROWS_AT_A_TIME = 5000
@@ -84,5 +84,7 @@ def has_data() -> bool:
     """Beyond what a new database starts with."""
     kept = [*apps.get_app_config("search").get_models(), apps.get_model("auth.User")]
     return any(
-        model._base_manager.exists() for model in kept if model is not Rule and has_table(model)
+        model._base_manager.exists()
+        for model in kept
+        if model not in (Rule, BuiltInRule, BuiltInGroup) and has_table(model)
     )
