@@ -10,7 +10,7 @@ import orjson
 
 from search.values.record import RECORD_KEYS, Record, Status
 from search.values.sizes import format_size
-from search.values.spreadsheets import disarm
+from search.values.spreadsheets import escape_formula
 from search.values.text import printable
 from search.values.times import format_plain
 
@@ -46,7 +46,7 @@ def _cell(value: Any) -> Any:
         return "true" if value else "false"
     if isinstance(value, list):
         value = " ".join(f"{release['name']}=={release['version']}" for release in value)
-    return disarm(printable(value)) if isinstance(value, str) else value
+    return escape_formula(printable(value)) if isinstance(value, str) else value
 
 
 def url_lines(records: Iterable[Record]) -> Iterator[str]:

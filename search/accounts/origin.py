@@ -20,7 +20,7 @@ def _address(text: str) -> Address | None:
         return None
 
 
-def address_of(request: HttpRequest) -> str | None:
+def client_address(request: HttpRequest) -> str | None:
     """The client's. X-Forwarded-For is believed only as far as our own proxies wrote it."""
     client = _address(request.META.get("REMOTE_ADDR", ""))
     hops = request.META.get("HTTP_X_FORWARDED_FOR", "").split(",")
@@ -36,7 +36,7 @@ def is_loopback(host: str) -> bool:
     return address.is_loopback if address else f".{host}".endswith(".localhost")
 
 
-def is_public(request: HttpRequest) -> bool:
+def allows_anonymous(request: HttpRequest) -> bool:
     """Whether this request may search without an account."""
     if settings.ACCESS:
         return bool(settings.ACCESS == "public")

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from django.conf import settings
 from django.http import HttpRequest
 
-from search.accounts.origin import address_of
+from search.accounts.origin import client_address
 from search.db.counters import spend
 
 SIGN_IN_PATHS = ("/login", "/admin/login/")
@@ -38,6 +38,6 @@ def _allowance(request: HttpRequest) -> tuple[str, int]:
 def _client(request: HttpRequest) -> str:
     if request.user.is_authenticated:
         return f"user {request.user.pk}"
-    address = address_of(request) or ""
+    address = client_address(request) or ""
     # One subscriber has a whole /64.
     return str(ipaddress.ip_network(f"{address}/64", strict=False)) if ":" in address else address

@@ -17,16 +17,16 @@ from search.alerts.serializers import (
 )
 from search.query.errors import QueryError
 from search.web.api import schema
-from search.web.api.authentication import signed_in
+from search.web.api.authentication import authenticated_api_view
 from search.web.api.openapi import documented
-from search.web.api.requests import form_data, number_from, validated
+from search.web.api.requests import form_data, int_param, validated
 
 
 @documented("list_saved_searches", SavedSearchSerializer(many=True), methods=["GET"])
 @documented(
     "save_search", SavedSearchSerializer, 201, methods=["POST"], request=NewSavedSearchSerializer
 )
-@signed_in("GET", "POST")
+@authenticated_api_view("GET", "POST")
 def saved_searches(request: Request) -> Response:
     if request.method == "GET":
         return Response(SavedSearchSerializer(visible_to(request.user), many=True).data)
@@ -46,7 +46,7 @@ def saved_searches(request: Request) -> Response:
     methods=["DELETE"],
     responses={204: None},
 )
-@signed_in("GET", "DELETE")
+@authenticated_api_view("GET", "DELETE")
 def saved_search(request: Request, saved_id: int) -> Response:
     """A saved search's digests, newest first."""
     if request.method == "DELETE":
@@ -61,12 +61,12 @@ def saved_search(request: Request, saved_id: int) -> Response:
     DigestPageSerializer,
     parameters=[OpenApiParameter("limit", int), OpenApiParameter("after", int)],
 )
-@signed_in("GET")
+@authenticated_api_view("GET")
 def digest(request: Request, saved_id: int, digest_id: int) -> Response:
     saved = get_object_or_404(visible_to(request.user), id=saved_id)
     found = get_object_or_404(saved.digests, id=digest_id)
-    limit = number_from(request, "limit", schema.DEFAULT_LIMIT, 1, schema.MAX_LIMIT)
-    records, after = records_of(found, number_from(request, "after", 0, 0, 2**62), limit)
+    limit = int_param(request, "limit", schema.DEFAULT_LIMIT, 1, schema.MAX_LIMIT)
+    records, after = records_of(found, int_param(request, "after", 0, 0, 2**62), limit)
     following = after and replace_query_param(request.build_absolute_uri(), "after", after)
     results = [record.as_dict() for record in records]
     return Response({**DigestSerializer(found).data, "next": following, "results": results})

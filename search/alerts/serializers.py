@@ -5,9 +5,8 @@ from typing import Any
 from rest_framework import serializers
 from rest_framework.serializers import CharField, IntegerField
 
-from search.web.api.pagination import SecondsField
 from search.web.api.schema import RecordSerializer
-from search.web.api.serializers import OptionalText
+from search.web.api.serializers import OptionalText, SecondsField
 
 
 class NewSavedSearchSerializer(serializers.Serializer[Any]):

@@ -13,7 +13,7 @@ from search.query.errors import QueryError
 from search.query.params import filter_params, query_from
 from search.results.cards import cards_of
 from search.results.views import PAGE_SIZE
-from search.web.parameters import number_in
+from search.web.parameters import int_param_or_404
 
 _DIGESTS_PER_PAGE = 10
 
@@ -56,9 +56,9 @@ def saved_search(request: HttpRequest, saved_id: int) -> HttpResponse:
     saved = get_object_or_404(visible)
     digests = saved.digests.prefetch_related("deliveries").order_by("-id")
     page = Paginator(digests, _DIGESTS_PER_PAGE).get_page(request.GET.get("page"))
-    wanted = number_in(request, "digest")
+    wanted = int_param_or_404(request, "digest")
     digest = get_object_or_404(digests, id=wanted) if wanted else next(iter(page), None)
-    found = records_of(digest, number_in(request, "after"), PAGE_SIZE) if digest else None
+    found = records_of(digest, int_param_or_404(request, "after"), PAGE_SIZE) if digest else None
     context = {
         "saved": saved,
         "reading": _reading(saved.parameters),

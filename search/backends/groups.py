@@ -8,7 +8,7 @@ from search.backends.base import SearchBackend
 from search.backends.router import run_on_backend
 from search.backends.searches import Results
 from search.models import Host
-from search.query.conditions import Among, Attribute, Not
+from search.query.conditions import Attribute, InIds, Not
 from search.query.errors import QueryError
 from search.query.paging import check_sort
 from search.query.reader import Query
@@ -63,7 +63,7 @@ def _first_groups(
     while len(groups) < wanted:
         keys = tuple(k for group in groups.values() for k in group.keys)
         loners = tuple(group.first_id for group in groups.values() if not group.keys)
-        found = [Among(key, keys), Among(Attribute.ID, loners)]
+        found = [InIds(key, keys), InIds(Attribute.ID, loners)]
         rest = query.narrowed(Not(among) for among in found if among.ids)
         first = backend.first_keys(rest.condition, key, sort, rows)
         aliases = _aliases(set(first.values())) if key == Attribute.HOST_ID else {}

@@ -27,7 +27,7 @@ def run_on_backend(
 ) -> T:
     """Each engine has the whole budget, and one of them gives the whole answer."""
     budget = budget or query_budget()
-    if settings.OPENSEARCH_NODES and not query.is_keyed:
+    if settings.OPENSEARCH_NODES and not query.is_key_lookup:
         try:
             backend = OpenSearchBackend(time.monotonic() + budget.seconds)
             answer = question(backend)

@@ -8,7 +8,7 @@ from search.db import dialect
 from search.db.lookups import IsObservationWhere
 from search.db.statements import TRUE, Sql, conjunction, disjunction, joined, sql
 from search.models import File, Suppression
-from search.query.conditions import Among, Attribute, Condition, any_of
+from search.query.conditions import Attribute, Condition, InIds, any_of
 
 Rows = TypeVar("Rows", bound=QuerySet[Any, Any])
 
@@ -56,9 +56,9 @@ class Hidden(NamedTuple):
         """Finds all that pass the test, and some more, through indexes."""
         return any_of(
             [
-                Among(Attribute.HOST_ID, (*self.hosts, *self.hosts_in_part)),
-                Among(Attribute.FILE_ID, tuple(self.files)),
-                Among(Attribute.ID, tuple(self.observations)),
+                InIds(Attribute.HOST_ID, (*self.hosts, *self.hosts_in_part)),
+                InIds(Attribute.FILE_ID, tuple(self.files)),
+                InIds(Attribute.ID, tuple(self.observations)),
             ]
         )
 

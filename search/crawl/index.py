@@ -25,8 +25,8 @@ from search.models import (
 )
 from search.models.names import lookup_key, url_name
 from search.models.observation import in_directory
-from search.query.conditions import Among, Attribute, all_of, any_of
-from search.query.rules import query_of
+from search.query.conditions import Attribute, InIds, all_of, any_of
+from search.query.rules import rule_condition
 from search.store.writer import BATCH_SIZE, Writer
 from search.values.record import Record, Refusal, Status
 from search.values.times import DAY_SECONDS, now
@@ -165,8 +165,8 @@ class Index:
 
     def _worth_asking_for(self, directory: bytes) -> tuple[list[int], set[int]]:
         """The ids of those files, and of all on the host that some rule matches."""
-        rules = any_of(map(query_of, Rule.objects.filter(is_enabled=True)))
-        host_query = Among(Attribute.HOST_ID, (self._host_id or 0,))
+        rules = any_of(map(rule_condition, Rule.objects.filter(is_enabled=True)))
+        host_query = InIds(Attribute.HOST_ID, (self._host_id or 0,))
         matching = {row_id for (row_id,) in Plan(all_of([host_query, rules])).rows().fetch()}
         by_rule = Q(AnyId(F("id"), sorted(matching)))
         # A firewall that refuses everything for a day looks like a fix, so that is not final.

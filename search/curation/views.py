@@ -12,7 +12,7 @@ from search.curation.suppressions import count_hidden, suppress
 from search.models import Observation
 from search.models.suppression import parse_target
 from search.values.text import clean_label, counted
-from search.web.parameters import number_in
+from search.web.parameters import int_param_or_404
 
 
 def _choices(row: Observation) -> dict[str, str]:
@@ -30,7 +30,7 @@ def _choices(row: Observation) -> dict[str, str]:
 @permission_required("search.add_suppression", raise_exception=True)
 def suppress_page(request: HttpRequest) -> HttpResponse:
     rows = exclude_suppressed(Observation.objects.all(), "id")
-    choices = _choices(get_object_or_404(rows, id=number_in(request, "observation")))
+    choices = _choices(get_object_or_404(rows, id=int_param_or_404(request, "observation")))
     form = SuppressForm(request, choices)
     if form.is_valid():
         given = form.cleaned_data

@@ -14,7 +14,7 @@ LIST_NAME = "sample-web-shells"
 
 
 def _samples(text: str) -> list[Record]:
-    query = replace(read_query(text), is_keyed=True)
+    query = replace(read_query(text), is_key_lookup=True)
     return [record for record in all_matches(query) if record.is_sample]
 
 

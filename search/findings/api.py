@@ -21,35 +21,35 @@ from search.hosts.services import find_host
 from search.query.params import query_from
 from search.results.badges import badges_of
 from search.web.api import schema
-from search.web.api.authentication import require, signed_in
-from search.web.api.openapi import NARROWING, documented
+from search.web.api.authentication import authenticated_api_view, require_permission
+from search.web.api.openapi import FILTER_PARAMETERS, documented
 from search.web.api.requests import form_data, validated
 from search.web.api.searching import results_page, rule_counts_as_dicts, run_search
 from search.web.api.serializers import ExposureSerializer, RuleSerializer
 
 
 @documented("check_report", ReportSerializer, request=None)
-@signed_in("POST")
+@authenticated_api_view("POST")
 def check(request: Request, name: str) -> Response:
     """Ask again for the reported files that lie under a current target."""
-    require(request, "add_check")
+    require_permission(request, "add_check")
     host = find_host(name)
     check_report(report_on(host), request.user)
     return Response(report_as_dict(report_on(host)))
 
 
 @documented("accept_finding", None, 204, request=FindingSerializer)
-@signed_in("POST")
+@authenticated_api_view("POST")
 def accept(request: Request) -> Response:
-    require(request, "add_acceptance")
+    require_permission(request, "add_acceptance")
     validated(FindingForm(form_data(request))).accept(request.user)
     return Response(status=204)
 
 
 @documented("raise_finding", None, 204, request=FindingSerializer)
-@signed_in("POST")
+@authenticated_api_view("POST")
 def raise_again(request: Request) -> Response:
-    require(request, "add_acceptance")
+    require_permission(request, "add_acceptance")
     validated(FindingForm(form_data(request))).raise_again(request.user)
     return Response(status=204)
 
@@ -71,7 +71,7 @@ def findings(request: Request) -> Response:
     return Response(results_page(request, results, extras))
 
 
-@documented("exposures", TalliesSerializer, parameters=NARROWING)
+@documented("exposures", TalliesSerializer, parameters=FILTER_PARAMETERS)
 @api_view(["GET"])
 def exposures(request: Request) -> Response:
     """Each rule, and how many of the matches it raises."""

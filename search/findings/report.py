@@ -10,7 +10,7 @@ from search.findings.advice import Advice, advice_for
 from search.hosts.summary import host_query
 from search.models import Acceptance, Check, Host, Rule, Scan
 from search.models.suppression import Suppressed
-from search.query.conditions import Among, Attribute, Equals
+from search.query.conditions import Attribute, Equals, InIds
 from search.query.rules import active_rules
 from search.values.record import Record, Status
 
@@ -50,7 +50,7 @@ class Report:
 def report_on(host: Host) -> Report:
     checks = {c.observation_id: c for c in Check.objects.filter(observation__host=host)}
     # A file that was reported stays in the report once it has gone, to show that it was fixed.
-    gone = (Equals(Attribute.STATUS, Status.GONE.value), Among(Attribute.ID, tuple(checks)))
+    gone = (Equals(Attribute.STATUS, Status.GONE.value), InIds(Attribute.ID, tuple(checks)))
     past = replace(host_query(host).narrowed(gone), uses_status=True)
     sections = []
     for rule, condition in active_rules():

@@ -6,9 +6,13 @@ from rest_framework import serializers
 from rest_framework.serializers import CharField, IntegerField, ListField
 
 from search.models import Check
-from search.web.api.pagination import SecondsField
 from search.web.api.schema import RecordSerializer, SearchResultsSerializer
-from search.web.api.serializers import ExposureSerializer, OptionalText, TallySerializer
+from search.web.api.serializers import (
+    ExposureSerializer,
+    OptionalText,
+    SecondsField,
+    TallySerializer,
+)
 
 
 class TalliesSerializer(serializers.Serializer[Any]):

@@ -21,7 +21,7 @@ from search.monitoring.serializers import ScanSerializer
 from search.notes.serializers import NoteSerializer
 from search.query.budget import time_budget
 from search.values.countries import country_name
-from search.web.api.openapi import PAGING, documented
+from search.web.api.openapi import PAGING_PARAMETERS, documented
 from search.web.api.searching import results_page, rule_counts_as_dicts, run_search
 
 
@@ -50,7 +50,9 @@ def host(request: Request, name: str) -> Response:
     )
 
 
-@documented("get_tree", TreeSerializer, parameters=[OpenApiParameter("path", str), *PAGING])
+@documented(
+    "get_tree", TreeSerializer, parameters=[OpenApiParameter("path", str), *PAGING_PARAMETERS]
+)
 @api_view(["GET"])
 def tree(request: Request, name: str) -> Response:
     """One folder of a host: its totals, its folders, and a page of its own files."""

@@ -13,7 +13,7 @@ from search.db.statements import Sql, sql
 from search.hosts.summary import host_query
 from search.models import Host
 from search.query.budget import time_budget
-from search.query.conditions import Among, Attribute
+from search.query.conditions import Attribute, InIds
 from search.query.reader import Query, read_query
 from search.values.hashes import EMPTY_SHA256
 from search.values.record import Record
@@ -46,7 +46,7 @@ class Related:
 def related_hosts(host: Host) -> Related:
     telling = read_query(_TELLING)
     with time_budget():
-        ids, scale = some_ids(Plan(telling.narrowed([host_query(host).asked]).condition))
+        ids, scale = some_ids(Plan(telling.narrowed([host_query(host).explicit]).condition))
         holders: defaultdict[int, dict[int, int]] = defaultdict(dict)
         for row_id, file_id, host_id in _places(telling, _rare_files(ids)):
             if host_id != host.pk:
@@ -81,5 +81,5 @@ def _rare_files(ids: list[int]) -> list[int]:
 
 
 def _places(telling: Query, file_ids: list[int]) -> list[tuple[int, ...]]:
-    query = telling.narrowed([Among(Attribute.FILE_ID, tuple(file_ids))])
+    query = telling.narrowed([InIds(Attribute.FILE_ID, tuple(file_ids))])
     return Plan(query.condition).rows(Sql("o.id, o.file_id, o.host_id")).fetch()

@@ -11,7 +11,7 @@ from search.backends.sql.plan import Plan
 from search.db.statements import TRUE, Sql, sql
 from search.models import Host, HostSummary
 from search.query.budget import time_budget
-from search.query.conditions import Among, Attribute, Equals, Term
+from search.query.conditions import Attribute, Equals, InIds, Term
 from search.query.reader import Query
 from search.store.outbox import write_transaction
 
@@ -50,8 +50,8 @@ class Summary:
 
 
 def host_query(host: Host) -> Query:
-    itself = Among(Attribute.HOST_ID, (host.pk,))
-    return Query(Term("the host", "is", host.text, itself), is_keyed=True)
+    itself = InIds(Attribute.HOST_ID, (host.pk,))
+    return Query(Term("the host", "is", host.text, itself), is_key_lookup=True)
 
 
 def files_in(host: Host, path: str) -> Query:
@@ -61,7 +61,7 @@ def files_in(host: Host, path: str) -> Query:
 def has_visible_files(host: Host) -> bool:
     """Whether any of its files is. PostgreSQL would scan the table for one of a large host."""
     with time_budget():
-        return bool(_count_up_to(1, Plan(host_query(host).asked)))
+        return bool(_count_up_to(1, Plan(host_query(host).explicit)))
 
 
 def _count_up_to(most: int, on_one_host: Plan) -> int:

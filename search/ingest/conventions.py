@@ -8,7 +8,7 @@ from search.ingest.context import Context, Unreadable
 from search.ingest.rows import read_row
 from search.values.record import Record
 from search.values.text import quoted
-from search.values.times import order_shown_by
+from search.values.times import detect_date_order
 
 ROWS_EXAMINED = 5000
 
@@ -32,7 +32,7 @@ def read_table(rows: Iterator[Row], context: Context, *, expects_point: bool) ->
     marks = {_decimal_mark(row.get("size", "")) for _, row in first} - {None}
     # With a year of two digits, 25-03-04 does not show which number is the day.
     dates = (text for _, row in first for key in _TIMES if _has_year(text := row.get(key, "")))
-    orders = set(filter(None, map(order_shown_by, dates)))
+    orders = set(filter(None, map(detect_date_order, dates)))
     order = orders.pop() if len(orders) == 1 else None
     for place, row in chain(first, rows):
         if mark := _doubtful_mark(size := row.get("size", "")):

@@ -7,7 +7,13 @@ from dataclasses import dataclass
 
 from search.values import InvalidValue
 from search.values.sizes import parse_size
-from search.values.times import TIME_PATTERN, DateOrder, order_shown_by, parse_time, with_year_first
+from search.values.times import (
+    TIME_PATTERN,
+    DateOrder,
+    detect_date_order,
+    parse_time,
+    with_year_first,
+)
 
 NAME = "\0"
 """Stands among the cells where the entry's link does."""
@@ -140,7 +146,7 @@ def date_order(times: Iterable[str]) -> DateOrder | None:
     """One page writes all its dates one way, and a day past the 12th gives that way away."""
     has_half = False
     for text in times:
-        if order := order_shown_by(text):
+        if order := detect_date_order(text):
             return order
         has_half |= bool(re.match(r"[0-9]{1,2}[/-][0-9]{1,2}[/-].*[AP]M", text))
     # With nothing else to go by, a twelve-hour clock means the American order, as on IIS.

@@ -24,22 +24,22 @@ from search.query.errors import QueryError
 from search.values import InvalidValue
 from search.values.hashes import kind_of_hash
 from search.values.text import storable
-from search.web.api.authentication import require, signed_in
-from search.web.api.openapi import PAGING, documented
+from search.web.api.authentication import authenticated_api_view, require_permission
+from search.web.api.openapi import PAGING_PARAMETERS, documented
 from search.web.api.requests import form_data, validated
 from search.web.api.searching import results_page, run_search
-from search.web.forms import first_problem
+from search.web.forms import first_error
 
 
 @documented("list_lists", HashListSerializer(many=True), methods=["GET"])
 @documented("keep_list", KeptListSerializer, 201, methods=["POST"], request=NewListSerializer)
-@signed_in("GET", "POST")
+@authenticated_api_view("GET", "POST")
 def lists(request: Request) -> Response:
     """A curator can add hashes to a list, which is made if need be."""
     if request.method == "GET":
         rows = lists_with_sizes()
         return Response(HashListSerializer(rows, many=True).data)
-    require(request, "add_hashlist")
+    require_permission(request, "add_hashlist")
     inputs = inputs_of(request)
     given = validated(ListNameForm(form_data(request))).cleaned_data
     kept, added = keep_list(given["name"], inputs, request.user, is_malicious=given["is_malicious"])
@@ -48,7 +48,7 @@ def lists(request: Request) -> Response:
     return Response(answer | {"added": added, "invalid": invalid}, 201)
 
 
-@documented("get_file", ContentSerializer, parameters=PAGING)
+@documented("get_file", ContentSerializer, parameters=PAGING_PARAMETERS)
 @api_view(["GET"])
 def file(request: Request, digest: str) -> Response:
     """One content, with a page of the places where it was seen, past ones included."""
@@ -83,7 +83,7 @@ def inputs_of(request: Request) -> list[Input]:
         raise QueryError("No hashes were given", advice='Send {"hashes": ["..."]}, or a file.')
     form = HashesForm({"hashes": given and storable(given)}, request.FILES)
     if not form.is_valid():
-        raise QueryError(first_problem(form).removesuffix("."))
+        raise QueryError(first_error(form).removesuffix("."))
     return form.inputs
 
 

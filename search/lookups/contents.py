@@ -56,7 +56,7 @@ def content_of(kind: str, digest: bytes) -> Content:
         # Its SHA256 also finds the places for which no source gave the hash that was asked for.
         known = {kind: digest, "sha256": hashes.sha256}
         either = any_of(Equals(Attribute(k), d) for k, d in known.items() if d)
-        query = Query(either, uses_status=True, is_keyed=True)
+        query = Query(either, uses_status=True, is_key_lookup=True)
         rows = Plan(query.condition).rows(
             Sql(
                 "o.id, o.host_id, o.name_id, o.size, o.size_is_exact, "

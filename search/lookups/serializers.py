@@ -6,9 +6,8 @@ from rest_framework import serializers
 from rest_framework.serializers import BooleanField, CharField, IntegerField, ListField
 
 from search.notes.serializers import NoteSerializer
-from search.web.api.pagination import SecondsField
 from search.web.api.schema import RecordSerializer, ReleaseSerializer
-from search.web.api.serializers import OptionalText
+from search.web.api.serializers import OptionalText, SecondsField
 
 
 class TotalsSerializer(serializers.Serializer[Any]):

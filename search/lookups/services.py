@@ -15,7 +15,7 @@ from search.db.statements import sql
 from search.lookups.hash_text import Input
 from search.models import File, Observation
 from search.query.budget import time_budget
-from search.query.conditions import Among, Attribute
+from search.query.conditions import Attribute, InIds
 from search.query.reader import Query
 from search.values.hashes import HEX_LENGTHS, kind_of_hash
 from search.values.record import Record, Status
@@ -132,7 +132,7 @@ def _hits(wanted: set[_Holders]) -> dict[_Holders, Hit]:
 
 def _sightings(key: Attribute, ids: set[int]) -> defaultdict[int, list[Row]]:
     """For each id: whether present, last seen, first seen, and the observation's id."""
-    plan = Plan(Query(Among(key, tuple(sorted(ids))), uses_status=True).condition)
+    plan = Plan(Query(InIds(key, tuple(sorted(ids))), uses_status=True).condition)
     columns = sql(
         f"o.{key} AS holder, o.status = {{}} AS is_present, o.last_seen, o.first_seen, o.id",
         Status.PRESENT.value,

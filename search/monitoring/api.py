@@ -17,7 +17,7 @@ from search.monitoring.serializers import DifferencesSerializer, ScanSerializer,
 from search.query.errors import QueryError
 from search.web.api import schema
 from search.web.api.pagination import PagedListView
-from search.web.api.requests import number_from
+from search.web.api.requests import int_param
 
 
 class _TargetFilters(django_filters.FilterSet):  # type: ignore[misc]
@@ -80,8 +80,8 @@ def differences(request: Request, scan_id: int) -> Response:
     kind = request.query_params.get("kind", "")
     if kind and kind not in KINDS:
         raise QueryError("Unknown kind", advice=f"Use one of: {', '.join(KINDS)}.")
-    after = number_from(request, "after", 0, 0, 2**62)
-    limit = number_from(request, "limit", schema.DEFAULT_LIMIT, 1, schema.MAX_LIMIT)
+    after = int_param(request, "after", 0, 0, 2**62)
+    limit = int_param(request, "limit", schema.DEFAULT_LIMIT, 1, schema.MAX_LIMIT)
     items, after_next = changes_of(scan, kind, after, limit)
     here = request.build_absolute_uri()
     return Response(

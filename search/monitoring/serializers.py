@@ -8,7 +8,7 @@ from search.models import Scan, Target
 from search.monitoring.coverage import State
 from search.monitoring.scan_changes import KINDS
 from search.web.api import schema
-from search.web.api.pagination import SecondsField
+from search.web.api.serializers import SecondsField
 
 
 class ScanSerializer(serializers.ModelSerializer[Scan]):

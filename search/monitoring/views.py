@@ -9,7 +9,7 @@ from search.monitoring.scan_changes import KINDS, changes_of
 from search.monitoring.scans import change_counts
 from search.results.cards import cards_of
 from search.results.views import PAGE_SIZE
-from search.web.parameters import number_in
+from search.web.parameters import int_param_or_404
 
 _ROWS_PER_PAGE = 50
 
@@ -32,7 +32,7 @@ def coverage(request: HttpRequest) -> HttpResponse:
 
 @require_safe
 def scans(request: HttpRequest) -> HttpResponse:
-    target_id = number_in(request, "target")
+    target_id = int_param_or_404(request, "target")
     target = get_object_or_404(covered_targets(), pk=target_id) if target_id else None
     rows = recent_scans().filter(target=target) if target else recent_scans()
     page = Paginator(rows.defer("problems"), _ROWS_PER_PAGE).get_page(request.GET.get("page"))
@@ -49,7 +49,7 @@ def scan(request: HttpRequest, scan_id: int) -> HttpResponse:
     kind = request.GET.get("kind") or next(filter(tabs.get, tabs), "added")
     if kind not in KINDS:
         raise Http404
-    page = changes_of(scan, kind, number_in(request, "after"), PAGE_SIZE)
+    page = changes_of(scan, kind, int_param_or_404(request, "after"), PAGE_SIZE)
     context = {
         "scan": scan,
         "tabs": tabs,

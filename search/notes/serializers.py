@@ -5,8 +5,7 @@ from typing import Any
 from rest_framework import serializers
 from rest_framework.serializers import CharField, IntegerField
 
-from search.web.api.pagination import SecondsField
-from search.web.api.serializers import OptionalText
+from search.web.api.serializers import OptionalText, SecondsField
 
 
 class NewNoteSerializer(serializers.Serializer[Any]):

@@ -7,7 +7,7 @@ from django.views.decorators.http import require_POST
 
 from search.notes import services
 from search.notes.forms import NoteForm
-from search.web.forms import first_problem
+from search.web.forms import first_error
 from search.web.navigation import redirect_back
 
 
@@ -19,7 +19,7 @@ def add_note(request: HttpRequest) -> HttpResponse:
     if form.is_valid():
         form.save(request.user)
         return redirect_back(request)
-    context = {"note_form": form, "error": first_problem(form), "next": request.POST.get("next")}
+    context = {"note_form": form, "error": first_error(form), "next": request.POST.get("next")}
     return render(request, "problem.html", context, status=400)
 
 

@@ -17,7 +17,7 @@ _MAX_UNPACKED_BYTES = 16 * 2**30
 _ALWAYS_UNPACKED_BYTES = 64 * 2**20
 
 
-class Shipped(NamedTuple):
+class ArchiveMember(NamedTuple):
     path: str
     sha256: bytes | None
     size: int | None
@@ -44,7 +44,7 @@ class Build:
     sha256: bytes | None = None
     md5: bytes | None = None
     url: str = ""
-    members: list[Shipped] | None = None
+    members: list[ArchiveMember] | None = None
     """None for a channel's metadata, which does not say what is inside."""
     members_are_hashed: bool = False
     """Their hashes are of the archive's own bytes, and not only its manifest's word."""
@@ -71,7 +71,7 @@ def count_lines(data: bytes) -> int:
     return line_ends + (data[-1:] not in b"\r\n")
 
 
-def most_unpacked(packed_bytes: int) -> int:
+def max_unpacked_bytes(packed_bytes: int) -> int:
     return min(_MAX_UNPACKED_BYTES, max(_ALWAYS_UNPACKED_BYTES, MAX_EXPANSION * packed_bytes))
 
 

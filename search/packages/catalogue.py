@@ -9,7 +9,7 @@ from search.db import dialect
 from search.db.common import update
 from search.models import File, Observation, Package, PackageFile, PackageMember
 from search.models.names import lookup_key
-from search.packages.builds import Build, Shipped
+from search.packages.builds import ArchiveMember, Build
 from search.store.outbox import ChangeSet, drain_outbox, write_transaction
 from search.store.writer import Counts
 from search.values import InvalidValue
@@ -119,8 +119,8 @@ class _Batch:
             return package, True
         return package, False
 
-    def _add_members(self, row: PackageFile, members: list[Shipped]) -> None:
-        columns = ["package_file_id", *Shipped._fields]
+    def _add_members(self, row: PackageFile, members: list[ArchiveMember]) -> None:
+        columns = ["package_file_id", *ArchiveMember._fields]
         dialect().insert(
             PackageMember._meta.db_table, columns, [(row.pk, *member) for member in members]
         )

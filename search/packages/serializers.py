@@ -5,7 +5,7 @@ from rest_framework import serializers
 
 from search.models import Package, PackageFile, PackageMember
 from search.packages import filtersets
-from search.web.api.pagination import SecondsField
+from search.web.api.serializers import SecondsField
 
 
 class PackageSerializer(serializers.ModelSerializer[Package]):

@@ -85,18 +85,18 @@ class Regex:
 
 
 @dataclass(frozen=True)
-class Known:
+class HasValue:
     attribute: Attribute
 
 
 @dataclass(frozen=True)
-class Among:
+class InIds:
     attribute: Attribute
     ids: tuple[int, ...]
 
 
 @dataclass(frozen=True)
-class Listed:
+class ListedHashes:
     """The hashes on the lists whose names fit the pattern."""
 
     parts: tuple[str, ...]
@@ -104,14 +104,14 @@ class Listed:
 
 
 @dataclass(frozen=True)
-class Tagged:
+class TaggedSubjects:
     """The host names and hashes with a tag that fits the pattern."""
 
     parts: tuple[str, ...]
 
 
 @dataclass(frozen=True)
-class Accepted:
+class AcceptedFindings:
     """The observations that one rule no longer raises."""
 
     rule_id: int
@@ -120,7 +120,7 @@ class Accepted:
 @dataclass(frozen=True)
 class InSet:
     attribute: Attribute
-    source: Listed | Tagged | Accepted
+    source: ListedHashes | TaggedSubjects | AcceptedFindings
 
 
 @dataclass(frozen=True)
@@ -165,8 +165,8 @@ class Term:
     condition: "Condition"
 
 
-Test = Equals | Between | Pattern | Regex | Known | Among | InSet
-Condition = Test | ShippedBy | Exposed | All | AnyOf | Not | Term
+Predicate = Equals | Between | Pattern | Regex | HasValue | InIds | InSet
+Condition = Predicate | ShippedBy | Exposed | All | AnyOf | Not | Term
 
 EVERYTHING = All(())
 IS_PRESENT = Equals(Attribute.STATUS, Status.PRESENT.value)

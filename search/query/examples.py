@@ -5,47 +5,47 @@ from typing import NamedTuple
 from search.query.fields import EMPTY_MD5
 
 
-class Lesson(NamedTuple):
+class Example(NamedTuple):
     example: str
     meaning: str
 
 
-LESSONS = {
+EXAMPLES = {
     "Words": [
-        Lesson("backup", "The path or the host name contains it, in any letter case."),
-        Lesson('"annual report"', r"The same, taken literally. Inside quotes, write \" and \\."),
-        Lesson(EMPTY_MD5, "A word of 32, 40 or 64 hex digits also matches as a hash."),
-        Lesson(
+        Example("backup", "The path or the host name contains it, in any letter case."),
+        Example('"annual report"', r"The same, taken literally. Inside quotes, write \" and \\."),
+        Example(EMPTY_MD5, "A word of 32, 40 or 64 hex digits also matches as a hash."),
+        Example(
             "https://shop.sample.example.com/backup/",
             "A pasted URL finds that file, or what is under that directory.",
         ),
-        Lesson("c++", "A + or - inside a word is just a character."),
-        Lesson("*", "Everything, as an empty query does."),
+        Example("c++", "A + or - inside a word is just a character."),
+        Example("*", "Everything, as an empty query does."),
     ],
     "Fields": [
-        Lesson("country:NL", "Look in one field. Later colons belong to the value."),
-        Lesson("extension:(sql bak)", "Any of these values."),
-        Lesson("filename:=README", "The whole value, with exact letter case."),
-        Lesson("sha256:*", "The value is known."),
-        Lesson("status:any .env", "Without status, results hold only the files that are present."),
+        Example("country:NL", "Look in one field. Later colons belong to the value."),
+        Example("extension:(sql bak)", "Any of these values."),
+        Example("filename:=README", "The whole value, with exact letter case."),
+        Example("sha256:*", "The value is known."),
+        Example("status:any .env", "Without status, results hold only the files that are present."),
     ],
     "Combining": [
-        Lesson("backup extension:sql", "All of the terms. AND between them means the same."),
-        Lesson("id_rsa OR id_ed25519", "Any of them. Operators are upper-case."),
-        Lesson("config -directory:site-packages", "Not this one. NOT before it means the same."),
-        Lesson("-country:CA", "A negation keeps the files whose value is unknown."),
-        Lesson(
+        Example("backup extension:sql", "All of the terms. AND between them means the same."),
+        Example("id_rsa OR id_ed25519", "Any of them. Operators are upper-case."),
+        Example("config -directory:site-packages", "Not this one. NOT before it means the same."),
+        Example("-country:CA", "A negation keeps the files whose value is unknown."),
+        Example(
             "(extension:sql OR extension:zip) NOT host:example.org",
             "Brackets group. Without them, NOT binds tightest, then AND, then OR.",
         ),
     ],
     "Patterns": [
-        Lesson(
+        Example(
             "filename:db*.sql",
             "An unquoted * makes a pattern for the whole value. %, _ and ? are ordinary.",
         ),
-        Lesson("*.sql", "On its own, a pattern is for the file name."),
-        Lesson(
+        Example("*.sql", "On its own, a pattern is for the file name."),
+        Example(
             r'filename:~"dump-[0-9]+\.sql"',
             "A regular expression for the whole of a filename, directory or host, with exact "
             r"letter case. It may use literals, the dot, classes, groups, alternatives, repeats "
@@ -53,21 +53,21 @@ LESSONS = {
         ),
     ],
     "Sizes and times": [
-        Lesson("size:>10MB", "Compare with >, >=, < or <=. Units are powers of 1024."),
-        Lesson(
+        Example("size:>10MB", "Compare with >, >=, < or <=. Units are powers of 1024."),
+        Example(
             "modified:>=2025-08-07",
             "A date stands for its whole UTC day, so > starts after it ends.",
         ),
-        Lesson("modified:2025-08-07T14:39:13Z", "A time is in UTC unless it has an offset."),
-        Lesson("last_seen:>now-52w", "Count back from now in hours (h), days (d) or weeks (w)."),
+        Example("modified:2025-08-07T14:39:13Z", "A time is in UTC unless it has an offset."),
+        Example("last_seen:>now-52w", "Count back from now in hours (h), days (d) or weeks (w)."),
     ],
     "LeakIX style": [
-        Lesson(
+        Example(
             "+host:example.com +(extension:sql extension:bak) -path:test",
             "A + anywhere switches the style: + marks what is required, unmarked terms are "
             "alternatives, and a AND b means +a +b.",
         ),
-        Lesson(
+        Example(
             "+extension:sql backup",
             "Beside a + term, an unmarked one does not filter at all. The page says so.",
         ),

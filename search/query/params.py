@@ -16,12 +16,12 @@ from search.query.syntax import Value
 from search.values import InvalidValue
 from search.values.text import quoted, storable
 
-CHOICES = ("with", "without")
+FACET_PARAMS = ("with", "without")
 """Each is FIELD:VALUE. After any operator, the value is taken literally."""
 
 
 def query_from(parameters: QueryDict) -> Query:
-    query, choices = read_query(parameters.get("q", "")), list(chosen(parameters))
+    query, choices = read_query(parameters.get("q", "")), list(selected_facets(parameters))
     fields = {text.partition(":")[0] for _, text, _ in choices}
     query = replace(
         query,
@@ -31,8 +31,8 @@ def query_from(parameters: QueryDict) -> Query:
     return query.narrowed([*SearchFilters(parameters).terms(), *(term for *_, term in choices)])
 
 
-def chosen(parameters: QueryDict) -> Iterator[tuple[str, str, Condition]]:
-    given = [(name, text) for name in CHOICES for text in parameters.getlist(name) if text]
+def selected_facets(parameters: QueryDict) -> Iterator[tuple[str, str, Condition]]:
+    given = [(name, text) for name in FACET_PARAMS for text in parameters.getlist(name) if text]
     if len(given) > MAX_TERMS:
         raise QueryError(f"The chosen facets pass the limit of {MAX_TERMS} terms")
     for name, text in given:
@@ -51,6 +51,6 @@ def filter_params(parameters: QueryDict) -> QueryDict:
     kept = QueryDict(mutable=True)
     filters = tuple(SearchFilters.base_filters)
     for name, values in parameters.lists():
-        if (name in ("q", *CHOICES) or name.startswith(filters)) and any(values):
+        if (name in ("q", *FACET_PARAMS) or name.startswith(filters)) and any(values):
             kept.setlist(name, values)
     return kept

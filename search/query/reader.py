@@ -36,12 +36,12 @@ _ANYTHING = Term("the file", "is", "any file", EVERYTHING)
 class Query:
     """A query that has been read and found sound."""
 
-    asked: Condition
+    explicit: Condition
     uses_status: bool = False
     is_leakix_style: bool = False
     ignored: tuple[Condition, ...] = ()
     """Unmarked terms beside a + term, which LeakIX style does not filter by."""
-    is_keyed: bool = False
+    is_key_lookup: bool = False
     """It is about one host or content. The database finds those by key, and never lags."""
     uses_refused: bool = False
     """A check marks a refused file as gone, and a query about refusals must still find it."""
@@ -49,18 +49,18 @@ class Query:
     @property
     def condition(self) -> Condition:
         if self.uses_status:
-            return self.asked
-        return all_of([self.asked, any_of([IS_PRESENT, *[IS_REFUSED] * self.uses_refused])])
+            return self.explicit
+        return all_of([self.explicit, any_of([IS_PRESENT, *[IS_REFUSED] * self.uses_refused])])
 
     def narrowed(self, conditions: Iterable[Condition]) -> "Query":
-        return replace(self, asked=all_of([self.asked, *conditions]))
+        return replace(self, explicit=all_of([self.explicit, *conditions]))
 
     def in_words(self) -> str:
         files = "Present or refused files" if self.uses_refused else "Present files"
         files = "Files" if self.uses_status else files
-        if self.asked == EVERYTHING:
+        if self.explicit == EVERYTHING:
             return f"All {files.lower()}."
-        return f"{files} where {describe(self.asked)}."
+        return f"{files} where {describe(self.explicit)}."
 
     def note(self) -> str:
         """What someone who did not mean LeakIX style needs to know."""
@@ -76,9 +76,9 @@ class Query:
 def read_query(text: str, *, leakix_style: bool = False) -> Query:
     tree = parse(text)
     reader = _Reader(leakix_style or any(clause.is_required for clause in tree.walk()))
-    asked = reader.group(tree) if tree.clauses else EVERYTHING
+    explicit = reader.group(tree) if tree.clauses else EVERYTHING
     return Query(
-        EVERYTHING if asked is _ANYTHING else asked,
+        EVERYTHING if explicit is _ANYTHING else explicit,
         reader.uses_status,
         reader.is_leakix_style,
         tuple(reader.ignored),

@@ -11,7 +11,7 @@ from search.models import Acceptance, Rule
 from search.query.conditions import (
     IS_PRESENT,
     IS_REFUSED,
-    Accepted,
+    AcceptedFindings,
     All,
     AnyOf,
     Attribute,
@@ -31,25 +31,25 @@ from search.values.times import now
 _UNLESS_REFUSED = Not(All((IS_REFUSED, IS_PRESENT)))
 
 
-class Active(NamedTuple):
+class ActiveRule(NamedTuple):
     rule: Rule
     condition: Condition
     """What it raises: its query, less refused files and the findings that were accepted."""
 
 
-def active_rules() -> list[Active]:
+def active_rules() -> list[ActiveRule]:
     """The most severe first."""
     rules = Rule.objects.filter(is_enabled=True).annotate(
         has_accepted=Exists(Acceptance.objects.filter(rule=OuterRef("pk")))
     )
     active = []
     for rule in rules:
-        spared = [Not(InSet(Attribute.ID, Accepted(rule.pk)))] if rule.has_accepted else []
-        active.append(Active(rule, all_of([query_of(rule), _UNLESS_REFUSED, *spared])))
+        spared = [Not(InSet(Attribute.ID, AcceptedFindings(rule.pk)))] if rule.has_accepted else []
+        active.append(ActiveRule(rule, all_of([rule_condition(rule), _UNLESS_REFUSED, *spared])))
     return active
 
 
-def query_of(rule: Rule) -> Condition:
+def rule_condition(rule: Rule) -> Condition:
     """What the rule's query matches, with nothing spared."""
     return _read_in_minute(rule.query, now() // 60)
 
@@ -61,13 +61,13 @@ def _read_in_minute(text: str, minute: int) -> Condition:
 
 
 def read_rule(text: str) -> Condition:
-    condition = read_query(text).asked
+    condition = read_query(text).explicit
     if _names_rules(condition):
         raise QueryError("A rule cannot use exposure or severity", advice="Write its terms out.")
     return condition
 
 
-def with_rules(condition: Condition) -> Condition:
+def expand_rules(condition: Condition) -> Condition:
     return _expanded(condition, active_rules()) if _names_rules(condition) else condition
 
 
@@ -80,7 +80,7 @@ def _names_rules(condition: Condition) -> bool:
     return isinstance(condition, Exposed)
 
 
-def _expanded(condition: Condition, rules: list[Active]) -> Condition:
+def _expanded(condition: Condition, rules: list[ActiveRule]) -> Condition:
     match condition:
         case Term(condition=member):
             return _expanded(member, rules)

@@ -10,7 +10,7 @@ from search.backends.groups import GROUPINGS, search_groups
 from search.query.params import query_from
 from search.results.serializers import FacetsSerializer, GroupsSerializer
 from search.web.api import schema
-from search.web.api.openapi import NARROWING, documented
+from search.web.api.openapi import FILTER_PARAMETERS, documented
 from search.web.api.searching import results_page, run_search, search_options
 
 
@@ -26,7 +26,7 @@ def search_files(request: Request) -> Response:
     return Response(results_page(request, run_search(query_from(request.query_params), request)))
 
 
-@documented("facets", FacetsSerializer, parameters=NARROWING)
+@documented("facets", FacetsSerializer, parameters=FILTER_PARAMETERS)
 @api_view(["GET"])
 def result_facets(request: Request) -> Response:
     """The commonest values among the matches, and a timeline."""

@@ -10,7 +10,7 @@ from rest_framework.response import Response
 from search.backends.searches import search
 from search.query.reader import read_query
 from search.values.record import Record
-from search.web.api.requests import number_from
+from search.web.api.requests import int_param
 
 PAGE_SIZE = 100
 LAST_PAGE = 99
@@ -21,7 +21,7 @@ LAST_PAGE = 99
 def search_files(request: Request) -> Response:
     results = search(
         read_query(request.query_params.get("q", ""), leakix_style=True),
-        skip=PAGE_SIZE * number_from(request, "page", 0, 0, LAST_PAGE),
+        skip=PAGE_SIZE * int_param(request, "page", 0, 0, LAST_PAGE),
         limit=PAGE_SIZE,
     )
     return Response({"status": "success", "data": list(map(_item, results.records))})

@@ -5,8 +5,8 @@ from typing import Any
 from rest_framework import serializers
 from rest_framework.serializers import BooleanField, CharField, IntegerField
 
-from search.web.api.pagination import SecondsField
 from search.web.api.schema import RecordSerializer, SearchResultsSerializer
+from search.web.api.serializers import SecondsField
 
 
 class FacetValueSerializer(serializers.Serializer[Any]):

@@ -13,7 +13,7 @@ from search.query.describe import describe
 from search.query.errors import QueryError
 from search.query.filters import SearchFilters
 from search.query.paging import DEFAULT_SORT, SORTS
-from search.query.params import chosen, filter_params, query_from
+from search.query.params import filter_params, query_from, selected_facets
 from search.query.reader import Query
 from search.results.cards import cards_of
 from search.results.facet_panel import address, facet_panel
@@ -43,7 +43,7 @@ def search_page(request: HttpRequest) -> HttpResponseBase:
         query, cursor = query_from(given), given.get("cursor", "")
         context["chosen"] = [
             (name, value, describe(condition), address(given, drop=(name, value)))
-            for name, value, condition in chosen(given)
+            for name, value, condition in selected_facets(given)
         ]
         sizes = None
         if group:

@@ -4,13 +4,13 @@ from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
 from search.query import parser
-from search.query.examples import LESSONS
+from search.query.examples import EXAMPLES
 from search.query.fields import SECTIONS
 
 
 @require_safe
 def syntax(request: HttpRequest) -> HttpResponse:
-    context = {"lessons": LESSONS, "limits": parser, "seconds": settings.QUERY_SECONDS}
+    context = {"lessons": EXAMPLES, "limits": parser, "seconds": settings.QUERY_SECONDS}
     return render(request, "search/syntax.html", context)
 
 

@@ -103,7 +103,7 @@ class DateOrder(StrEnum):
     MONTH_FIRST = "mdy"
 
 
-class Moment(NamedTuple):
+class ParsedTime(NamedTuple):
     """A time as it was written. A bare date starts at midnight and spans its day."""
 
     seconds: int
@@ -116,12 +116,12 @@ def now() -> int:
 
 
 @lru_cache(maxsize=4096)
-def parse_time(text: str, order: DateOrder | None = None) -> Moment:
+def parse_time(text: str, order: DateOrder | None = None) -> ParsedTime:
     """A time with no zone is read as UTC. An ambiguous date is refused unless `order` is given."""
     text = text.strip()
     try:
         if len(text) == 20 and text[10] == "T" and text[19] == "Z":
-            return Moment(to_seconds(datetime.fromisoformat(text)))
+            return ParsedTime(to_seconds(datetime.fromisoformat(text)))
         if match := TIME_PATTERN.fullmatch(text) or TIME_PATTERN.fullmatch(
             with_year_first(_NAME_AFTER_OFFSET.sub("", text))
         ):
@@ -129,10 +129,10 @@ def parse_time(text: str, order: DateOrder | None = None) -> Moment:
         if match := _DIGITS_ONLY.fullmatch(text):
             day, clock, second, zone = match.groups("")
             span = 1 if second else 60 if clock else DAY_SECONDS
-            return Moment(_from_digits(day + clock + second), span, bool(zone))
+            return ParsedTime(_from_digits(day + clock + second), span, bool(zone))
         if match := re.fullmatch(r"([0-9]{9,10})([0-9]{3})?(?:\.[0-9]+)?", text):
             _refuse_if_also_a_date(text)
-            return Moment(int(match[1]))
+            return ParsedTime(int(match[1]))
     except InvalidValue:
         raise
     except (ValueError, OverflowError):
@@ -168,7 +168,7 @@ def _refuse_if_also_a_date(digits: str) -> None:
         )
 
 
-def _moment(match: re.Match[str], order: DateOrder | None) -> Moment:
+def _moment(match: re.Match[str], order: DateOrder | None) -> ParsedTime:
     hour = int(match["hour"] or 0)
     if match["half"]:
         if hour > 12:
@@ -178,7 +178,7 @@ def _moment(match: re.Match[str], order: DateOrder | None) -> Moment:
     minute, second = int(match["minute"] or 0), int(match["second"] or 0)
     utc = datetime(year, month, day, hour, minute, second, tzinfo=UTC) - _offset(match)
     span = 1 if match["second"] else 60 if match["minute"] else DAY_SECONDS
-    return Moment(to_seconds(utc), span, bool((match["zone"] or "").strip()))
+    return ParsedTime(to_seconds(utc), span, bool((match["zone"] or "").strip()))
 
 
 def _offset(match: re.Match[str]) -> timedelta:
@@ -219,7 +219,7 @@ class AmbiguousDate(InvalidValue):
     """A date such as 03/04/2025, read with no `DateOrder`."""
 
 
-def order_shown_by(text: str) -> DateOrder | None:
+def detect_date_order(text: str) -> DateOrder | None:
     """The order that a date such as 25/03/2025 gives away, by a day past the 12th."""
     match = re.match(r"\s*([0-9]{1,2})[/-]([0-9]{1,2})[/-]", text)
     if match and max(int(match[1]), int(match[2])) > 12:

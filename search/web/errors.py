@@ -15,11 +15,11 @@ DATABASE_FAILED = "The database is not answering, or is full. The server's log h
 _log = logging.getLogger(__name__)
 
 
-def is_for_programs(request: HttpRequest) -> bool:
+def wants_json(request: HttpRequest) -> bool:
     return request.path_info.startswith("/api/") or request.path_info in ("/json", "/metrics")
 
 
-def problem(
+def error_response(
     request: HttpRequest,
     status: int,
     message: str,
@@ -28,7 +28,7 @@ def problem(
     retry_seconds: int | None = None,
 ) -> HttpResponse:
     headers = {"Retry-After": str(retry_seconds)} if retry_seconds else {}
-    if is_for_programs(request):
+    if wants_json(request):
         is_leakix = request.path_info == "/json"
         rest: dict[str, Any] = (
             {"status": "error", "data": []} if is_leakix else {"position": position}
@@ -47,10 +47,10 @@ def log_database_failure(error: Exception) -> None:
 
 def database_failed(request: HttpRequest, error: Exception) -> HttpResponse:
     log_database_failure(error)
-    return problem(request, 503, DATABASE_FAILED, retry_seconds=5)
+    return error_response(request, 503, DATABASE_FAILED, retry_seconds=5)
 
 
 def locked_out(request: HttpRequest, *attempt: Any) -> HttpResponse:
     seconds = int(settings.AXES_COOLOFF_TIME.total_seconds())
     message = f"Too many sign-ins have failed. Try again in {seconds // 60} minutes."
-    return problem(request, 429, message, retry_seconds=seconds)
+    return error_response(request, 429, message, retry_seconds=seconds)

@@ -7,7 +7,7 @@ from django import forms
 from search.values.text import clean_label
 
 
-def first_problem(form: forms.BaseForm) -> str:
+def first_error(form: forms.BaseForm) -> str:
     name, problems = next(iter(form.errors.items()))
     return str(problems[0]) if name not in form.fields else f"{name}: {problems[0]}"
 

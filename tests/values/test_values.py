@@ -7,7 +7,7 @@ from search.values.countries import country_name, parse_country
 from search.values.fingerprint import detect_media_type
 from search.values.media_types import parse_media_type
 from search.values.sizes import format_size, parse_size
-from search.values.spreadsheets import disarm, rearm
+from search.values.spreadsheets import escape_formula, unescape_formula
 from search.values.text import printable
 from search.values.times import DateOrder, format_iso, parse_time
 from search.values.urls import parse_url
@@ -223,5 +223,5 @@ def test_hidden_characters_are_spelt_out():
 
 @given(st.text("'=+-@ \ta", max_size=5))
 def test_disarmed_cell_is_no_formula_and_comes_back(cell):
-    assert not disarm(cell).lstrip().startswith(tuple("=+-@"))
-    assert rearm(disarm(cell)) == cell
+    assert not escape_formula(cell).lstrip().startswith(tuple("=+-@"))
+    assert unescape_formula(escape_formula(cell)) == cell

@@ -23,7 +23,7 @@ from search.db.lookups import AnyId
 from search.models import Observation, Suppression
 from search.query.conditions import Attribute, Condition
 from search.query.paging import Cursor
-from search.query.rules import active_rules, with_rules
+from search.query.rules import active_rules, expand_rules
 from search.values.record import Record
 from search.values.times import HOUR_SECONDS
 
@@ -115,7 +115,7 @@ class OpenSearchBackend:
         return min(LOTS, 1 << math.ceil(math.log2(rows / _ROWS_IN_SAMPLE)))
 
     def _query(self, condition: Condition) -> Json:
-        return every([compiled(with_rules(condition), self._deadline), self._shown])
+        return every([compiled(expand_rules(condition), self._deadline), self._shown])
 
     def _first(
         self,

@@ -11,14 +11,14 @@ from search.backends.sql.grouping import OWN_HASHES, as_extension
 from search.query.conditions import (
     IS_REFUSED,
     All,
-    Among,
     AnyOf,
     Attribute,
     Between,
     Condition,
     Equals,
+    HasValue,
+    InIds,
     InSet,
-    Known,
     Not,
     Pattern,
     Regex,
@@ -49,7 +49,7 @@ def compiled(condition: Condition, deadline: float) -> Json:
             return some(compiled(member, deadline) for member in members)
         case ShippedBy() | InSet():
             return some(among(*found) for found in lookups.members(condition, deadline).items())
-    assert isinstance(condition, Equals | Between | Pattern | Regex | Known | Among)
+    assert isinstance(condition, Equals | Between | Pattern | Regex | HasValue | InIds)
     return _test(as_extension(condition) or condition)
 
 
@@ -76,11 +76,11 @@ def among(field: str, values: Collection[int | str] | None) -> Json:
     return {"terms": {field: list(values)}} if values else NOTHING
 
 
-def _test(test: Equals | Between | Pattern | Regex | Known | Among) -> Json:
+def _test(test: Equals | Between | Pattern | Regex | HasValue | InIds) -> Json:
     attribute = test.attribute
     field = attribute.value
     match test:
-        case Known() if attribute in _HASHES or attribute == Attribute.EXPECTED:
+        case HasValue() if attribute in _HASHES or attribute == Attribute.EXPECTED:
             return {"term": {"has": field}}
         case _ if test == IS_REFUSED:
             return {"term": {"has": "refused"}}
@@ -91,9 +91,9 @@ def _test(test: Equals | Between | Pattern | Regex | Known | Among) -> Json:
                 every([{"term": {"port": port}} if port else ANYTHING, among("places", places)])
                 for port, places in lookups.targets(test).items()
             )
-        case Among(ids=ids):
+        case InIds(ids=ids):
             return among(field, ids)
-        case Known():
+        case HasValue():
             return {"exists": {"field": field}}
         case Equals(value=bytes(raw)) if attribute in _TEXT_OF_BYTES:
             as_text = {"term": {_TEXT_OF_BYTES[attribute]: decode(raw)}}

@@ -13,7 +13,7 @@ from search.backends.sql.plan import Plan
 from search.backends.sql.tables import column_test, row_test
 from search.db import dialect
 from search.db.statements import TRUE, Sql, joined, sql
-from search.query.conditions import Attribute, Equals, InSet, ShippedBy, Test
+from search.query.conditions import Attribute, Equals, InSet, Predicate, ShippedBy
 from search.values.urls import DEFAULT_PORTS
 
 
@@ -45,7 +45,7 @@ def members(test: InSet | ShippedBy, deadline: float) -> dict[str, list[int] | N
         return {field: dialect().read_ids(found, MOST_TERMS) for field, found in rows.items()}
 
 
-def targets(test: Test) -> dict[int | None, set[str]]:
+def targets(test: Predicate) -> dict[int | None, set[str]]:
     """Their places. Those of one on the other scheme's default port are listed under that port."""
     rows = "SELECT t.host_name, t.port, t.directory FROM search_target t WHERE {}"
     found = defaultdict(set)

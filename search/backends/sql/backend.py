@@ -13,7 +13,7 @@ from search.backends.sql.strategies import Gathered, first_ids, gather, some_ids
 from search.backends.suppression import visible_test
 from search.db import dialect
 from search.db.statements import Sql, sql
-from search.query.conditions import Among, Attribute, Condition, all_of
+from search.query.conditions import Attribute, Condition, InIds, all_of
 from search.query.paging import Cursor
 from search.values.record import Record
 from search.values.times import HOUR_SECONDS
@@ -64,7 +64,7 @@ class SqlBackend:
         return {row_id: keys.get(row_id) for row_id in ids}
 
     def sizes(self, condition: Condition, key: Attribute, keys: list[int]) -> dict[int, int]:
-        plan = self._plan(all_of([condition, Among(key, tuple(keys))]))
+        plan = self._plan(all_of([condition, InIds(key, tuple(keys))]))
         rows = plan.rows(Sql(f"o.id, o.{key}"))
         return dict(sql(f"SELECT {key}, count(*) FROM ({{}}) r GROUP BY {key}", rows).fetch())
 

@@ -12,19 +12,19 @@ from search.models.observation import USUAL_VALUES
 from search.query.conditions import (
     IS_PRESENT,
     All,
-    Among,
     AnyOf,
     Attribute,
     Between,
     Condition,
     Equals,
+    HasValue,
+    InIds,
     InSet,
-    Known,
     Not,
     Pattern,
-    Test,
+    Predicate,
 )
-from search.query.rules import with_rules
+from search.query.rules import expand_rules
 
 _FEW_IDS = 4000
 _SMALL_TABLES = {"host", "media_type"}
@@ -62,7 +62,7 @@ ALWAYS, NEVER = Leaf(TRUE), Leaf(FALSE)
 
 def compile_condition(condition: Condition, also: Sql) -> Clause:
     """Small tables and keys are looked up now, so this asks the database."""
-    clause = compile_regrouped(regrouped(with_rules(condition)))
+    clause = compile_regrouped(regrouped(expand_rules(condition)))
     return clause if also == TRUE else _group(True, iter([clause, Leaf(also, joins=True)]))
 
 
@@ -86,7 +86,7 @@ def compile_regrouped(condition: Condition) -> Clause:
     if subject in _RELATIONS:
         return _on_related(subject, condition)
     match condition:
-        case Among(ids=ids) if subject:
+        case InIds(ids=ids) if subject:
             return _with_ids(subject, list(ids))
         case AnyOf(members) if subject == "extension" and all(type(m) is Equals for m in members):
             values = joined(", ", (sql("{}", m.value) for m in members if isinstance(m, Equals)))
@@ -174,9 +174,9 @@ def _is_keyed(condition: Condition) -> bool:
 def _on_own(column: str, *conditions: Condition) -> Leaf:
     test = conjunction(map(_own_test, conditions))
     first = conditions[0]
-    is_range = isinstance(first, Test)
+    is_range = isinstance(first, Predicate)
     pins = column if isinstance(first, Equals) else ""
-    if column in _INDEXED_COLUMNS and (is_range or first == Not(Known(Attribute(column)))):
+    if column in _INDEXED_COLUMNS and (is_range or first == Not(HasValue(Attribute(column)))):
         return Leaf(test, Seek(column, test, is_repeatable=bool(pins)), pins=pins)
     if column in _SPARSE_COLUMNS and isinstance(first, InSet):
         # There are far fewer such rows than a list has hashes.
@@ -196,11 +196,11 @@ def _on_own(column: str, *conditions: Condition) -> Leaf:
 
 def _own_test(condition: Condition) -> Sql:
     match condition:
-        case Not(Known(attribute)):
-            return Sql(f"o.{subject_of(Known(attribute))} IS NULL")
+        case Not(HasValue(attribute)):
+            return Sql(f"o.{subject_of(HasValue(attribute))} IS NULL")
         case Not(member):
             return sql("({}) IS NOT TRUE", _own_test(member))
-    assert isinstance(condition, Test)
+    assert isinstance(condition, Predicate)
     return column_test(condition, "o")
 
 
@@ -216,7 +216,7 @@ def _admits(condition: Condition, value: int) -> bool:
 
 
 def _under_targets(condition: Condition) -> Clause:
-    assert isinstance(condition, Equals | Pattern | Known)
+    assert isinstance(condition, Equals | Pattern | HasValue)
     targets = sql("FROM search_target t WHERE {}", column_test(condition, "t"))
     hosts = sql("SELECT id FROM search_host WHERE name IN (SELECT t.host_name {})", targets)
     # A target on the default port covers both schemes, since a server may upgrade to https.

@@ -13,8 +13,8 @@ from search.query.conditions import (
     Condition,
     Equals,
     Exposed,
+    HasValue,
     InSet,
-    Known,
     Not,
     Pattern,
     ShippedBy,
@@ -39,7 +39,7 @@ def regrouped(condition: Condition, *, is_negated: bool = False) -> Condition:
             return _gathered(parts, is_all=isinstance(condition, All) != is_negated)
         case Pattern() if extension := as_extension(condition):
             return regrouped(extension, is_negated=is_negated)
-        case Equals(attribute) | Known(attribute) | InSet(attribute) if attribute in OWN_HASHES:
+        case Equals(attribute) | HasValue(attribute) | InSet(attribute) if attribute in OWN_HASHES:
             own = replace(condition, attribute=OWN_HASHES[attribute])
             if is_negated:
                 return all_of([_opposite(condition), Not(own)])
@@ -60,12 +60,12 @@ def _opposite(test: Condition) -> Condition:
     """A test's negation, in a form that an index can serve."""
     if key := _OPTIONAL_RELATIONS.get(subject_of(test) or ""):
         # From here on, a test on another table holds only where the observation has a row there.
-        return AnyOf((Not(Known(key)), Not(test)))
+        return AnyOf((Not(HasValue(key)), Not(test)))
     if isinstance(test, Between) and test.attribute in _SORT_KEYS:
         attribute, low, high = test.attribute, test.low, test.high
         below = [Between(attribute, None, low - 1)] if isinstance(low, int) else []
         above = [Between(attribute, high + 1, None)] if isinstance(high, int) else []
-        return AnyOf((*below, *above, Not(Known(attribute))))
+        return AnyOf((*below, *above, Not(HasValue(attribute))))
     return Not(test)
 
 
@@ -85,7 +85,7 @@ def _gathered(parts: Iterable[Condition], *, is_all: bool) -> Condition:
 
 def _as_ranges(tests: list[Condition]) -> list[Condition]:
     """Beside a range, a negated one cannot be met by an unknown value, so it too bounds a seek."""
-    unknown = [Not(Known(test.attribute)) for test in tests if isinstance(test, Between)]
+    unknown = [Not(HasValue(test.attribute)) for test in tests if isinstance(test, Between)]
     if not unknown:
         return tests  # `any_of` would flatten alternatives that have been gathered by table.
     return [

@@ -8,20 +8,20 @@ from django.db.models.functions import Length
 from search.db.lookups import Like
 from search.db.statements import Sql, from_queryset
 from search.models import Acceptance, HashList, ListedHash, Note
-from search.query.conditions import Accepted, Attribute, InSet, Listed, Tagged
+from search.query.conditions import AcceptedFindings, Attribute, InSet, ListedHashes, TaggedSubjects
 from search.values.hashes import HEX_LENGTHS
 
 
 def members_of(test: InSet) -> Sql:
     rows: QuerySet[Any, Any]
     match test.source:
-        case Accepted(rule_id):
+        case AcceptedFindings(rule_id):
             return from_queryset(Acceptance.objects.filter(rule=rule_id).values("observation_id"))
-        case Listed(parts, is_malicious):
+        case ListedHashes(parts, is_malicious):
             lists = HashList.objects.filter(Like(F("name"), parts))
             lists = lists.filter(is_malicious=True) if is_malicious else lists
             rows = ListedHash.objects.filter(hash_list__in=lists.order_by())
-        case Tagged(parts):
+        case TaggedSubjects(parts):
             rows = Note.objects.filter(Like(F("tag"), parts), ~Q(tag=""))
             if test.attribute == Attribute.HOST:
                 return from_queryset(rows.filter(host_name__isnull=False).values("host_name"))

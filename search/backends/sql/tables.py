@@ -13,19 +13,19 @@ from search.models import Package, PackageFile
 from search.models.names import lookup_key
 from search.query.conditions import (
     All,
-    Among,
     AnyOf,
     Attribute,
     Between,
     Condition,
     Equals,
+    HasValue,
+    InIds,
     InSet,
-    Known,
     Not,
     Pattern,
+    Predicate,
     Regex,
     ShippedBy,
-    Test,
 )
 from search.values.hashes import EMPTY_SHA256
 from search.values.text import decode, fold
@@ -74,21 +74,21 @@ def row_test(condition: Condition, alias: str = "t", *, is_for_one_row: bool = F
         case All(members) | AnyOf(members):
             tests = (row_test(member, alias, is_for_one_row=is_for_one_row) for member in members)
             return conjunction(tests) if isinstance(condition, All) else disjunction(tests)
-        case Not(Known(attribute)):
+        case Not(HasValue(attribute)):
             return Sql(f"{alias}.{column_of(attribute).name} IS NULL")
         case Not(member):
             return sql("({}) IS NOT TRUE", row_test(member, alias, is_for_one_row=True))
         case ShippedBy():
             return _shipped(condition, is_for_one_row)
-    assert isinstance(condition, Test)
+    assert isinstance(condition, Predicate)
     return column_test(condition, alias)
 
 
-def column_test(test: Test, alias: str) -> Sql:
+def column_test(test: Predicate, alias: str) -> Sql:
     relation, name, folded_name = column_of(test.attribute)
     column, folded = Sql(f"{alias}.{name}"), Sql(f"{alias}.{folded_name}")
     match test:
-        case Known():
+        case HasValue():
             return sql("{} IS NOT NULL", column)
         case Equals(value=bytes(raw)) if relation in PATH_PARTS:
             as_text = sql(f"{{}} IS NULL AND {alias}.text = {{}}", column, decode(raw))
@@ -98,7 +98,7 @@ def column_test(test: Test, alias: str) -> Sql:
             return conjunction([_like(folded, (fold(text),)), sql("{} = {}", column, text)])
         case Equals(value=value):
             return sql("{} = {}", column, value)
-        case Among(ids=ids):
+        case InIds(ids=ids):
             return dialect().among(column, list(ids))
         case InSet():
             return sql("{} IN ({})", column, members_of(test))

@@ -157,7 +157,7 @@ class ObservationAdmin(LargeTableAdmin[Observation]):
     def get_search_results(
         self, request: HttpRequest, queryset: QuerySet[Observation], search_term: str
     ) -> tuple[QuerySet[Observation], bool]:
-        return matching(queryset, read_query(search_term).asked), False
+        return matching(queryset, read_query(search_term).explicit), False
 
     def save_model(self, request: HttpRequest, obj: Observation, form: Any, change: bool) -> None:
         obj.pk = save_observation(form.record, obj.pk)

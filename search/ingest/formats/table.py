@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from search.ingest.context import Unreadable
 from search.ingest.rows import note_ignored, record_key
 from search.ingest.source import Source
-from search.values.spreadsheets import rearm
+from search.values.spreadsheets import unescape_formula
 from search.values.text import quoted
 
 MAX_ROWS_ABOVE_HEADER = 50
@@ -33,4 +33,4 @@ def keys_of(headings: Sequence[str], source: Source) -> list[str | None]:
 
 
 def cells_by_key(keys: Sequence[str | None], cells: Sequence[str]) -> dict[str, str]:
-    return {key: rearm(cell) for key, cell in zip(keys, cells, strict=False) if key}
+    return {key: unescape_formula(cell) for key, cell in zip(keys, cells, strict=False) if key}

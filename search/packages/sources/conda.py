@@ -9,8 +9,8 @@ import orjson
 
 from search.packages.builds import (
     MAX_MANIFEST_BYTES,
+    ArchiveMember,
     Build,
-    Shipped,
     check_lines,
     check_unpacked,
     count_lines,
@@ -86,7 +86,7 @@ def read_conda(entries: Entries, ending: str, most_bytes: int, is_whole: bool) -
 
 def _read_entries(
     entries: Entries, most_bytes: int, is_whole: bool
-) -> tuple[dict[str, bytes], list[Shipped]]:
+) -> tuple[dict[str, bytes], list[ArchiveMember]]:
     """The info files, and the others hashed. Unless it `is_whole`, only until the manifest."""
     info: dict[str, bytes] = {}
     payload = []
@@ -105,7 +105,7 @@ def _read_entries(
             check_lines(path, info[path].count(b'"_path"') if is_json else count_lines(info[path]))
         elif stream and not path.startswith("info/"):
             digest = digest_of_stream("sha256", stream)
-            payload.append(Shipped(path, digest, entry.size, is_rewritten(path)))
+            payload.append(ArchiveMember(path, digest, entry.size, is_rewritten(path)))
             check_lines("list of files", len(payload))
     return info, payload
 
@@ -120,11 +120,11 @@ def _json(info: dict[str, bytes], name: str) -> dict[str, Any]:
     return value
 
 
-def _listed(paths: Any) -> list[Shipped]:
+def _listed(paths: Any) -> list[ArchiveMember]:
     if not isinstance(paths, list) or not all(isinstance(p, dict) and "_path" in p for p in paths):
         raise InvalidValue(f"its {_PATHS} does not list paths")
     return [
-        Shipped(
+        ArchiveMember(
             path := storable(str(entry["_path"])),
             digest_of("sha256", entry.get("sha256")),
             count_of(entry.get("size_in_bytes")),
@@ -138,7 +138,7 @@ def _listed(paths: Any) -> list[Shipped]:
     ]
 
 
-def _with_placeholders(payload: list[Shipped], has_prefix: bytes) -> list[Shipped]:
+def _with_placeholders(payload: list[ArchiveMember], has_prefix: bytes) -> list[ArchiveMember]:
     """Each line of has_prefix is a path, or `placeholder mode path`."""
     lines = has_prefix.decode("utf-8", "replace").splitlines()
     paths = {

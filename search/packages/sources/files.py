@@ -15,7 +15,7 @@ from typing import IO, Any, cast
 from search.ingest.context import Context
 from search.ingest.formats.json_stream import broken_json_explained
 from search.ingest.source import Source, zstd
-from search.packages.builds import Build, check_unpacked, digest_of_stream, most_unpacked
+from search.packages.builds import Build, check_unpacked, digest_of_stream, max_unpacked_bytes
 from search.packages.sources.conda import Entries, read_conda
 from search.packages.sources.metadata import channel_in, public_url, read_metadata
 from search.packages.sources.wheel import read_wheel
@@ -56,7 +56,7 @@ def read_builds(
 
 def _read_archive(file: IO[bytes], filename: str, is_whole: bool) -> Build | None:
     """A whole one is checked to its end: a broken copy's hashes would keep the sound one out."""
-    most = most_unpacked(file.seek(0, io.SEEK_END))
+    most = max_unpacked_bytes(file.seek(0, io.SEEK_END))
     file.seek(0)
     signature = file.read(3)
     file.seek(0)

@@ -13,8 +13,8 @@ from functools import partial
 
 from search.packages.builds import (
     MAX_MANIFEST_BYTES,
+    ArchiveMember,
     Build,
-    Shipped,
     check_lines,
     count_lines,
     count_of,
@@ -49,7 +49,7 @@ def read_wheel(archive: zipfile.ZipFile, filename: str, is_whole: bool) -> Build
     )
     if is_whole or is_stale:
         hashed = {
-            path: Shipped(
+            path: ArchiveMember(
                 path, _hash_member(archive, file.filename), file.file_size, is_rewritten(path)
             )
             for path, file in files.items()
@@ -92,7 +92,7 @@ def platform_of(tag: str) -> str:
     return tag.rpartition("-")[2].partition(".")[0]
 
 
-def read_record(text: str, hash_member: Callable[[str], bytes | None]) -> list[Shipped]:
+def read_record(text: str, hash_member: Callable[[str], bytes | None]) -> list[ArchiveMember]:
     members = []
     rows = csv.reader(io.StringIO(text, newline=""))
     for row in filter(None, rows):
@@ -106,7 +106,7 @@ def read_record(text: str, hash_member: Callable[[str], bytes | None]) -> list[S
             else:
                 # RECORD may use a stronger hash.
                 digest = hash_member(row[0]) if algorithm else None
-            members.append(Shipped(path, digest, count_of(row[2]), is_rewritten(path)))
+            members.append(ArchiveMember(path, digest, count_of(row[2]), is_rewritten(path)))
     return members
 
 

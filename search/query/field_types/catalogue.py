@@ -1,7 +1,7 @@
 """Fields that the package catalogue answers."""
 
 from search.models.observation import PackageStatus
-from search.query.conditions import Attribute, Between, Known, ShippedBy, Term
+from search.query.conditions import Attribute, Between, HasValue, ShippedBy, Term
 from search.query.field_types import FieldType, cite, flag_type
 from search.query.syntax import Value
 from search.values.versions import name_key, parse_name, parse_version
@@ -18,4 +18,4 @@ PACKAGE = FieldType("package", _read_package, ShippedBy(("", "")))
 KNOWN = flag_type(
     "stock", Between(Attribute.STANDING, PackageStatus.STOCK.value, PackageStatus.BYTECODE.value)
 )
-ALTERED = flag_type("altered", Known(Attribute.EXPECTED))
+ALTERED = flag_type("altered", HasValue(Attribute.EXPECTED))

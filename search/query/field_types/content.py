@@ -1,6 +1,14 @@
 """Fields about the content at a URL: its hashes, and whether it is still there."""
 
-from search.query.conditions import EVERYTHING, IS_REFUSED, Attribute, Equals, Known, Term, any_of
+from search.query.conditions import (
+    EVERYTHING,
+    IS_REFUSED,
+    Attribute,
+    Equals,
+    HasValue,
+    Term,
+    any_of,
+)
 from search.query.field_types import FieldType, flag_type
 from search.query.syntax import Value
 from search.values import InvalidValue
@@ -14,7 +22,7 @@ def hash_type(kind: str) -> FieldType:
         digest = parse_hash(kind, value.text)
         return Term(subject, "is", digest.hex(), Equals(Attribute(kind), digest))
 
-    return FieldType("hash", read, Known(Attribute(kind)))
+    return FieldType("hash", read, HasValue(Attribute(kind)))
 
 
 def _read_any_hash(subject: str, value: Value) -> Term:
@@ -34,7 +42,9 @@ def _read_status(subject: str, value: Value) -> Term:
     return Term(subject, "is", status.word, Equals(Attribute.STATUS, status.value))
 
 
-ANY_HASH = FieldType("hash", _read_any_hash, any_of(Known(Attribute(kind)) for kind in HEX_LENGTHS))
+ANY_HASH = FieldType(
+    "hash", _read_any_hash, any_of(HasValue(Attribute(kind)) for kind in HEX_LENGTHS)
+)
 UNLISTED = flag_type("unlisted", Equals(Attribute.IS_UNLISTED, True))
 REFUSED = flag_type("refused by its URL", IS_REFUSED)
 STATUS = FieldType("choice", _read_status, EVERYTHING)

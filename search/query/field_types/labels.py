@@ -6,8 +6,8 @@ from search.query.conditions import (
     Condition,
     Exposed,
     InSet,
-    Listed,
-    Tagged,
+    ListedHashes,
+    TaggedSubjects,
     Term,
     any_of,
 )
@@ -26,12 +26,14 @@ def _parts(value: Value) -> tuple[str, ...]:
     return pattern_parts(value) if value.is_pattern else (fold(value.text),)
 
 
-def _with_hash_in(source: Listed | Tagged) -> Condition:
+def _with_hash_in(source: ListedHashes | TaggedSubjects) -> Condition:
     return any_of(InSet(Attribute(kind), source) for kind in HEX_LENGTHS)
 
 
 def _tagged(parts: tuple[str, ...]) -> Condition:
-    return any_of([InSet(Attribute.HOST, Tagged(parts)), _with_hash_in(Tagged(parts))])
+    return any_of(
+        [InSet(Attribute.HOST, TaggedSubjects(parts)), _with_hash_in(TaggedSubjects(parts))]
+    )
 
 
 def _read_exposure(subject: str, value: Value) -> Term:
@@ -54,7 +56,7 @@ def _read_severity(subject: str, value: Value) -> Term:
 
 def _read_list(subject: str, value: Value) -> Term:
     return Term(
-        subject, "is", f"on the list {cite(value.text)}", _with_hash_in(Listed(_parts(value)))
+        subject, "is", f"on the list {cite(value.text)}", _with_hash_in(ListedHashes(_parts(value)))
     )
 
 
@@ -64,6 +66,6 @@ def _read_tag(subject: str, value: Value) -> Term:
 
 EXPOSURE = FieldType("name", _read_exposure, Exposed(_ANY))
 SEVERITY = FieldType("choice", _read_severity, Exposed(_ANY), ("=", *COMPARISONS))
-LIST = FieldType("name", _read_list, _with_hash_in(Listed(_ANY)))
-INFECTED = flag_type("on a malicious list", _with_hash_in(Listed(_ANY, is_malicious=True)))
+LIST = FieldType("name", _read_list, _with_hash_in(ListedHashes(_ANY)))
+INFECTED = flag_type("on a malicious list", _with_hash_in(ListedHashes(_ANY, is_malicious=True)))
 TAG = FieldType("name", _read_tag, _tagged(_ANY))

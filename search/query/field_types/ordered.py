@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from fractions import Fraction
 
-from search.query.conditions import Attribute, Between, Known, Term
+from search.query.conditions import Attribute, Between, HasValue, Term
 from search.query.field_types import COMPARISONS, FieldType
 from search.query.syntax import Value
 from search.values import InvalidValue
@@ -37,7 +37,7 @@ def _number_kind(attribute: Attribute, parse: Callable[[str], int], prefix: str 
         words = f"{_AMOUNT_WORDS.get(value.operator, '')}{prefix}{number}"
         return Term(subject, "is", words, _compare(attribute, value.operator, number, number))
 
-    return FieldType("number", read, Known(attribute), _OPERATORS)
+    return FieldType("number", read, HasValue(attribute), _OPERATORS)
 
 
 def _parse_port(text: str) -> int:
@@ -59,7 +59,7 @@ def size_type(attribute: Attribute) -> FieldType:
         between = _compare(attribute, value.operator, first, last)
         return Term(subject, "is", _AMOUNT_WORDS.get(value.operator, "") + words, between)
 
-    return FieldType("size", read, Known(attribute), _OPERATORS)
+    return FieldType("size", read, HasValue(attribute), _OPERATORS)
 
 
 def time_type(attribute: Attribute) -> FieldType:
@@ -85,7 +85,7 @@ def time_type(attribute: Attribute) -> FieldType:
         between = _compare(attribute, operator, first, last)
         return Term(subject, "is", _TIME_WORDS.get(operator, "") + words, between)
 
-    return FieldType("time", read, Known(attribute), _OPERATORS)
+    return FieldType("time", read, HasValue(attribute), _OPERATORS)
 
 
 PORT = _number_kind(Attribute.PORT, _parse_port)

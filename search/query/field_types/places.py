@@ -10,7 +10,7 @@ from search.query.conditions import (
     Between,
     Condition,
     Equals,
-    Known,
+    HasValue,
     Pattern,
     Regex,
     Term,
@@ -112,7 +112,7 @@ def _is_sort_order(query: str) -> bool:
 
 
 HOST = FieldType("host", _read_host, EVERYTHING, ("=", "~"))
-ADDRESS = FieldType("address", _read_address, Known(Attribute.IP))
-COUNTRY = FieldType("country", _read_country, Known(Attribute.COUNTRY_CODE))
+ADDRESS = FieldType("address", _read_address, HasValue(Attribute.IP))
+COUNTRY = FieldType("country", _read_country, HasValue(Attribute.COUNTRY_CODE))
 SCHEME = FieldType("choice", _read_scheme, EVERYTHING)
 URL = FieldType("URL", _read_url, EVERYTHING)

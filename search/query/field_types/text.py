@@ -7,7 +7,7 @@ from search.query.conditions import (
     Attribute,
     Condition,
     Equals,
-    Known,
+    HasValue,
     Not,
     Pattern,
     Regex,
@@ -115,8 +115,8 @@ def _read_media_type(subject: str, value: Value) -> Term:
 
 FILENAME = text_type(Attribute.NAME, Not(Equals(Attribute.NAME, "")), ("=", "~"))
 DIRECTORY = text_type(Attribute.DIRECTORY, EVERYTHING, ("=", "~"))
-ORGANIZATION = text_type(Attribute.ORGANIZATION, Known(Attribute.ORGANIZATION), ("=",))
-OWNER = text_type(Attribute.OWNER, Known(Attribute.OWNER), ("=",))
+ORGANIZATION = text_type(Attribute.ORGANIZATION, HasValue(Attribute.ORGANIZATION), ("=",))
+OWNER = text_type(Attribute.OWNER, HasValue(Attribute.OWNER), ("=",))
 PATH = FieldType("text", _read_path, EVERYTHING)
 EXTENSION = FieldType("text", _read_extension, Regex(Attribute.NAME, r".*\.[^\.]+"))
-MEDIA_TYPE = FieldType("media type", _read_media_type, Known(Attribute.MIME))
+MEDIA_TYPE = FieldType("media type", _read_media_type, HasValue(Attribute.MIME))

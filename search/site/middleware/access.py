@@ -7,11 +7,11 @@ from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponseBase
 from django.utils.cache import patch_cache_control
 
-from search.accounts.origin import is_public
+from search.accounts.origin import allows_anonymous
 from search.accounts.rate_limits import SIGN_IN_PATHS, check_rate
 from search.accounts.tokens import find_token
 from search.models import Token
-from search.web.errors import database_failed, is_for_programs, problem
+from search.web.errors import database_failed, error_response, wants_json
 
 _HEALTH, _METRICS = "/healthz", "/metrics"
 # A token that leaks must not be able to make others, or to change a password.
@@ -48,17 +48,17 @@ def _refusal(request: HttpRequest) -> HttpResponseBase | None:
 
     if exceeded := check_rate(request):
         message = f"This passes the limit of {exceeded.limit}. Wait {exceeded.wait_seconds} s."
-        return problem(request, 429, message, retry_seconds=exceeded.wait_seconds)
+        return error_response(request, 429, message, retry_seconds=exceeded.wait_seconds)
     if token:
         message = f"The token's scope ({token.scope}) does not cover this."
-        return None if _covers(token, request) else problem(request, 403, message)
-    is_let_in = request.user.is_authenticated or (path != _METRICS and is_public(request))
+        return None if _covers(token, request) else error_response(request, 403, message)
+    is_let_in = request.user.is_authenticated or (path != _METRICS and allows_anonymous(request))
     if not bearer and (is_let_in or path in SIGN_IN_PATHS):
         return None
-    if not (secret or is_for_programs(request)):
+    if not (secret or wants_json(request)):
         return redirect_to_login(request.get_full_path())
     cause = "The token is unknown or revoked." if secret else "This needs a token."
-    response = problem(request, 401, f"{cause} Make one at /account, and send it as Bearer.")
+    response = error_response(request, 401, f"{cause} Make one at /account, and send it as Bearer.")
     response["WWW-Authenticate"] = "Bearer"
     return response
 

@@ -5,13 +5,13 @@ from django.http import HttpRequest, HttpResponse
 from django.utils.deprecation import MiddlewareMixin
 
 from search.query.errors import QueryError
-from search.web.errors import database_failed, problem
+from search.web.errors import database_failed, error_response
 
 
 class ErrorMiddleware(MiddlewareMixin):
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         if isinstance(error, QueryError):
-            return problem(request, 400, str(error), position=error.position)
+            return error_response(request, 400, str(error), position=error.position)
         if isinstance(error, InterfaceError | OperationalError):
             return database_failed(request, error)
         return None

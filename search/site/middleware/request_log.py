@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from django.http import HttpRequest, HttpResponseBase
 
-from search.accounts.origin import address_of
+from search.accounts.origin import client_address
 from search.ops.metrics import count_request
 
 _log = logging.getLogger("search.requests")
@@ -29,7 +29,7 @@ class ObservingMiddleware:
             "status": response.status_code,
             "seconds": round(seconds, 4),
             "user": request.META.get("REMOTE_USER") or None,
-            "address": address_of(request),
+            "address": client_address(request),
         }
         _log.info("request", extra={"fields": fields})
         return response

@@ -22,7 +22,7 @@ class _Described(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-cal
         return {"type": "http", "scheme": "bearer", "description": "Made at /account."}
 
 
-def signed_in(*methods: str) -> Callable[[Any], Any]:
+def authenticated_api_view(*methods: str) -> Callable[[Any], Any]:
     def decorate(view: Any) -> Any:
         view = permission_classes([permissions.IsAuthenticated])(view)
         return api_view(methods)(authentication_classes([_TokenOrSession])(view))
@@ -30,6 +30,6 @@ def signed_in(*methods: str) -> Callable[[Any], Any]:
     return decorate
 
 
-def require(request: Request, permission: str) -> None:
+def require_permission(request: Request, permission: str) -> None:
     if not request.user.has_perm(f"search.{permission}"):
         raise PermissionDenied

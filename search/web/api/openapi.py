@@ -8,8 +8,8 @@ from drf_spectacular.utils import extend_schema
 from search.web.api import schema
 
 V = TypeVar("V", bound=Callable[..., Any])
-NARROWING = [p for p in schema.SEARCH_PARAMETERS if p.name not in ("limit", "cursor")]
-PAGING = [p for p in schema.SEARCH_PARAMETERS if p.name in ("limit", "cursor")]
+FILTER_PARAMETERS = [p for p in schema.SEARCH_PARAMETERS if p.name not in ("limit", "cursor")]
+PAGING_PARAMETERS = [p for p in schema.SEARCH_PARAMETERS if p.name in ("limit", "cursor")]
 
 
 def documented(name: str, answer: Any, status: int = 200, **options: Any) -> Callable[[V], V]:

@@ -7,12 +7,12 @@ from rest_framework.request import Request
 
 from search.query.errors import QueryError
 from search.values.text import quoted, storable, whole_number
-from search.web.forms import first_problem
+from search.web.forms import first_error
 
 F = TypeVar("F", bound=forms.BaseForm)
 
 
-def number_from(request: Request, name: str, default: int, lowest: int, highest: int) -> int:
+def int_param(request: Request, name: str, default: int, lowest: int, highest: int) -> int:
     text = request.query_params.get(name) or str(default)
     if (number := whole_number(text, lowest, highest)) is None:
         raise QueryError(
@@ -34,5 +34,5 @@ def form_data(request: Request) -> dict[str, Any]:
 
 def validated(form: F) -> F:
     if not form.is_valid():
-        raise QueryError(first_problem(form).removesuffix("."))
+        raise QueryError(first_error(form).removesuffix("."))
     return form

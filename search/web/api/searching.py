@@ -11,7 +11,7 @@ from search.backends.rule_counts import RuleCount
 from search.backends.searches import Results, search
 from search.query.reader import Query
 from search.web.api import schema
-from search.web.api.requests import number_from
+from search.web.api.requests import int_param
 from search.web.api.serializers import RuleSerializer
 
 
@@ -19,7 +19,7 @@ def search_options(request: Request) -> dict[str, Any]:
     return {
         "sort": request.query_params.get("sort", ""),
         "cursor": request.query_params.get("cursor", ""),
-        "limit": number_from(request, "limit", schema.DEFAULT_LIMIT, 1, schema.MAX_LIMIT),
+        "limit": int_param(request, "limit", schema.DEFAULT_LIMIT, 1, schema.MAX_LIMIT),
     }
 
 

@@ -6,7 +6,15 @@ from typing import Any
 from rest_framework import serializers
 from rest_framework.serializers import BooleanField, CharField, IntegerField
 
+from search.values.times import format_iso
+
 OptionalText = partial(CharField, allow_null=True, allow_blank=True)
+
+
+class SecondsField(serializers.DateTimeField):
+    def to_representation(self, value: Any) -> str:
+        """Write a time that is stored as seconds since 1970 in ISO 8601."""
+        return format_iso(value)
 
 
 class ExposureSerializer(serializers.Serializer[Any]):
