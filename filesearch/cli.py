@@ -12,6 +12,7 @@ from django.core.management import execute_from_command_line, get_commands
 from django.db import Error
 
 from filesearch import __version__
+from search.apps import built_ins_are_outdated
 from search.backends.opensearch.errors import ClusterError
 from search.db.common import cause_of
 from search.db.schema import create_embedded, ensure_schema
@@ -90,6 +91,6 @@ def _run(command: str, options: list[str]) -> None:
             print(f'Unknown command "{printable(command)}".\n\n{USAGE}', file=sys.stderr)
             sys.exit(2)
         if command not in NEED_NO_SCHEMA and not {"-h", "--help"} & set(options):
-            ensure_schema()
+            ensure_schema(built_ins_are_outdated)
         create_embedded()
     execute_from_command_line(["filesearch", command, *options])

@@ -1,5 +1,6 @@
 """Connect the app's signal handlers, system checks and outbox subscribers."""
 
+import sys
 from typing import Any
 
 from django.apps import AppConfig
@@ -38,6 +39,14 @@ class SearchConfig(AppConfig):
         SUBSCRIBERS["coverage"] = count_exposed_on
 
 
+def built_ins_are_outdated() -> bool:
+    """Whether this release has rules or permissions that the database has not been given."""
+    from search.accounts.roles import PERMISSIONS, new_permissions
+    from search.findings.builtin_rules import changed_definitions
+
+    return bool(changed_definitions()) or any(map(new_permissions, PERMISSIONS))
+
+
 def install_built_ins(app_config: AppConfig, verbosity: int, **signal: Any) -> None:
     """Bring the built-in groups and rules up to date, once every migration has been applied."""
     from django.contrib.auth.management import create_permissions
@@ -53,4 +62,4 @@ def install_built_ins(app_config: AppConfig, verbosity: int, **signal: Any) -> N
     with transaction.atomic():
         changes = [*install_groups(), *install_rules()]
     if verbosity and changes:
-        print(*changes, sep="\n", file=signal.get("stdout"))
+        (signal.get("stdout") or sys.stdout).write("\n".join(changes) + "\n")

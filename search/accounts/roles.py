@@ -39,7 +39,7 @@ def install_groups() -> Iterator[str]:
         if is_new and not Group.objects.filter(name=name).exists():
             built_in.group = Group.objects.create(name=name)
             built_in.save()
-        if permissions := list(_new_permissions(name)):
+        if permissions := list(new_permissions(name)):
             built_in.granted.add(*permissions)
             if built_in.group:
                 built_in.group.permissions.add(*permissions)
@@ -48,7 +48,8 @@ def install_groups() -> Iterator[str]:
                 yield f"The built-in group {name} does not exist here, so it got no permissions."
 
 
-def _new_permissions(name: str) -> QuerySet[Permission]:
+def new_permissions(name: str) -> QuerySet[Permission]:
+    """Return the permissions that this built-in group has never been granted."""
     return Permission.objects.filter(
         content_type__app_label="search", codename__in=PERMISSIONS[name]
     ).exclude(builtingroup__name=name)

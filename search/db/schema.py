@@ -4,6 +4,7 @@ import fcntl
 import os
 import sqlite3
 import sys
+from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -16,10 +17,13 @@ from django.db.migrations.loader import MigrationLoader
 from django.db.models import Model
 
 
-def ensure_schema() -> None:
-    """The embedded database migrates itself. A shared one is its administrator's to migrate."""
+def ensure_schema(data_is_outdated: Callable[[], bool]) -> None:
+    """Migrate the embedded database if it is behind. For PostgreSQL, ask the administrator to.
+
+    A release may change built-in data without a migration, which `data_is_outdated` detects.
+    """
     if connection.vendor == "sqlite":
-        _migrate_embedded()
+        _migrate_embedded(data_is_outdated)
     elif _is_behind():
         raise ImproperlyConfigured(
             "The PostgreSQL database is empty or out of date. Run `filesearch migrate` first."
@@ -34,7 +38,7 @@ def create_embedded() -> None:
         os.close(os.open(path, os.O_CREAT, 0o600))
 
 
-def _migrate_embedded() -> None:
+def _migrate_embedded(data_is_outdated: Callable[[], bool]) -> None:
     if sqlite3.sqlite_version_info < (3, 34):
         raise ImproperlyConfigured(
             f"This Python has SQLite {sqlite3.sqlite_version}, and searching needs 3.34 or later. "
@@ -44,7 +48,7 @@ def _migrate_embedded() -> None:
     with (settings.HOME / "migrate.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         create_embedded()
-        if _is_behind():
+        if _is_behind() or data_is_outdated():
             call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
 
 

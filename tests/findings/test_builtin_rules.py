@@ -4,8 +4,12 @@ import json
 import tomllib
 
 import pytest
+from django.contrib.auth.models import Group
 from django.forms import model_to_dict
 
+from search.accounts.roles import PERMISSIONS
+from search.apps import built_ins_are_outdated
+from search.db.schema import ensure_schema
 from search.findings import builtin_rules
 from search.models import Rule
 from search.ops.backup import has_data
@@ -58,6 +62,7 @@ def test_each_upgrade_adds_and_updates_all_but_what_a_curator_changed(ship):
         ship(fix, new=NEW, taken=NEW)
         output = run("migrate").out
         assert (done in output, "Kept your rule taken" in output) == (True, True)
+        assert "\n\n" not in output
         assert names_with(fix=fix) == untouched
         assert list(Rule.objects.exclude(fix=fix).values()) == curated
     assert Rule.objects.get(name="private-key").pk == key_id
@@ -72,6 +77,20 @@ def test_rule_that_an_upgrade_added_stays_deleted(ship):
     ship("third", new=NEW)
     run("migrate")
     assert names_with() == names_with(fix="third") == set(SHIPPED)
+
+
+@pytest.mark.once
+def test_embedded_database_upgrades_itself_when_only_rules_or_permissions_changed(
+    transactional_db, ship, monkeypatch
+):
+    assert not built_ins_are_outdated()
+    ship("second")
+    ensure_schema(built_ins_are_outdated)
+    assert names_with(fix="second") == set(SHIPPED)
+    monkeypatch.setitem(PERMISSIONS, "viewer", ["view_token"])
+    ensure_schema(built_ins_are_outdated)
+    assert Group.objects.get(name="viewer").permissions.get().codename == "view_token"
+    assert not built_ins_are_outdated()
 
 
 def test_release_can_retire_a_rule(ship):
