@@ -1,5 +1,6 @@
 import os
 import shutil
+import sqlite3
 import ssl
 import subprocess
 import sys
@@ -16,6 +17,8 @@ from django.conf import settings
 from django.contrib.auth.hashers import make_password
 from django.contrib.auth.models import Group, User
 from django.db import connection
+from django.db.backends.signals import connection_created
+from django.dispatch import receiver
 from django.test import Client
 
 from benchmarks.servers import free_port, postgresql_server, running
@@ -41,6 +44,13 @@ hypothesis.settings.register_profile(
     suppress_health_check=list(hypothesis.HealthCheck),
 )
 hypothesis.settings.load_profile("seeded")
+
+
+@receiver(connection_created)
+def limit_sqlite_parameters(connection, **signal):
+    """Use SQLite's default limit. Debian's build has a higher one, which would hide a fault."""
+    if connection.vendor == "sqlite":
+        connection.connection.setlimit(sqlite3.SQLITE_LIMIT_VARIABLE_NUMBER, 32766)
 
 
 @pytest.fixture(scope="session")

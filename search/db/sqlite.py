@@ -12,11 +12,15 @@ from typing import Any
 import orjson
 import re2
 from django.db import OperationalError, connection
+from django.db.backends.base.base import BaseDatabaseWrapper
+from django.db.models.lookups import In
+from django.db.models.sql.compiler import SQLCompiler
 
 from search.db.common import OutOfTime, Row, column_list, ending, parse_ids, same_keys
 from search.db.statements import Sql, sql
 
 _ROWS_PER_STATEMENT = (1000, 100, 10, 1)
+_MAX_LISTED_PARAMETERS = 5000
 _CACHE_KILOBYTES = 64 * 1024
 _IMPORT_CACHE_KILOBYTES = 128 * 1024
 _SECONDS_BETWEEN_RESTS = 3
@@ -39,6 +43,26 @@ def prepare(database: sqlite3.Connection) -> None:
         """
     )
     database.create_function("re2_fullmatch", 2, _fullmatch, deterministic=True)
+    # SQLite has its own only from version 3.41.
+    database.create_function("from_hex", 1, bytes.fromhex, deterministic=True)
+
+
+def _compile_in(lookup: In, compiler: SQLCompiler, database: BaseDatabaseWrapper) -> Any:
+    """Compile Django's `__in`, passing a long list as one JSON parameter.
+
+    By default, SQLite allows a statement only 32,766 parameters.
+    """
+    if not lookup.rhs_is_direct_value() or len(lookup.rhs) <= _MAX_LISTED_PARAMETERS:
+        return lookup.as_sql(compiler, database)
+    column, parameters = lookup.process_lhs(compiler, database)
+    _, values = lookup.process_rhs(compiler, database)
+    value = "from_hex(value)" if isinstance(values[0], memoryview) else "value"
+    listed = orjson.dumps(values, default=memoryview.hex).decode()
+    return f"{column} IN (SELECT {value} FROM json_each(%s))", [*parameters, listed]
+
+
+# Django calls a lookup's `as_<vendor>` method in place of `as_sql`, if it has one.
+In.as_sqlite = _compile_in  # type: ignore[attr-defined]
 
 
 def _fullmatch(text: bytes | None, pattern: str) -> bool:
@@ -121,8 +145,10 @@ def _plain_cursor() -> Iterator[sqlite3.Cursor]:
 def _values(rows: Sequence[Row]) -> Iterator[tuple[str, list[Any]]]:
     """In statements of a few sizes only, since a large one is slow to prepare."""
     start = 0
+    max_parameters = connection.connection.getlimit(sqlite3.SQLITE_LIMIT_VARIABLE_NUMBER)
     while start < len(rows):
-        count = next(size for size in _ROWS_PER_STATEMENT if size <= len(rows) - start)
+        most = min(len(rows) - start, max_parameters // len(rows[0]))
+        count = next(size for size in _ROWS_PER_STATEMENT if size <= most)
         row = f"({','.join('?' * len(rows[0]))})"
         parameters = list(chain.from_iterable(rows[start : start + count]))
         yield f"VALUES {','.join([row] * count)}", parameters

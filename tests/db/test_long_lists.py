@@ -1,0 +1,24 @@
+"""A list may be longer than SQLite's limit on parameters, which conftest.py sets to its default."""
+
+import pytest
+
+from search.models import Observation
+from tests.support.index import hashes, store
+
+
+@pytest.mark.parametrize(
+    ("column", "filler"),
+    [
+        ("id", lambda n: -n),
+        ("file", lambda n: -n),
+        ("host__name", lambda n: f"{n}.example"),
+        ("file__md5", lambda n: n.to_bytes(16)),
+    ],
+    ids=["id", "foreign key", "text", "bytes"],
+)
+def test_filter_takes_any_number_of_values(db, column, filler):
+    store({"url": "/a", **hashes("a")}, {"url": "https://other.example/b", **hashes("b")})
+    rows = Observation.objects.values_list("name__text", flat=True)
+    wanted = rows.filter(name__text="a").values_list(column, flat=True).get()
+    among = {f"{column}__in": [*map(filler, range(33_000)), None, wanted]}
+    assert (list(rows.filter(**among)), list(rows.exclude(**among))) == (["a"], ["b"])
