@@ -1,5 +1,6 @@
 """Settings come from the environment, and none is needed to start. See docs/settings.md."""
 
+import os
 from datetime import timedelta
 
 import django_stubs_ext
@@ -24,6 +25,11 @@ OPENSEARCH_NODES = env.cluster_nodes("FILESEARCH_OPENSEARCH_URL")
 OPENSEARCH_CA_FILE = env.certificates("FILESEARCH_OPENSEARCH_CA_FILE")
 OPENSEARCH_SHARDS = env.integer("FILESEARCH_OPENSEARCH_SHARDS", 1, 1024)
 OPENSEARCH_REPLICAS = env.integer("FILESEARCH_OPENSEARCH_REPLICAS", 0, 100, default=1)
+
+_CORES = os.cpu_count() or 1
+WEB_WORKERS = env.integer("FILESEARCH_WEB_WORKERS", 1, 256, default=min(max(_CORES, 2), 4))
+# Downloads may take half of the threads, so one thread is not enough.
+WEB_THREADS = env.integer("FILESEARCH_WEB_THREADS", 2, 256, default=4)
 
 GEO_FILES = env.items("FILESEARCH_GEO_FILES")
 QUERY_SECONDS = env.number("FILESEARCH_QUERY_SECONDS", 5)
@@ -112,6 +118,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "search.site.middleware.access.AccessMiddleware",
+    "search.site.middleware.slow_readers.SlowReaderMiddleware",
     "search.site.middleware.errors.ErrorMiddleware",
     "axes.middleware.AxesMiddleware",
 ]

@@ -36,10 +36,10 @@ class Server(BaseApplication):  # type: ignore[misc]
         message.MAX_REQUEST_LINE = _MAX_REQUEST_LINE_BYTES
         options = {
             "bind": f"fd://{self._descriptor}",
-            "workers": min(max(os.cpu_count() or 0, 2), 4),
+            "workers": settings.WEB_WORKERS,
             # A browser opens connections that it may never use, and each would hold a sync worker.
             "worker_class": "gthread",
-            "threads": 4,
+            "threads": settings.WEB_THREADS,
             "preload_app": True,
             "limit_request_line": _MAX_REQUEST_LINE_BYTES,
             "graceful_timeout": 10,

@@ -13,6 +13,7 @@ from benchmarks.servers import find
 ROOT = Path(__file__).resolve().parents[2]
 SAMPLES = ROOT.parent / "shared" / "samples"
 MANAGE = [sys.executable, ROOT / "manage.py"]
+MANAGE_WITH_FAULTY_EXPORTS = [sys.executable, "-P", ROOT / "tests/support/faulty_exports.py"]
 
 
 def call(*command, env, **options):
