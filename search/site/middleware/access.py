@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 
-from django.contrib.auth.views import redirect_to_login
 from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponseBase
 from django.utils.cache import patch_cache_control
@@ -11,6 +10,7 @@ from search.accounts.origin import allows_anonymous
 from search.accounts.rate_limits import SIGN_IN_PATHS, check_rate
 from search.accounts.tokens import find_token
 from search.models import Token
+from search.site.sign_in import redirect_to_sign_in
 from search.web.errors import database_failed, error_response, wants_json
 
 _HEALTH, _METRICS = "/healthz", "/metrics"
@@ -56,7 +56,7 @@ def _refusal(request: HttpRequest) -> HttpResponseBase | None:
     if not bearer and (is_let_in or path in SIGN_IN_PATHS):
         return None
     if not (secret or wants_json(request)):
-        return redirect_to_login(request.get_full_path())
+        return redirect_to_sign_in(request)
     cause = "The token is unknown or revoked." if secret else "This needs a token."
     response = error_response(request, 401, f"{cause} Make one at /account, and send it as Bearer.")
     response["WWW-Authenticate"] = "Bearer"

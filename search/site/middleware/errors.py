@@ -1,10 +1,12 @@
-"""One answer, from every route, to a search that cannot be run or a database that fails."""
+"""Turn the errors that any view may raise into responses."""
 
+from django.core.exceptions import DisallowedRedirect
 from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse
 from django.utils.deprecation import MiddlewareMixin
 
 from search.query.errors import QueryError
+from search.site.sign_in import redirect_to_sign_in
 from search.web.errors import database_failed, error_response
 
 
@@ -14,4 +16,7 @@ class ErrorMiddleware(MiddlewareMixin):
             return error_response(request, 400, str(error), position=error.position)
         if isinstance(error, InterfaceError | OperationalError):
             return database_failed(request, error)
+        if isinstance(error, DisallowedRedirect) and not request.user.is_authenticated:
+            # `login_required` or the admin put a very long address in its redirect to sign in.
+            return redirect_to_sign_in(request)
         return None
