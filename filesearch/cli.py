@@ -3,6 +3,7 @@
 import io
 import os
 import signal
+import sqlite3
 import sys
 from types import FrameType
 
@@ -52,30 +53,39 @@ def main() -> None:
     # Output is for programs too, which cannot know the locale that it was written in.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
-    command, *options = sys.argv[1:] or ["--help"]
-    if command in {"-h", "--help"}:
-        print(USAGE)
-    elif command in {"--version", "version"}:
-        print(__version__)
-    else:
-        signal.signal(signal.SIGTERM, _interrupt)
+    signal.signal(signal.SIGTERM, _interrupt)
+    try:
         try:
-            _run(command, options)
-        except ImproperlyConfigured as error:
-            sys.exit(str(error))
-        except Error as error:
-            sys.exit(
-                f"The database failed: {cause_of(error)}. "
-                "What was stored is kept, and it is safe to run this again."
-            )
-        except ClusterError as error:
-            sys.exit(f"The search cluster failed: {error}. It is safe to run this again.")
-        except KeyboardInterrupt:
-            print("Interrupted.", file=sys.stderr)
-            sys.exit(130)
-        except BrokenPipeError:
-            # The reader (`head`, say) has had enough. Python would complain again on exit.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            _run(*sys.argv[1:])
+        finally:
+            _flush_output()
+    except ImproperlyConfigured as error:
+        sys.exit(str(error))
+    except (Error, sqlite3.Error) as error:
+        sys.exit(
+            f"The database failed: {cause_of(error)}. "
+            "What was stored is kept, and it is safe to run this again."
+        )
+    except ClusterError as error:
+        sys.exit(f"The search cluster failed: {error}. It is safe to run this again.")
+    except KeyboardInterrupt:
+        print("Interrupted.", file=sys.stderr)
+        sys.exit(130)
+    except BrokenPipeError:
+        pass  # The reader, such as `head`, has all that it wants.
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        sys.exit(printable(f"Stopped before the end: {place}{error.strerror or error}."))
+
+
+def _flush_output() -> None:
+    """Flush standard output now, while a failure can still be reported in one line."""
+    try:
+        print(end="", flush=True)
+    except OSError:
+        # Python flushes again as it exits, and would print the error a second time.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise
 
 
 def _interrupt(number: int, frame: FrameType | None) -> None:
@@ -84,7 +94,10 @@ def _interrupt(number: int, frame: FrameType | None) -> None:
     (handler if callable(handler) else signal.default_int_handler)(signal.SIGINT, frame)
 
 
-def _run(command: str, options: list[str]) -> None:
+def _run(command: str = "--help", *options: str) -> None:
+    if command in {"-h", "--help", "--version", "version"}:
+        print(__version__ if "version" in command else USAGE)
+        return
     django.setup()
     if command != "help":
         if command not in get_commands():

@@ -5,13 +5,14 @@ builds that very schema, loads it and migrates forward: so any later version can
 is then an object that names its columns, and an array for each row. The last line counts the rows.
 """
 
+import fcntl
 import os
 import tempfile
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Generator
+from contextlib import closing, suppress
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import orjson
 from django.apps import apps
@@ -25,6 +26,7 @@ from search.models import BuiltInGroup, BuiltInRule, Rule
 
 FORMAT = "File Search Engine backup"
 ROWS_AT_A_TIME = 5000
+_DRAFT_PREFIX = ".filesearch-backup-draft-"
 # A session would let whoever holds the file sign in. A cluster's index fits only the rows of now.
 _LEFT_OUT = {"django_session", "search_clusterindex", "search_clustertask"}
 
@@ -40,16 +42,32 @@ def tables_of(
 
 
 def back_up(path: Path, progress: Progress) -> int:
-    """The file appears whole or not at all, and only its owner may read it. Return its rows."""
+    """Write a backup that only its owner may read, and return its number of rows.
+
+    The file appears whole or not at all.
+    """
+    _delete_abandoned_drafts(path.parent)
     options: dict[int, int] = {zstd.CompressionParameter.checksum_flag: 1}
-    with tempfile.NamedTemporaryFile(dir=path.parent, prefix=f".{path.name}.") as draft:
-        with zstd.ZstdFile(draft.name, "wb", options=options) as file, dialect().snapshot():
-            rows = _write(file, progress)
-        os.fsync(draft.fileno())
-        # The draft's own name is removed as it closes.
-        os.link(draft.name, whole := f"{draft.name}.whole")
-        os.replace(whole, path)
+    descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=_DRAFT_PREFIX)
+    try:
+        with open(descriptor, "wb") as output:
+            fcntl.flock(output, fcntl.LOCK_EX)
+            with zstd.ZstdFile(output, "wb", options=options) as file, dialect().snapshot():
+                rows = _write(file, progress)
+            output.flush()
+            os.fsync(output)
+            os.replace(draft, path)
+    finally:
+        Path(draft).unlink(missing_ok=True)
     return rows
+
+
+def _delete_abandoned_drafts(folder: Path) -> None:
+    """Delete what killed backups left behind. A backup that is running holds a lock on its own."""
+    for draft in folder.glob(f"{_DRAFT_PREFIX}*"):
+        with suppress(OSError), draft.open("r+b") as file:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            draft.unlink()
 
 
 def _line(value: Any) -> bytes:
@@ -64,10 +82,11 @@ def _write(file: zstd.ZstdFile, progress: Progress) -> int:
         fields = model._meta.concrete_fields
         file.write(_line({"table": table, "columns": [field.column for field in fields]}))
         stored = model._base_manager.order_by("pk").values_list(*(f.attname for f in fields))
-        rows = stored.iterator(ROWS_AT_A_TIME)
-        while batch := list(islice(rows, ROWS_AT_A_TIME)):
-            file.write(b"".join(map(_line, batch)))
-            progress(total := total + len(batch))
+        # After a failed write, the cursor must be closed before its connection is.
+        with closing(cast(Generator[Any], stored.iterator(ROWS_AT_A_TIME))) as rows:
+            while batch := list(islice(rows, ROWS_AT_A_TIME)):
+                file.write(b"".join(map(_line, batch)))
+                progress(total := total + len(batch))
     file.write(_line({"rows": total}))
     return total
 

@@ -44,8 +44,9 @@ def test_first_commands_set_up_a_private_home_even_together(fresh, tmp_path):
         ({"FILESEARCH_OPENSEARCH_URL": "https://me:hunter2,x@a.example"}, "Node 1 of FILESEARCH_"),
         ({"FILESEARCH_OPENSEARCH_CA_FILE": __file__}, "holds no PEM certificate"),
         ({"FILESEARCH_OPENSEARCH_SHARDS": "0"}, "a whole number from 1"),
+        ({"FILESEARCH_WEB_THREADS": "1"}, "a whole number from 2"),
     ],
-    ids=["engine", "unreachable", "number", "home", "access", "site", "node", "ca", "shards"],
+    ids=lambda value: next(iter(value)) if isinstance(value, dict) else "",
 )
 def test_bad_setting_gets_one_clear_line(fresh, setting, message):
     ran = call(*MANAGE, "search", "a", env=fresh | setting)
@@ -67,6 +68,21 @@ def test_output_is_utf_8_in_any_locale(process_env):
     store("/café.sql")
     ascii_only = process_env | {"PYTHONIOENCODING": "ascii"}
     assert '"café.sql"' in call(*MANAGE, "search", "--format=jsonl", env=ascii_only).stdout
+
+
+@pytest.mark.once
+@pytest.mark.parametrize("unbuffered", ["", "1"], ids=["at the end", "midway"])
+def test_output_to_a_full_disk_fails_in_one_line(process_env, unbuffered):
+    store("/a")
+    with open("/dev/full", "w") as full:
+        ran = subprocess.run(
+            [*MANAGE, "search", "--format=csv"],
+            env=process_env | {"PYTHONUNBUFFERED": unbuffered},
+            stdout=full,
+            stderr=subprocess.PIPE,
+            text=True,
+        )
+    assert (ran.returncode, ran.stderr) == (1, "Stopped before the end: No space left on device.\n")
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM], ids=["int", "term"])

@@ -103,6 +103,16 @@ def test_disk_fills_during_an_import_into_postgresql(fresh, tmp_path, public_fol
         assert "No space left" in fill_and_recover(env, enlarge, tmp_path)
 
 
+@pytest.mark.once
+def test_disk_fills_during_a_backup(process_env, tmp_path):
+    store(*({"url": f"/{n}", **hashes(str(n))} for n in range(6000)))
+    with small_disk(tmp_path, "16k"):
+        ran = call(*MANAGE, "backup", tmp_path / "backup", env=process_env)
+        assert os.listdir(tmp_path) == []
+    message = f"{tmp_path}/backup: cannot be written: No space left on device\n"
+    assert (ran.returncode, ran.stderr) == (1, message)
+
+
 def test_two_imports_and_a_crawl_write_one_host_at_once(process_env, server, tmp_path):
     names = [str(n) for n in range(6000)]
     hold, asked, released = held_once(listing(*names[::10]))

@@ -8,9 +8,10 @@ from django.contrib.auth.models import User
 
 from search.accounts.tokens import make_token
 from search.ingest.source import zstd
-from search.models import AuditLogEntry, Rule
+from search.models import AuditLogEntry, Rule, Target
 from search.ops.backup import back_up
 from tests.support.index import found, names, run, store
+from tests.support.monitoring import add_target
 from tests.support.programs import MANAGE, call
 
 
@@ -77,6 +78,34 @@ def test_backup_is_of_one_moment_and_holds_up_no_writer(process_env, tmp_path):
     assert names("") == ["before", "meanwhile"]
     run("restore", tmp_path / "backup", "--overwrite")
     assert names("") == ["before"]
+
+
+def test_draft_of_a_killed_backup_is_deleted_by_the_next(process_env, tmp_path):
+    store("/a")
+    killed = (
+        "import os, pathlib; from search.ops.backup import back_up; "
+        f"back_up(pathlib.Path('{tmp_path}/monday'), lambda rows: os.kill(os.getpid(), 9))"
+    )
+    assert call(*MANAGE, "shell", "-c", killed, env=process_env).returncode == -9
+    assert len(os.listdir(tmp_path)) == 1
+    others = []
+
+    def back_up_meanwhile(rows):
+        if not others:
+            others.append(call(*MANAGE, "backup", tmp_path / "wednesday", env=process_env))
+
+    back_up(tmp_path / "tuesday", back_up_meanwhile)
+    assert sorted(os.listdir(tmp_path)) == ["tuesday", "wednesday"]
+
+
+def test_many_wide_rows_are_restored(transactional_db, tmp_path):
+    target = add_target("https://files.example.org/")
+    values = Target.objects.values().get() | {"id": None}
+    copies = (values | {"url": f"{target.url}{n}/", "key": n} for n in range(1000))
+    Target.objects.bulk_create(Target(**copy) for copy in copies)
+    run("backup", tmp_path / "backup")
+    assert run("restore", tmp_path / "backup", "--overwrite").status == 0
+    assert Target.objects.count() == 1001
 
 
 def repacked(change):
