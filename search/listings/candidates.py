@@ -1,6 +1,7 @@
 """The rows of an HTML page to possible entries, each with the size and time of its row."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -9,19 +10,21 @@ from search.listings.columns import Columns
 from search.listings.entries import EXTENSION, Entry, is_named_like_a_page, is_size_of_directory
 from search.listings.gaps import Gaps
 from search.listings.links import Links, LinkTarget, Way, shows
-from search.listings.rows import Link, Part, Row
+from search.listings.notices import Notices
+from search.listings.rows import Block, Link, Part, Row, texts_of
 from search.values.urls import Url
 
 _MAX_PARTS_OF_ONE_ENTRY = 20
 _PARTS_AFTER_A_NAME = 6
+_COLUMN_GAP = re.compile(r"\s{2,}")
 
 
 @dataclass(slots=True)
 class Candidate:
     entry: Entry
     way: Way
-    setting: int
-    is_navigation: bool
+    link: Link
+    block: Block
     shows_name: bool
     time: str | None
     """As written. How to read it depends on the page's other times."""
@@ -38,15 +41,18 @@ class _Found(NamedTuple):
 
 
 class Candidates:
-    def __init__(self, links: Links, gaps: Gaps) -> None:
+    def __init__(self, links: Links, gaps: Gaps, notices: Notices) -> None:
         self.by_name: dict[tuple[Way, bytes | Url], Candidate] = {}
-        self.has_header = False
-        """Some row names the columns of a listing."""
-        self._links, self._gaps = links, gaps
+        self.headers: dict[Block, bool] = {}
+        """The blocks in which a row names a listing's columns, and whether it names a time."""
+        self._links, self._gaps, self._notices = links, gaps, notices
+        self._block = Block()
+        self._blocks_with_entries: set[Block] = set()
         self._size_column: tuple[int, str] | None = None
         self._time_column: int | None = None
 
-    def read(self, row: Row) -> None:
+    def read(self, row: Row, block: Block) -> None:
+        self._block = block
         links = [
             (index, link, self._links.target(link))
             for index, part in enumerate(row)
@@ -57,14 +63,18 @@ class Candidates:
         if not found:
             self._read_other(row, [link for _, link, _ in links])
             return
+        self._blocks_with_entries.add(block)
         if row[0].column is None:
             for part in row:
-                self._gaps.read_text(c for c in part.cells if isinstance(c, str) and " " in c)
+                if prose := [c for c in part.cells if isinstance(c, str) and " " in c]:
+                    self._notices.read(prose)
+            if block.tag not in {"ul", "ol"}:
+                self._read_unlinked_runs(row)
         for _, link, target in links:
             if not target and not any(
                 text.encode().startswith(found[0].target.name) for text in link.texts
             ):
-                self._gaps.read_link(link, Columns())
+                self._gaps.read_link(link, Columns(), block)
         _, link, main = max(found, key=lambda each: each.target.shows_name)
         if len(row) < _MAX_PARTS_OF_ONE_ENTRY and all(_belongs_to(main, f.target) for f in found):
             # Where a script has a page about the file and also a download, the latter is the file.
@@ -82,20 +92,45 @@ class Candidates:
 
     def _read_other(self, row: Row, links: list[Link]) -> None:
         """A header, a notice, or an entry whose link does not show what it is."""
-        self._gaps.read_text(_texts(row))
+        is_in_table = row[0].column is not None
+        for parts in [row] if is_in_table else ([part] for part in row):
+            self._notices.read(texts_of(parts))
+        if not self._block.tag:
+            self._read_unlinked_runs(row)
         row = row[:_MAX_PARTS_OF_ONE_ENTRY]
-        self._read_header(row)
+        is_header = self._read_header(row)
         if not self._read_opaque(row):
-            # What a link says first is a name, though it may look like a size.
+            # A link's first text is a name, even if it looks like a size.
             name = next((link.texts[0] for link in links if link.texts), None)
-            found = self._columns([text for text in _texts(row) if text is not name], row)
-            self._gaps.read_row(row, links, found)
+            found = self._columns([text for text in texts_of(row) if text is not name], row)
+            if found.has_any or not is_header:
+                follows = self._block in self._blocks_with_entries or self._block in self.headers
+                self._gaps.read_row(row, links, found, self._block, follows_entries=follows)
+            else:
+                for link in links:
+                    self._gaps.read_link(link, found, self._block)
 
-    def _read_header(self, row: Row) -> None:
-        texts = _texts(row)
-        self.has_header |= any(map(columns.is_name_heading, texts)) and any(
-            columns.size_heading(text) is not None for text in texts
-        )
+    def _read_unlinked_runs(self, row: Row) -> None:
+        """Look for entries with no link on a page of <div>s, which is all one row."""
+        lacks_time = False
+        for run in _runs(row) if row[2:] else ():
+            found = self._columns(texts_of(run), run)
+            if any(isinstance(cell, Link) for cell in run[0].cells):
+                lacks_time = not found.time
+                continue
+            # After a link with no time yet, the run is the rest of that entry's columns.
+            if found.has_both and (run[0].is_clickable or not lacks_time):
+                self._gaps.read_row(run, [], found, self._block, follows_entries=False)
+            lacks_time &= not found.time
+
+    def _read_header(self, row: Row) -> bool:
+        """Note which columns hold the size and the time. Return whether the row is a header."""
+        texts = [piece for text in texts_of(row) for piece in _COLUMN_GAP.split(text)]
+        has_name = any(map(columns.is_name_heading, texts))
+        has_size = any(columns.size_heading(text) is not None for text in texts)
+        has_time = any(map(columns.is_time_heading, texts))
+        if has_name and (has_size or has_time):
+            self.headers[self._block] = has_time
         for part in (part for part in row if part.cells):
             text = " ".join(c if isinstance(c, str) else " ".join(c.texts) for c in part.cells)
             if part.column is None:
@@ -104,6 +139,8 @@ class Candidates:
                 self._size_column = part.column, unit
             elif columns.is_modified_heading(text):
                 self._time_column = part.column
+        is_all_headings = all(part.is_header_cell for part in row if not part.is_blank)
+        return has_size or is_all_headings or (has_name and (has_time or not texts[1:]))
 
     def _read_opaque(self, row: Row) -> bool:
         """A row with a size and a time is an entry, even if its link does not show of what."""
@@ -142,7 +179,7 @@ class Candidates:
             entry.may_be_directory = target.is_directory is None and is_size_of_directory(
                 found.size
             )
-        new = Candidate(entry, target.way, link.setting, link.is_navigation, shows_name, found.time)
+        new = Candidate(entry, target.way, link, self._block, shows_name, found.time)
         # Files in other directories, or behind numbered links, can share a name.
         key = (target.way, target.url if is_opaque or target.way is Way.ELSEWHERE else target.name)
         old = self.by_name.get(key)
@@ -178,13 +215,20 @@ def _cells(parts: list[Part], link: Link, target: LinkTarget) -> tuple[list[str]
     return cells, shows_name
 
 
-def _texts(parts: Iterable[Part]) -> list[str]:
-    cells = (cell for part in parts for cell in part.cells)
-    return [text for cell in cells for text in ([cell] if isinstance(cell, str) else cell.texts)]
+def _runs(row: Row) -> Iterator[Row]:
+    """Split a row before each part that has a link or a name."""
+    run: Row = []
+    for part in row:
+        has_link = any(isinstance(cell, Link) for cell in part.cells)
+        if run and (has_link or any(map(columns.name_in, texts_of([part], with_labels=True)))):
+            yield run
+            run = []
+        run.append(part)
+    yield run
 
 
 def _cells_at(parts: list[Part], column: int) -> list[str]:
-    return _texts(part for part in parts if part.column == column)
+    return texts_of(part for part in parts if part.column == column)
 
 
 def _is_directory(target: LinkTarget, link: Link, parts: list[Part], found: Columns) -> bool:

@@ -51,6 +51,14 @@ class Columns:
     time: str | None = None
     says_directory: bool = False
 
+    @property
+    def has_any(self) -> bool:
+        return self.size is not None or self.time is not None
+
+    @property
+    def has_both(self) -> bool:
+        return self.size is not None and self.time is not None
+
 
 def read_columns(
     cells: Iterable[str], machine_time: str | None, machine_size: str | None
@@ -104,6 +112,17 @@ def read_columns(
     return columns
 
 
+def name_in(text: str) -> str:
+    """The first piece of a cell or a line that could be a name, as it is no other column."""
+    for piece in re.split(r"[\t\n|]|[ \xa0]{2,}", _YEARLESS.sub("\t", _TIME.sub("\t", text))):
+        piece = piece.strip()
+        patterns = (_SIZE, _UNIT_ALONE, _CLOCK, _FOLDER_WORD)
+        is_column = _PERMISSIONS.fullmatch(piece) or any(p.fullmatch(piece) for p in patterns)
+        if re.search(r"\w", piece) and not is_column:
+            return piece
+    return ""
+
+
 def _with_units(pieces: list[str]) -> list[str]:
     """A unit may have an element of its own."""
     joined: list[str] = []
@@ -127,6 +146,10 @@ def is_name_heading(text: str) -> bool:
 
 def is_modified_heading(text: str) -> bool:
     return bool(re.search("modif|changed|updated", text, re.IGNORECASE)) and len(text) < 30
+
+
+def is_time_heading(text: str) -> bool:
+    return is_modified_heading(text) or bool(re.fullmatch(r"(?:date|time)\W*", text, re.IGNORECASE))
 
 
 def size_under_heading(text: str, unit: str) -> tuple[int, bool] | None:

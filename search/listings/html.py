@@ -5,11 +5,12 @@ from contextlib import suppress
 from urllib.parse import unquote_to_bytes
 
 from search.listings.candidates import Candidate, Candidates
-from search.listings.columns import date_order, read_time
+from search.listings.columns import Columns, date_order, read_time
 from search.listings.entries import EXTENSION, Page, is_named_like_a_page
-from search.listings.gaps import PARENT, Gaps, Stray, draws_rows
+from search.listings.gaps import PARENT, Gaps, Layout, UnusedRow
 from search.listings.links import Links, Way
-from search.listings.rows import Link, Row, RowReader
+from search.listings.notices import Notices
+from search.listings.rows import Block, Link, Row, RowReader
 from search.values.text import decode
 from search.values.times import DateOrder
 from search.values.urls import Url, resolve
@@ -20,21 +21,25 @@ _TITLE = re.compile(
     re.IGNORECASE,
 )
 _OUT_OF_SERVICE = re.compile("maintenance|unavailable|just a moment|try again", re.IGNORECASE)
+_WRITES_ROWS = re.compile(
+    r"fetch\(|XMLHttpRequest|\.ajax\(|\.getJSON\(|document\.write|addRow|\[\s*\{"
+)
 
 
 class HtmlReader:
     def __init__(self, url: Url, date_order: DateOrder | None) -> None:
         self._date_order = date_order
         self._links = Links(url)
-        self._gaps = Gaps(self._links)
-        self._candidates = Candidates(self._links, self._gaps)
+        self._notices = Notices(self._links)
+        self._gaps = Gaps(self._links, self._notices)
+        self._candidates = Candidates(self._links, self._gaps, self._notices)
         self._rows = RowReader(self._read_row)
         self._has_parent_link = False
 
     def feed(self, chunk: bytes) -> None:
         self._rows.feed(chunk)
 
-    def _read_row(self, row: Row) -> None:
+    def _read_row(self, row: Row, block: Block) -> None:
         if self._rows.base:
             with suppress(ValueError):
                 self._links.base = resolve(self._links.page, self._rows.base)
@@ -46,7 +51,7 @@ class HtmlReader:
             if isinstance(link, Link)
             for text in link.texts
         )
-        self._candidates.read(row)
+        self._candidates.read(row, block)
 
     def finish(self, *, is_whole: bool) -> Page:
         self._rows.finish(is_whole=is_whole)
@@ -54,9 +59,9 @@ class HtmlReader:
         chosen = _set_like_entries(self._within_reach(is_announced))
         unused_rows = self._unused_rows(chosen)
         # A table with a listing's header and no rows is an empty folder, if the page says so.
-        scripts = self._rows.scripts if self._candidates.has_header else ""
-        says_empty = not chosen and self._gaps.says_empty(scripts)
-        is_announced |= says_empty and self._candidates.has_header
+        scripts = self._rows.scripts if self._candidates.headers else ""
+        says_empty = not chosen and self._notices.says_empty(scripts)
+        is_announced |= says_empty and bool(self._candidates.headers)
         if not (is_announced or _look_like_a_listing(chosen, self._is_bare())):
             return Page(problem=self._doubt(chosen))
         page = Page(
@@ -65,7 +70,7 @@ class HtmlReader:
             is_announced=is_announced,
             further_pages=[*self._links.further_pages],
             unused_rows=unused_rows,
-            problem=self._gaps.problem(),
+            problem=self._notices.problem(),
             headings=self._rows.headings,
         )
         if not (chosen or unused_rows or says_empty) and self._may_be_drawn_by_script():
@@ -81,20 +86,31 @@ class HtmlReader:
     def _unused_rows(self, chosen: list[Candidate]) -> list[str]:
         names = {candidate.entry.name for candidate in chosen}
         for each in self._candidates.by_name.values():
-            is_page_of_site = each.is_navigation and (
+            is_page_of_site = each.link.is_navigation and (
                 is_named_like_a_page(each.entry.name) or not EXTENSION.search(each.entry.name)
             )
             is_like_an_entry = each.has_columns or (each.shows_name and not is_page_of_site)
             if each.entry.name not in names and is_like_an_entry:
                 is_on_site = each.entry.url.host == self._links.page.host
-                name = decode(each.entry.name)
-                self._gaps.add(Stray(name, each.setting, each.has_columns, is_on_site=is_on_site))
-        return self._gaps.unused_rows({each.setting for each in chosen}, _have_columns(chosen))
+                name, columns = decode(each.entry.name), Columns(each.entry.size, time=each.time)
+                self._gaps.add(
+                    UnusedRow(name, each.block, columns, each.link, is_on_site=is_on_site)
+                )
+        headers, blocks = self._candidates.headers, {each.block for each in chosen}
+        has_times = any(each.time for each in chosen) or any(headers.values())
+        # A README's table may have a header too, but that one seldom names a time.
+        is_only_list = not (chosen or has_times or self._gaps.has_plain_list)
+        blocks |= {block for block, has_time in headers.items() if has_time or is_only_list}
+        nestings = {each.link.nesting for each in chosen}
+        layout = Layout(blocks - {Block()}, nestings, _have_columns(chosen), has_times)
+        return self._gaps.messages(layout)
 
     def _may_be_drawn_by_script(self) -> bool:
         # A theme loads scripts too, but leaves the server's own link to the parent.
+        if self._gaps.has_preformatted_list:
+            return False
         loads_scripts = self._rows.loads_scripts and not self._has_parent_link
-        return loads_scripts or draws_rows(self._rows.scripts)
+        return loads_scripts or bool(_WRITES_ROWS.search(self._rows.scripts))
 
     def _doubt(self, candidates: list[Candidate]) -> str | None:
         """Why a page that is no listing does not show that there is none."""
@@ -102,7 +118,7 @@ class HtmlReader:
             return "the server shows a notice that it is out of service"
         if sum(candidate.shows_name for candidate in candidates) > 1:
             return "the page links to files by name, but is not clearly a listing"
-        if self._candidates.has_header or self._gaps.has_lost_entries:
+        if self._candidates.headers or self._gaps.has_lost_entries:
             return "the page looks like a listing, but no entry could be read from it"
         return None
 
@@ -123,7 +139,9 @@ class HtmlReader:
     def _within_reach(self, is_announced: bool) -> list[Candidate]:
         """Each name once, by the most direct of the ways in which it is linked."""
         candidates = [
-            c for c in self._candidates.by_name.values() if c.has_columns or not c.is_navigation
+            c
+            for c in self._candidates.by_name.values()
+            if c.has_columns or not c.link.is_navigation
         ]
         children = {c.entry.name for c in candidates if c.way is Way.CHILD}
         by_script = {c.entry.name for c in candidates if c.way is Way.SCRIPT}
@@ -153,12 +171,12 @@ def _set_like_entries(candidates: list[Candidate]) -> list[Candidate]:
     """Those that look like an entry, and those that stand in the same elements as one."""
     # Where most have columns, a file with none is only being mentioned.
     needs_columns = _have_columns(candidates)
-    settings = {
-        c.setting
+    nestings = {
+        c.link.nesting
         for c in candidates
         if c.has_columns or (c.shows_name and (c.entry.is_directory or not needs_columns))
     }
-    return [c for c in candidates if c.setting in settings or not settings]
+    return [c for c in candidates if c.link.nesting in nestings or not nestings]
 
 
 def _look_like_a_listing(candidates: list[Candidate], is_bare: bool) -> bool:

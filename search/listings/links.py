@@ -10,6 +10,7 @@ from urllib.parse import parse_qsl, unquote_to_bytes
 
 from search.listings.entries import EXTENSION, directory_of
 from search.listings.rows import Link
+from search.values.text import decode
 from search.values.urls import Url, resolve
 
 _NAMED_FOR_DIRECTORIES = {"dir", "directory", "folder", "dirpath", "cd"}
@@ -36,6 +37,10 @@ _PATH_PARAMETER = re.compile(r";(?:jsessionid=[^/?#]*|type=[aid]$)", re.IGNORECA
 _NEXT = re.compile(r"\W*(?:next|more|older)\b.*|[0-9]+|[>»›→]", re.IGNORECASE)
 _NEVER_A_NAME = re.compile(r"\?|(?:mailto|javascript|tel):|#[\w-]*$", re.IGNORECASE)
 _INDEX_PAGE = re.compile(rb"(?:index|default)\.\w+", re.IGNORECASE)
+# A name with a separator, or an end of the text, on each side: /pub/NAME/, "Index of NAME".
+_NAME_IN_A_TITLE = (
+    r"(?:^|(?<=[/\\])|(?<=[-–—|:/›»>•·] )|(?<= of )|(?<= for ))(?:{})(?=$|[/\\]| [-–—|/›»>•·])"
+)
 
 
 class Way(Enum):
@@ -122,6 +127,14 @@ class Links:
         self.base = page if page.directory == self.directory.path else self.directory
         self.further_pages: dict[Url, None] = {}
         self._asked = _parameters(page.query)
+        paths = [self.directory.path, *self._asked.values()]
+        names = {" ".join(decode(name).split()) for path in paths for name in _segments(path)}
+        own = "|".join(map(re.escape, sorted(filter(None, names), key=len, reverse=True)))
+        self._own_name = re.compile(_NAME_IN_A_TITLE.format(own or "(?!)"))
+
+    def without_own_path(self, text: str) -> str:
+        """Remove the names in this page's path, where a title or a breadcrumb shows them."""
+        return self._own_name.sub("", text)
 
     def target(self, link: Link) -> LinkTarget | None:
         """As the link is written, unless another reading gives the very child that it shows."""

@@ -6,12 +6,14 @@ which stand in for rows on pages that are laid out with nothing else.
 
 import codecs
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from lxml import etree
 
 _ROWS = {"tr", "li", "dt", "hr", "pre", "table", "ul", "ol", "h1", "h2", "h3", "body", "footer"}
+_BLOCKS = {"table", "ul", "ol", "pre"}
 _PARTS = {"div", "p", "br", "td", "th", "dd", "section", "article", "form"}
 # These style text without separating it from its neighbours.
 _INLINE = {"b", "i", "u", "font", "tt", "wbr", "mark", "sup", "abbr"}
@@ -20,6 +22,7 @@ _UNSEEN = {"script", "style", "template", "svg", "select", "textarea", "button"}
 _FOLDER = re.compile(
     r"(?<![a-z])(?:dir|folder|directory)(?![a-z]|[-_](?:item|list|entry|row|table))", re.IGNORECASE
 )
+_CLICK_ATTRIBUTES = {"onclick", "ondblclick", "data-href", "data-url"}
 _MAX_SCRIPT_TEXT = 100_000
 _MAX_PARTS = 500
 _MAX_CELLS = 60
@@ -38,8 +41,8 @@ codecs.register_error("filesearch.percent", _percent_encode)
 @dataclass(slots=True)
 class Link:
     href: str
-    setting: int
-    """A digest of the elements around it. A listing's entries share theirs."""
+    nesting: int
+    """A hash of the tags around it. A listing's entries all have the same."""
     is_navigation: bool
     texts: list[str] = field(default_factory=list)
 
@@ -52,15 +55,40 @@ class Part:
     looks_like_folder: bool = False
     machine_time: str | None = None
     machine_size: str | None = None
+    is_header_cell: bool = False
+    is_clickable: bool = False
+    """It has a button or a click handler."""
+    labels: tuple[str, ...] = ()
+    """The text of its buttons. In an entry's row these are actions, so they are not cells."""
+
+    @property
+    def is_blank(self) -> bool:
+        return not (self.cells or self.labels)
 
 
 Row = list[Part]
 
 
+class Block(NamedTuple):
+    """The innermost table, list or <pre> around a row. Outside any, the tag is empty."""
+
+    tag: str = ""
+    number: int = 0
+
+
+def texts_of(parts: Iterable[Part], *, with_labels: bool = False) -> list[str]:
+    return [
+        text
+        for part in parts
+        for cell in ([*part.cells, *part.labels] if with_labels else part.cells)
+        for text in ([cell] if isinstance(cell, str) else cell.texts)
+    ]
+
+
 class RowReader:
     """Also the receiver of lxml's events."""
 
-    def __init__(self, on_row: Callable[[Row], None]) -> None:
+    def __init__(self, on_row: Callable[[Row, Block], None]) -> None:
         self.headings: list[str] = []
         self.opening = ""
         """The first of the text on the page."""
@@ -71,6 +99,7 @@ class RowReader:
         self._on_row = on_row
         self._row: Row = [Part()]
         self._open: list[str] = []
+        self._blocks, self._block_count = [Block()], 0
         self._link: Link | None = None
         self._text = ""
         self._depths = dict.fromkeys(["heading", "pre", "unseen", "navigation", "boxed"], 0)
@@ -92,22 +121,28 @@ class RowReader:
     def start(self, tag: str, attributes: Mapping[str, str]) -> None:
         self._edge(tag, 1)
         self._open.append(tag)
+        if tag in _BLOCKS:
+            self._block_count += 1
+            self._blocks.append(Block(tag, self._block_count))
         if tag == "a" and "href" in attributes and not self._depths["unseen"]:
-            setting = hash(tuple(name for name in self._open[-12:] if name not in _INLINE))
-            self._link = Link(attributes["href"], setting, bool(self._depths["navigation"]))
+            nesting = hash(tuple(name for name in self._open[-12:] if name not in _INLINE))
+            self._link = Link(attributes["href"], nesting, bool(self._depths["navigation"]))
             self._row[-1].cells.append(self._link)
         elif tag == "tr":
             self._next_column = 0
         elif tag in {"td", "th"}:
             span = attributes.get("colspan", "")
-            self._row[-1].column = self._next_column
+            self._row[-1].column, self._row[-1].is_header_cell = self._next_column, tag == "th"
             self._next_column += int(span[:3]) if span.isdecimal() else 1
         elif tag in {"script", "template"}:
             self.loads_scripts |= tag == "template" or "src" in attributes
         elif tag == "base":
             self.base = attributes.get("href")
+        elif tag == "input" and attributes.get("type", "").lower() in {"submit", "button"}:
+            self._add_label(attributes.get("value", ""))
         if attributes:
             part = self._row[-1]
+            part.is_clickable |= tag != "body" and not _CLICK_ATTRIBUTES.isdisjoint(attributes)
             icon = attributes.get("src", "").rpartition("/")[2]
             icon = attributes.get("href", "") if tag == "use" else icon
             hints = " ".join(
@@ -121,6 +156,14 @@ class RowReader:
     def end(self, tag: str) -> None:
         del self._open[-1:]
         self._edge(tag, -1)
+        if tag in _BLOCKS and self._blocks[1:]:
+            self._blocks.pop()
+
+    def _add_label(self, text: str) -> None:
+        part = self._row[-1]
+        part.is_clickable = True
+        if text.strip() and len(part.labels) < _MAX_CELLS:
+            part.labels += (text.strip()[:_MAX_TEXT],)
 
     def _edge(self, tag: str, step: int) -> None:
         if tag in _INLINE:
@@ -133,7 +176,7 @@ class RowReader:
             pass
         elif tag in _ROWS or (tag == "br" and not depths["boxed"]):
             self._end_row()
-        elif tag in _PARTS and self._row[-1].cells:
+        elif tag in _PARTS and not self._row[-1].is_blank:
             if len(self._row) >= _MAX_PARTS and step > 0:
                 self._end_row()
             else:
@@ -156,6 +199,8 @@ class RowReader:
         if self._depths["unseen"]:
             if self._open[-1:] == ["script"] and len(self.scripts) < _MAX_SCRIPT_TEXT:
                 self.scripts += text[:_MAX_SCRIPT_TEXT]
+            elif self._depths["unseen"] == 1 and "button" in self._open[-3:] and not self._link:
+                self._add_label(text)
             return
         if self._depths["heading"] and len(self.headings[-1]) < _MAX_TEXT:
             self.headings[-1] += text[:_MAX_TEXT]
@@ -179,8 +224,8 @@ class RowReader:
 
     def _end_row(self) -> None:
         row, self._row = self._row, [Part()]
-        if row[0].cells and not self._is_cut:
-            self._on_row(row)
+        if not (row[0].is_blank or self._is_cut):
+            self._on_row(row, self._blocks[-1])
 
     def close(self) -> None:
         self._end_cell()

@@ -39,7 +39,8 @@ def tree(public_folder):
         (public_folder / "pub" / path).parent.mkdir(parents=True, exist_ok=True)
         (public_folder / "pub" / path).write_bytes(content)
         os.utime(public_folder / "pub" / path, (0, 1754577553))
-    (public_folder / "pub" / "nothing here").mkdir()
+    for empty in ("nothing here", "conf.d", "partial", "index/truncated", "incomplete list"):
+        (public_folder / "pub" / empty).mkdir(parents=True)
     (public_folder / "pub" / "loop").symlink_to(".")
     (public_folder / "outside.txt").write_text("not under the start")
     return public_folder

@@ -1,5 +1,7 @@
 """Every row of a listing is used, is navigation, or is reported."""
 
+from urllib.parse import quote
+
 import pytest
 
 from tests.listings.test_listings import PUB, TITLE, read, shown
@@ -106,6 +108,28 @@ def test_navigation_and_footers_are_no_gap(body):
         "Showing 1-50 of 1,200",
         "100 of 5000 files",
         "Page 1 of 7",
+        "this listing may not be complete",
+        "This is not a complete list.",
+        "Maximum of 1000 entries reached.",
+        "Reached the limit of 500 items",
+        "Some files are hidden because the folder is too large.",
+        "This directory is too big to show in full",
+        "Output limit exceeded, remaining entries skipped",
+        "Listing stopped after 2,000 entries",
+        "Some entries could not be displayed",
+        "12 items omitted",
+        "More results are available",
+        "Sorry, this folder has too many files",
+        "Results capped at 100",
+        "Partial results",
+        "Only 500 of 1200 entries are shown",
+        "Not everything is shown",
+        "Listing aborted: timeout",
+        "We couldn't load all files",
+        "Only part of this directory is shown",
+        "There are more files than can be displayed",
+        "Your search results were truncated for performance reasons",
+        "Files with unusual names are not shown here",
         '<a href="/pub/page/2">Next</a>',
     ],
 )
@@ -120,6 +144,21 @@ def test_notice_that_there_is_more_is_reported(notice, place):
         "Showing 1-50 of 50",
         "77 GiB free of 251 GiB",
         "Logs are truncated every night.",
+        "This directory is a partial mirror of the Debian archive.",
+        "This folder is not a complete backup.",
+        "Please do not download too many files at once.",
+        "Other files exist on the main site.",
+        "More files are available at mirror.example",
+        "If the rate limit is exceeded, wait a minute.",
+        "Maximum 5 files per upload",
+        "Show hidden files",
+        "This folder holds truncated logs.",
+        "Files in this folder may be incomplete.",
+        "Old files are not listed in the changelog.",
+        "Not all files are signed.",
+        "Only the last 5 releases are kept.",
+        "A partial list of mirrors is on the wiki",
+        "If the output is too long, pipe it to less.",
         'Showing 1-50 of 1,200 <a href="?page=2">Next</a>',
     ],
 )
@@ -166,3 +205,114 @@ def test_azure_listing_has_folders_encoded_names_and_a_further_page():
     )
     assert paths(page) == ["d/a%EF%BF%BE", "?comp=list&prefix=d%2Ff%2F"]
     assert [url.query for url in page.further_pages] == ["comp=list&prefix=d%2F&marker=2%21a%3D"]
+
+
+HEADER = "<tr><th>Name<th>Last modified<th>Size"
+NGINX = '<h1>Index of /pub/</h1><hr><pre><a href="../">../</a>\n{}</pre><hr>'
+NGINX_ROW = '<a href="a.txt">a.txt</a>    05-Mar-2024 14:07    1\n'
+
+
+def lost(page):
+    return [message.split('"')[1] for message in page.unused_rows]
+
+
+@pytest.mark.parametrize("name", ["id_rsa", "Makefile", "backup/", "My Documents", "db.sql"])
+@pytest.mark.parametrize("columns", [f"<td>{WHEN}<td>1675", f"<td>{WHEN}<td>-", "<td>-<td>-"])
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "{}",
+        '<span onclick="get(7)">{}</span>',
+        '<a href="#">{}</a>',
+        '<form method="post"><button name="id" value="7">{}</button></form>',
+        '<form method="post"><input type="submit" value="{}"></form>',
+    ],
+)
+def test_table_row_with_no_working_link_is_reported(name, columns, cell):
+    row = f"<tr><td>{cell.format(name)}{columns}"
+    for rows in (row, row + GOOD, GOOD + row):
+        assert lost(read(f"{TITLE}<table>{HEADER}{rows}</table>")) == [name]
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        NGINX.format(f"{NGINX_ROW}id_rsa    05-Mar-2024 14:07    1675\n"),
+        NGINX.format("id_rsa    05-Mar-2024 14:07    -\n"),
+        '<ul><li>id_rsa<li><a href="a.txt">a.txt</a></ul>',
+        '<ul><li><span onclick="get(7)">id_rsa</span></ul>',
+        f"<table>{GOOD}</table><table><tr><td>id_rsa<td>{WHEN}<td>6</table>",
+        "<table><tr><th>Name<th>Size<tr><td>id_rsa<td>2 KB</table>",
+        f'<div><div><a href="a.txt">a.txt</a></div><div>{WHEN}</div><div>1</div></div>'
+        f"<div><div>id_rsa</div><div>{WHEN}</div><div>6</div></div>",
+        f"<div><span>id_rsa</span><span>{WHEN}</span><span>6</span></div>",
+    ],
+)
+def test_name_with_no_link_is_reported_in_other_layouts(body):
+    assert lost(read(TITLE + body)) == ["id_rsa"]
+
+
+@pytest.mark.parametrize("name", ["home", "files", "total", "2024"])
+def test_row_with_a_time_is_reported_though_its_name_looks_like_navigation(name):
+    assert lost(read(f"{TITLE}<table>{HEADER}{GOOD}<tr><td>{name}<td>{WHEN}<td>-</table>")) == [
+        name
+    ]
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        '<td colspan="3">2 files, 1 folder',
+        "<td>Total<td><td>9 KB",
+        '<th colspan="3"><hr>',
+        "<td>Folders",
+        HEADER,
+    ],
+)
+def test_total_or_divider_in_the_table_is_no_gap(row):
+    assert lost(read(f"{TITLE}<table>{HEADER}{GOOD}<tr>{row}</table>")) == []
+
+
+@pytest.mark.parametrize("name", ["partial", "truncated", "too many files", "conf.d"])
+@pytest.mark.parametrize(
+    "top",
+    [
+        "<title>Index of /pub/{0}/</title><h1>Index of /pub/{0}</h1>",
+        "<title>Directory listing of {0}</title>",
+        '<title>{0}</title><h1><a href="../">pub</a>/<a href="">{0}</a>/</h1>',
+        '<title>{0} - Files</title><ol><li><a href="/pub/">pub</a><li>{0}</ol>',
+    ],
+)
+def test_folders_own_name_is_no_gap_and_hides_no_notice(name, top):
+    html, url = f"{top.format(name)}<p>0 files<table>{HEADER}</table>", f"{PUB}{quote(name)}/"
+    page = read(html, url)
+    assert (page.is_listing, page.problem, page.unused_rows) == (True, None, [])
+    assert "cut short" in read(f"{html}<p>This partial listing was truncated", url).problem
+
+
+@pytest.mark.parametrize(
+    "listing",
+    [
+        NGINX.format(""),
+        NGINX.format(NGINX_ROW),
+        f"<table>{HEADER}{GOOD}</table>",
+        '<ul><li><a href="/">Parent Directory</a></ul>',
+        '<ul><li><a href="a.txt">a.txt</a></ul>',
+    ],
+    ids=["empty", "nginx", "table", "empty list", "list"],
+)
+@pytest.mark.parametrize(
+    "footer",
+    [
+        "<table><tr><td>debian.iso<td>650 MB</table>",
+        "<table><tr><th>File<th>Size<tr><td>debian.iso<td>650 MB</table>",
+        "<ul><li>Be kind<li>rsync</ul>",
+        '<script src="/theme.js"></script>',
+        '<p>See the <a href="/docs/">docs</a></p>',
+        '<a href="/docs/">/docs/</a> <a href="/about.html">about.html</a>',
+        f"<p>Generated {WHEN}, 5 MB in all</p>",
+    ],
+)
+def test_readme_or_footer_is_no_gap(listing, footer):
+    page = read(TITLE + listing + footer)
+    assert (page.is_listing, page.problem, page.unused_rows) == (True, None, [])
