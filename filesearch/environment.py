@@ -1,4 +1,4 @@
-"""Reading settings from the environment, with errors that name the variable and its cure."""
+"""Read settings from the environment. An error names the variable and says how to fix it."""
 
 import importlib.util
 import ipaddress
@@ -34,7 +34,7 @@ def flag(name: str) -> bool:
 
 
 def choice(name: str, *choices: str) -> str:
-    """Empty if it is not set."""
+    """Return the chosen value in lower case, or "" if the variable is not set."""
     value = text(name).lower()
     if value and value not in choices:
         raise ImproperlyConfigured(
@@ -73,13 +73,13 @@ def integer(name: str, lowest: int, highest: int, default: int = 0) -> int:
 
 def cluster_nodes(name: str) -> list[dict[str, Any]]:
     nodes = []
-    for place, url in enumerate(items(name), 1):
+    for position, url in enumerate(items(name), 1):
         try:
             nodes.append(cluster_node(url))
         except ValueError:
             # The URL may hold a password, so the message does not repeat it.
             raise ImproperlyConfigured(
-                f"Node {place} of {name} must look like https://USER:PASSWORD@HOST:9200, or "
+                f"Node {position} of {name} must look like https://USER:PASSWORD@HOST:9200, or "
                 "http://HOST:9200. Percent-encode any of , / ? # @ in a password."
             ) from None
     if nodes and not importlib.util.find_spec("opensearchpy"):
@@ -90,7 +90,7 @@ def cluster_nodes(name: str) -> list[dict[str, Any]]:
 
 
 def cluster_node(address: str) -> dict[str, Any]:
-    """As opensearch-py takes it. Django's debug page hides a key with "auth" in it."""
+    """Parse a node's URL into options for opensearch-py."""
     url = urlsplit(address)
     is_whole = url.hostname and (url.username is None) == (url.password is None)
     if url.scheme not in DEFAULT_PORTS or not is_whole or re.search("[?#]|//.*/.*@", address):
@@ -102,6 +102,7 @@ def cluster_node(address: str) -> dict[str, Any]:
         "port": url.port or DEFAULT_PORTS[url.scheme],
         "use_ssl": url.scheme == "https",
         "url_prefix": url.path.rstrip("/"),
+        # Django's debug page hides this value, because its key has "auth" in it.
         "http_auth": credentials if url.username else None,
     }
 
@@ -124,7 +125,7 @@ def networks(name: str) -> list[ipaddress.IPv4Network | ipaddress.IPv6Network]:
 
 
 def mail_server(name: str) -> tuple[str, int, str, str, bool, bool]:
-    """Host, port, user, password, and whether to use STARTTLS or TLS from the start."""
+    """Return the host, port, user, password, and whether to use STARTTLS or implicit TLS."""
     ports = {"smtp": 25, "smtp+tls": 587, "smtps": 465}
     try:
         url = urlsplit(text(name) or "smtp://localhost")

@@ -11,7 +11,7 @@ from platformdirs import user_data_path
 
 
 def bundled(folder: str) -> Path:
-    """A wheel carries `templates` and `static` inside this package; a checkout, beside it."""
+    """Find `templates` or `static`: inside this package in a wheel, or beside it in a checkout."""
     package = Path(__file__).resolve().parent
     return package / folder if (package / folder).is_dir() else package.parent / folder
 

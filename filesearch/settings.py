@@ -78,7 +78,7 @@ AUTHENTICATION_BACKENDS = [
 ]
 AXES_FAILURE_LIMIT = 5
 AXES_COOLOFF_TIME = timedelta(minutes=15)
-# By name alone, a stranger could keep anyone out.
+# If the user name alone counted, a stranger could lock anyone out.
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
 AXES_LOCKOUT_CALLABLE = "search.web.errors.locked_out"
 AXES_CLIENT_IP_CALLABLE = "search.accounts.origin.client_address"
@@ -106,7 +106,7 @@ INSTALLED_APPS = [
     "drf_spectacular",
 ]
 MIDDLEWARE = [
-    "search.site.middleware.request_log.ObservingMiddleware",
+    "search.site.middleware.request_log.RequestLogMiddleware",
     "search.site.middleware.notices.NoticeMiddleware",
     "csp.middleware.CSPMiddleware",
     "django.middleware.security.SecurityMiddleware",

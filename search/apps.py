@@ -11,7 +11,7 @@ from django.db.migrations.executor import MigrationExecutor
 from django.db.models.signals import m2m_changed, post_migrate, pre_migrate
 
 from search.db import prepare_connection
-from search.db.schema import copy_aside
+from search.db.schema import copy_before_migrating
 from search.ops.checks import check_deployment, check_settings
 
 
@@ -29,7 +29,7 @@ class SearchConfig(AppConfig):
         from search.store.outbox import SUBSCRIBERS
 
         connection_created.connect(prepare_connection)
-        pre_migrate.connect(copy_aside, sender=self)
+        pre_migrate.connect(copy_before_migrating, sender=self)
         post_migrate.connect(install_built_ins, sender=self)
         m2m_changed.connect(make_curators_staff, sender=User.groups.through)
         checks.register(check_settings, "settings")

@@ -7,7 +7,7 @@ from django.conf import settings
 from django.http import HttpRequest
 
 from search.accounts.origin import client_address
-from search.db.counters import spend
+from search.db.counters import count_against_limit
 
 SIGN_IN_PATHS = ("/login", "/admin/login/")
 
@@ -22,7 +22,7 @@ class Exceeded(NamedTuple):
 
 def check_rate(request: HttpRequest) -> Exceeded | None:
     what, most = _allowance(request)
-    wait_seconds = spend(f"{what} of {_client(request)}", most)
+    wait_seconds = count_against_limit(f"{what} of {_client(request)}", most)
     return Exceeded(f"{most:,} {what} a minute", wait_seconds) if wait_seconds else None
 
 

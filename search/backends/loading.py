@@ -39,8 +39,8 @@ _STATUSES = list(Status)
 
 def load_records(ids: Collection[int], shown: Sql = TRUE) -> dict[int, Record]:
     """A row that has been deleted meanwhile is left out, as is one that fails the test."""
-    wanted = conjunction([dialect().found_by(Sql("o.id"), list(ids)), shown])
-    rows = dialect().fetch_often(sql(_OBSERVATIONS, wanted)) if ids else []
+    wanted = conjunction([dialect().indexed_id_in(Sql("o.id"), list(ids)), shown])
+    rows = dialect().fetch_prepared(sql(_OBSERVATIONS, wanted)) if ids else []
     records = {row[0]: _record(row) for row in rows}
     shippers = _shippers({row[2] for row in rows if row[3]})
     expectations = _expectations({row[1] for row in rows if row[1]})
@@ -82,7 +82,7 @@ def _shippers(file_ids: set[int]) -> dict[int, tuple[Release, ...]]:
     rows = sql(
         "SELECT DISTINCT f.id, p.key, b.version FROM search_file f "
         f"JOIN search_member m ON m.sha256 = f.sha256 {_RELEASES} WHERE {{}} AND f.sha256 <> {{}}",
-        dialect().found_by(Sql("f.id"), list(file_ids)),
+        dialect().indexed_id_in(Sql("f.id"), list(file_ids)),
         EMPTY_SHA256,  # An empty file proves nothing.
     ).fetch()
     shippers = defaultdict(list)
@@ -96,6 +96,6 @@ def _expectations(member_ids: set[int]) -> dict[int, Expectation]:
         return {}
     rows = sql(
         f"SELECT m.id, m.sha256, p.key, b.version FROM search_member m {_RELEASES} WHERE {{}}",
-        dialect().found_by(Sql("m.id"), list(member_ids)),
+        dialect().indexed_id_in(Sql("m.id"), list(member_ids)),
     ).fetch()
     return {row_id: Expectation(digest or b"", Release(*rest)) for row_id, digest, *rest in rows}

@@ -11,7 +11,7 @@ from search.backends.base import SearchBackend
 from search.backends.opensearch.backend import OpenSearchBackend
 from search.backends.opensearch.errors import ClusterError
 from search.backends.sql.backend import SqlBackend
-from search.db.common import OutOfTime
+from search.db.common import DeadlineExceeded
 from search.query.budget import Budget, query_budget, time_budget
 from search.query.errors import TooSlow
 from search.query.reader import Query
@@ -31,7 +31,7 @@ def run_on_backend(
         try:
             backend = OpenSearchBackend(time.monotonic() + budget.seconds)
             answer = question(backend)
-        except OutOfTime:
+        except DeadlineExceeded:
             raise TooSlow(*budget) from None
         except ClusterError as error:
             notices.fell_back(error)

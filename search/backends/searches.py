@@ -58,7 +58,7 @@ def search(
 def all_matches(query: Query, *, sort: str = "", limit: int | None = None) -> Iterator[Record]:
     """Every match, fetched a page at a time. The time budget applies to each page."""
     pager, start = _Pager(query, check_sort(sort)), None
-    dialect().spare_memory()
+    dialect().reduce_memory_use()
     while limit != 0:
         size = min(limit or _STREAM_PAGE_SIZE, _STREAM_PAGE_SIZE)
         records, places, has_more, _ = pager.page(start, range(size), counts=False)

@@ -38,7 +38,7 @@ class Hidden(NamedTuple):
     @property
     def test(self) -> Sql:
         """On an observation called `o`."""
-        among = dialect().among
+        among = dialect().id_in
         whole = {"host_id": self.hosts, "file_id": self.files, "id": self.observations}
         tests = [among(Sql(f"o.{column}"), ids) for column, ids in whole.items() if ids]
         if self.hosts_in_part:
@@ -68,7 +68,7 @@ def hidden_by(suppression: Suppression) -> Hidden:
 
 
 def all_hidden() -> Hidden:
-    kinds = dialect().fetch_often(Sql("SELECT DISTINCT kind FROM search_suppression"))
+    kinds = dialect().fetch_prepared(Sql("SELECT DISTINCT kind FROM search_suppression"))
     return _hidden(TRUE, {kind for (kind,) in kinds})
 
 

@@ -1,4 +1,4 @@
-"""What differs between SQLite and PostgreSQL. Each has one module, with the same functions."""
+"""The operations that differ between SQLite and PostgreSQL. Each database has its own module."""
 
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
@@ -14,59 +14,62 @@ from search.db.statements import Sql
 
 class Dialect(Protocol):
     def prepare(self, database: Any) -> None:
-        """Set up a new connection of the driver's."""
+        """Configure a new connection of the database driver."""
 
     def lock_for_writing(self) -> None:
-        """Inside a transaction, wait until no other writer is at work."""
+        """Take the write lock, which is held until the current transaction ends."""
 
-    def spare_memory(self) -> None:
-        """This connection is about to pass over much of the database."""
+    def reduce_memory_use(self) -> None:
+        """Trade speed for memory, before this connection reads much of the database."""
 
     def insert(self, table: str, columns: Sequence[str], rows: Sequence[Row]) -> Sequence[int]:
         """Insert rows and return their ids. The caller holds the write lock."""
 
     def load(self, table: str, columns: Sequence[str], rows: Sequence[Row]) -> None:
-        """Insert rows that have their ids."""
+        """Insert rows that already have ids."""
 
     def snapshot(self) -> AbstractContextManager[None]:
-        """Reads inside see the database as it was at one moment, and hold up no writer."""
+        """Read the database as it was at one moment, without blocking writers."""
 
     def select(
         self, table: str, columns: Sequence[str], key_columns: Sequence[str], keys: Sequence[Row]
     ) -> list[Row]:
         """Fetch the rows that have any of these distinct keys, through an index."""
 
-    def importing(self) -> AbstractContextManager[Callable[[], None]]:
-        """Suit the connection to many large transactions. Call what it yields between them."""
+    def bulk_write_mode(self) -> AbstractContextManager[Callable[[], None]]:
+        """Tune the connection for large transactions. Call the yielded function between them."""
 
     def deadline(
-        self, monotonic_seconds: float, *, is_planned: bool = False
+        self, monotonic_seconds: float, *, force_plan: bool = False
     ) -> AbstractContextManager[None]:
-        """Stop the queries inside at that time, with `OutOfTime`.
+        """Cancel any query that is running at this time, and raise `DeadlineExceeded`.
 
-        `is_planned` is for queries made with `through_index`, whose plans are not to be improved.
+        `force_plan` makes the database follow the index chosen with `through_index`.
         """
 
-    def among(self, column: Sql, ids: list[int]) -> Sql:
-        """A test that the column holds one of these, however many they are."""
+    def id_in(self, column: Sql, ids: list[int]) -> Sql:
+        """Return a condition that the column holds one of these ids, of which any number fit."""
 
-    def found_by(self, column: Sql, ids: list[int]) -> Sql:
-        """Like `among`, for the column whose index finds the rows."""
+    def indexed_id_in(self, column: Sql, ids: list[int]) -> Sql:
+        """Like `id_in`, for when the rows are to be found through this column's index."""
 
     def id_rows(self, ids: list[int]) -> Sql:
-        """A query that gives these, as `id`."""
+        """Return a query that selects these ids as a column named `id`."""
 
     def read_ids(self, rows: Sql, cap: int) -> list[int] | None:
-        """Run a query for `id`. None if it has more rows than the cap."""
+        """Run a query and return its `id` column, or None if it has more than `cap` rows."""
 
-    def fetch_often(self, statement: Sql) -> list[Row]:
-        """Run a statement whose plan need not depend on its values, planning it only once."""
+    def fetch_prepared(self, statement: Sql) -> list[Row]:
+        """Run a statement, reusing its plan from earlier runs with other values."""
 
     def full_match(self, column: Sql, expression: str) -> Sql:
-        """A test that the whole value matches an expression from `search.query.regex`."""
+        """Return a condition that the whole value matches a `search.query.regex` expression."""
 
     def matching_ids(self, table: str, test: Sql, patterns: list[list[tuple[str, ...]]]) -> Sql:
-        """A query for the rows of a table, called `t`, that pass. Patterns aid a trigram index."""
+        """Return a query for the ids of the rows that pass `test`, in which the table is `t`.
+
+        `patterns` are texts that a match must contain, to look up in the trigram index.
+        """
 
     def through_index(
         self,
@@ -77,14 +80,14 @@ class Dialect(Protocol):
         order: str,
         limit: int | None,
     ) -> Sql:
-        """A query on observations, called `o`, through an index given by name and columns.
+        """Return a query that reads observations, as `o`, through an index (name and columns).
 
-        With `keys`, the index is entered once for each, which `where` knows as `k.id`. Then
-        `order` is what it has for one key.
+        With `keys`, the index is searched once for each key, which `where` refers to as `k.id`.
+        `order` is then the index's order within one key.
         """
 
     def refresh_statistics(self) -> None:
-        """Tell the query planner that much has been written."""
+        """Update the database's planner statistics after a large write."""
 
 
 def dialect() -> Dialect:

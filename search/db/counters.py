@@ -1,7 +1,8 @@
-"""Counts that the site's processes on one machine share.
+"""Counters for rate limits and request metrics, shared by the web processes on one machine.
 
-They have a small database of their own, since a request must not wait for an import's lock.
-If that fails, the request goes ahead uncounted.
+They have a small SQLite database of their own, so that a request never waits for an import's lock.
+If it fails, the request goes ahead uncounted. prometheus_client's multiprocess mode is not used for
+the metrics, because it writes to mapped files, and on a full disk that kills the process.
 """
 
 import logging
@@ -25,7 +26,7 @@ _SCHEMA = """
 """
 
 _log = logging.getLogger(__name__)
-_own = threading.local()
+_thread = threading.local()
 
 
 def _connect() -> sqlite3.Connection:
@@ -36,28 +37,28 @@ def _connect() -> sqlite3.Connection:
 
 
 def prepare() -> None:
-    """Make the file before there are several processes to race for it."""
+    """Create the database and reset the rate limits, before the web processes start."""
     try:
         with closing(_connect()) as database:
             database.execute("DELETE FROM spent")
     except sqlite3.Error as error:
-        _complain(error)
+        _log_failure(error)
 
 
-def _complain(error: Exception) -> None:
+def _log_failure(error: Exception) -> None:
     _log.error("Rate limits and request metrics are off: counters.sqlite3 failed: %s", error)
 
 
 @contextmanager
 def _transaction() -> Iterator[sqlite3.Connection]:
-    if getattr(_own, "process", None) != os.getpid():
-        _own.database, _own.process = _connect(), os.getpid()
-    with _own.database:
-        _own.database.execute("BEGIN IMMEDIATE")
-        yield _own.database
+    if getattr(_thread, "process", None) != os.getpid():
+        _thread.database, _thread.process = _connect(), os.getpid()
+    with _thread.database:
+        _thread.database.execute("BEGIN IMMEDIATE")
+        yield _thread.database
 
 
-def spend(client: str, most: int) -> int:
+def count_against_limit(client: str, limit: int) -> int:
     """Count one request. Return the seconds to wait if that makes too many, and otherwise 0."""
     now = time.time()
     try:
@@ -71,12 +72,13 @@ def spend(client: str, most: int) -> int:
             found = database.execute("SELECT until, count FROM spent WHERE client = ?", [client])
             [(until, count)] = found.fetchall()
     except sqlite3.Error as error:
-        _complain(error)
+        _log_failure(error)
         return 0
-    return math.ceil(float(until) - now) if count > most else 0
+    return math.ceil(float(until) - now) if count > limit else 0
 
 
 def add(amounts: dict[str, float]) -> None:
+    """Add to the named totals."""
     try:
         with _transaction() as database:
             database.executemany(
@@ -85,7 +87,7 @@ def add(amounts: dict[str, float]) -> None:
                 amounts.items(),
             )
     except sqlite3.Error as error:
-        _complain(error)
+        _log_failure(error)
 
 
 def totals() -> dict[str, float]:

@@ -1,4 +1,4 @@
-"""Lookups that mean the same on both engines. Use them as expressions: `filter(Like(F(…), …))`."""
+"""Lookups that work the same on both databases. Use them as in `filter(Like(F(…), …))`."""
 
 from typing import Any
 
@@ -27,21 +27,21 @@ class _Lookup(Lookup[Any]):
 
 
 class Like(_Lookup):
-    """The whole of a folded column is these folded parts, with anything between them."""
+    """Match a case-folded column against these parts in order, with anything between them."""
 
     def test(self, column: Sql) -> Sql:
         return sql(r"{} LIKE {} ESCAPE '\'", column, like_pattern(self.rhs))
 
 
 class AnyId(_Lookup):
-    """`IN` with the ids as one parameter, so that no limit on parameters is in reach."""
+    """Match any of these ids. They are passed as one parameter, so any number fit."""
 
     def test(self, column: Sql) -> Sql:
-        return dialect().among(column, list(self.rhs))
+        return dialect().id_in(column, list(self.rhs))
 
 
 class IsObservationWhere(_Lookup):
-    """The column holds the id of an observation, called `o`, that passes a test."""
+    """Match the id of an observation that meets an SQL condition, in which it is called `o`."""
 
     def test(self, column: Sql) -> Sql:
         found = "EXISTS (SELECT 1 FROM search_observation o WHERE o.id = {} AND {})"

@@ -1,4 +1,4 @@
-"""The team engine. `search.db.Dialect` says what each function promises."""
+"""The PostgreSQL implementation of `search.db.Dialect`, which documents each function."""
 
 import math
 import time
@@ -11,7 +11,14 @@ import orjson
 from django.db import OperationalError, connection, transaction
 from psycopg import Connection, Cursor
 
-from search.db.common import OutOfTime, Row, column_list, ending, parse_ids, same_keys
+from search.db.common import (
+    DeadlineExceeded,
+    Row,
+    column_list,
+    key_join_condition,
+    order_and_limit,
+    parse_ids,
+)
 from search.db.prepared import as_prepared
 from search.db.statements import Sql, sql
 
@@ -19,12 +26,12 @@ _WRITE_LOCK = int.from_bytes(b"filesrch")
 _ARRAY_TYPES = {int: "bigint[]", bytes: "bytea[]", str: "text[]"}
 _QUERY_CANCELED = "57014"
 _DEADLINE_SLACK_SECONDS = 0.05
-_PLANNED_SETTINGS = {
+_FORCED_PLAN_SETTINGS = {
     "enable_sort": "off",
     "enable_incremental_sort": "off",
     # Starting a second process takes longer than most searches.
     "max_parallel_workers_per_gather": "0",
-    # Joins are written in the order to take, so that none need be weighed.
+    # Joins are written in the order to take, so the planner need not compare orders.
     "join_collapse_limit": "1",
     "enable_mergejoin": "off",
     "random_page_cost": "1.1",
@@ -34,7 +41,7 @@ _PLANNED_SETTINGS = {
     "work_mem": "256MB",
     "plan_cache_mode": "force_generic_plan",
 }
-_IS_PLANNED = ContextVar("is_planned", default=False)
+_FORCE_PLAN = ContextVar("force_plan", default=False)
 
 
 def prepare(database: Connection[Any]) -> None:
@@ -47,8 +54,8 @@ def lock_for_writing() -> None:
         cursor.execute("SELECT pg_advisory_xact_lock(%s)", [_WRITE_LOCK])
 
 
-def spare_memory() -> None:
-    """The server holds the data."""
+def reduce_memory_use() -> None:
+    """Nothing to do: the data is cached by the server, not by this process."""
 
 
 def insert(table: str, columns: Sequence[str], rows: Sequence[Row]) -> Sequence[int]:
@@ -95,7 +102,7 @@ def select(
     else:
         statement = (
             f"SELECT found.* FROM unnest({arrays}) wanted ({column_list(key_columns)}), "
-            f"LATERAL ({rows} {same_keys(key_columns)} OFFSET 0) found"
+            f"LATERAL ({rows} {key_join_condition(key_columns)} OFFSET 0) found"
         )
     connection.ensure_connection()
     # Django's own cursor would spell out each key as text.
@@ -105,20 +112,20 @@ def select(
 
 
 @contextmanager
-def importing() -> Iterator[Callable[[], None]]:
-    """Writers queue for the lock in order, and the server tends its own log."""
+def bulk_write_mode() -> Iterator[Callable[[], None]]:
+    """Nothing to do: writers get the lock in turn, and the server makes its own checkpoints."""
     yield lambda: None
 
 
 @contextmanager
-def deadline(monotonic_seconds: float, *, is_planned: bool = False) -> Iterator[None]:
-    settings, set_at = dict(_PLANNED_SETTINGS if is_planned else {}), -math.inf
+def deadline(monotonic_seconds: float, *, force_plan: bool = False) -> Iterator[None]:
+    settings, set_at = dict(_FORCED_PLAN_SETTINGS if force_plan else {}), -math.inf
 
     def with_time_left(execute: Callable[..., Any], *arguments: Any) -> Any:
         nonlocal settings, set_at
         now = time.monotonic()
         if now >= monotonic_seconds:
-            raise OutOfTime
+            raise DeadlineExceeded
         if now - set_at > _DEADLINE_SLACK_SECONDS:
             milliseconds = min(math.ceil((monotonic_seconds - now) * 1000), 2**31 - 1)
             settings["statement_timeout"] = str(milliseconds)
@@ -129,7 +136,7 @@ def deadline(monotonic_seconds: float, *, is_planned: bool = False) -> Iterator[
             settings, set_at = {}, now
         return execute(*arguments)
 
-    token = _IS_PLANNED.set(is_planned)
+    token = _FORCE_PLAN.set(force_plan)
     try:
         with transaction.atomic():
             with connection.execute_wrapper(with_time_left):
@@ -138,14 +145,14 @@ def deadline(monotonic_seconds: float, *, is_planned: bool = False) -> Iterator[
             transaction.set_rollback(True)
     except OperationalError as error:
         if getattr(error.__cause__, "sqlstate", None) == _QUERY_CANCELED:
-            raise OutOfTime from error
+            raise DeadlineExceeded from error
         raise
     finally:
-        _IS_PLANNED.reset(token)
+        _FORCE_PLAN.reset(token)
 
 
 def refresh_statistics() -> None:
-    # A vacuum lets searches answer from an index alone, and files the trigrams that are pending.
+    # A vacuum lets searches answer from an index alone, and merges the pending trigrams.
     command = "ANALYZE" if connection.in_atomic_block else "VACUUM (ANALYZE, SKIP_LOCKED)"
     with connection.cursor() as cursor:
         cursor.execute(
@@ -153,14 +160,14 @@ def refresh_statistics() -> None:
         )
 
 
-def among(column: Sql, ids: list[int]) -> Sql:
+def id_in(column: Sql, ids: list[int]) -> Sql:
     return (
         sql("{} = {}", column, *ids) if len(ids) == 1 else sql("{} IN ({})", column, id_rows(ids))
     )
 
 
-def found_by(column: Sql, ids: list[int]) -> Sql:
-    # The planner would weigh each id of a list that it could see.
+def indexed_id_in(column: Sql, ids: list[int]) -> Sql:
+    # The subquery hides the list from the planner, which would make an estimate for each id.
     return sql("{} = ANY((SELECT {}::bigint[])::bigint[])", column, _array(ids))
 
 
@@ -174,12 +181,12 @@ def _array(ids: list[int]) -> str:
 
 def read_ids(rows: Sql, cap: int) -> list[int] | None:
     listed = f"CASE WHEN count(*) <= {cap:d} THEN array_to_string(array_agg(id), ',') END"
-    [row] = fetch_often(sql(f"SELECT count(*), {listed} FROM ({{}} LIMIT {cap + 1:d}) r", rows))
+    [row] = fetch_prepared(sql(f"SELECT count(*), {listed} FROM ({{}} LIMIT {cap + 1:d}) r", rows))
     return parse_ids(row[0], row[1], cap)
 
 
-def fetch_often(statement: Sql) -> list[Row]:
-    return as_prepared(statement, is_planned=_IS_PLANNED.get()).fetch()
+def fetch_prepared(statement: Sql) -> list[Row]:
+    return as_prepared(statement, force_plan=_FORCE_PLAN.get()).fetch()
 
 
 def full_match(column: Sql, expression: str) -> Sql:
@@ -199,11 +206,15 @@ def through_index(
     order: str,
     limit: int | None,
 ) -> Sql:
-    """With sorting turned off, asking for an index's own order is how to ask for the index."""
+    """PostgreSQL has no index hints. With sorting off, ordering by its columns selects an index."""
     rows = sql("SELECT {} FROM search_observation o WHERE {}", columns, where)
-    inner = ending(order or ", ".join(f"o.{name}" for name in (index[1] if index else ())), limit)
+    inner = order_and_limit(
+        order or ", ".join(f"o.{name}" for name in (index[1] if index else ())), limit
+    )
     if not keys:
-        # Like an order, an offset keeps a query around this one from having a say in its plan.
+        # Like ORDER BY, OFFSET stops the planner from merging this query into an outer one.
         return sql(f"{{}}{inner or ' OFFSET 0'}", rows)
     each = sql(f"{{}}{inner}", rows)
-    return sql(f"SELECT o.* FROM ({{}}) k, LATERAL ({{}}) o{ending(order, limit)}", keys, each)
+    return sql(
+        f"SELECT o.* FROM ({{}}) k, LATERAL ({{}}) o{order_and_limit(order, limit)}", keys, each
+    )

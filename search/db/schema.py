@@ -1,4 +1,4 @@
-"""Making sure that the database has the tables that this version needs."""
+"""Check that the database is migrated, and migrate the embedded one."""
 
 import fcntl
 import os
@@ -31,7 +31,7 @@ def ensure_schema(data_is_outdated: Callable[[], bool]) -> None:
 
 
 def create_embedded() -> None:
-    """An empty file that only its owner may read, unless there is one or PostgreSQL is in use."""
+    """Create the embedded database's file if it is missing, readable only by its owner."""
     if connection.vendor == "sqlite" and not os.path.exists(
         path := connection.settings_dict["NAME"]
     ):
@@ -66,8 +66,8 @@ def applied_migrations(loader: MigrationLoader) -> list[tuple[str, str]]:
     return sorted(applied & loader.graph.nodes.keys())
 
 
-def copy_aside(plan: list[Any], **signal: Any) -> None:
-    """Before any migration of an embedded database that is not new."""
+def copy_before_migrating(plan: list[Any], **signal: Any) -> None:
+    """Keep a copy of an existing embedded database before any migration changes it."""
     if connection.vendor != "sqlite" or not plan or connection.in_atomic_block:
         return
     if not MigrationLoader(connection).applied_migrations:

@@ -1,4 +1,4 @@
-"""The embedded engine. `search.db.Dialect` says what each function promises."""
+"""The SQLite implementation of `search.db.Dialect`, which documents each function."""
 
 import re
 import sqlite3
@@ -16,16 +16,23 @@ from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.models.lookups import In
 from django.db.models.sql.compiler import SQLCompiler
 
-from search.db.common import OutOfTime, Row, column_list, ending, parse_ids, same_keys
+from search.db.common import (
+    DeadlineExceeded,
+    Row,
+    column_list,
+    key_join_condition,
+    order_and_limit,
+    parse_ids,
+)
 from search.db.statements import Sql, sql
 
 _ROWS_PER_STATEMENT = (1000, 100, 10, 1)
 _MAX_LISTED_PARAMETERS = 5000
 _CACHE_KILOBYTES = 64 * 1024
 _IMPORT_CACHE_KILOBYTES = 128 * 1024
-_SECONDS_BETWEEN_RESTS = 3
+_SECONDS_BETWEEN_PAUSES = 3
 # A writer that is kept waiting tries again ten times a second.
-_REST_SECONDS = 0.11
+_PAUSE_SECONDS = 0.11
 _WAIT_FOR_READERS_MILLISECONDS = 2000
 _STEPS_BETWEEN_CLOCK_CHECKS = 2000
 _ATOM = re.compile(r"(\[(?:\\.|[^]])+\]|\\.|.)([*+?]|\{([0-9]+)[0-9,]*\})?", re.DOTALL)
@@ -72,7 +79,7 @@ def _fullmatch(text: bytes | None, pattern: str) -> bool:
 
 @lru_cache(maxsize=256)
 def _matcher(pattern: str) -> Callable[[bytes], Any]:
-    # A set of one answers three times as fast as an expression, which makes a match object.
+    # A set of one pattern is three times as fast as `fullmatch`, which builds a match object.
     patterns = re2.Set.FullMatchSet()
     patterns.Add(f"(?s){pattern}".encode())
     patterns.Compile()
@@ -81,11 +88,11 @@ def _matcher(pattern: str) -> Callable[[bytes], Any]:
 
 
 def lock_for_writing() -> None:
-    """Transactions begin IMMEDIATE, so this one has the lock already."""
-    spare_memory()
+    """Transactions begin IMMEDIATE, so the lock is already held."""
+    reduce_memory_use()
 
 
-def spare_memory() -> None:
+def reduce_memory_use() -> None:
     # A mapped file makes searches a fifth faster, but each page read counts as memory used.
     connection.ensure_connection()
     connection.connection.execute("PRAGMA mmap_size = 0").close()
@@ -94,7 +101,7 @@ def spare_memory() -> None:
 def insert(table: str, columns: Sequence[str], rows: Sequence[Row]) -> Sequence[int]:
     # OR FAIL spares SQLite a journal for undoing one statement: the whole batch is undone anyway.
     into = f'INSERT OR FAIL INTO "{table}" ({column_list(columns)})'
-    with _plain_cursor() as cursor:
+    with _driver_cursor() as cursor:
         # FTS5 writes a segment for each statement that reaches it, so statements are large.
         for values, parameters in _values(rows):
             cursor.execute(f"{into} {values}", parameters)
@@ -108,9 +115,9 @@ def load(table: str, columns: Sequence[str], rows: Sequence[Row]) -> None:
 
 @contextmanager
 def snapshot() -> Iterator[None]:
-    spare_memory()
+    reduce_memory_use()
     # Django's own transaction would take the write lock.
-    with _plain_cursor() as cursor:
+    with _driver_cursor() as cursor:
         cursor.execute("BEGIN DEFERRED")
         try:
             yield
@@ -124,10 +131,10 @@ def select(
     # SQLite takes CROSS JOIN as an order to start from the keys.
     join = (
         f'SELECT {column_list(columns, "t.")} FROM wanted CROSS JOIN "{table}" t '
-        f"WHERE {same_keys(key_columns)}"
+        f"WHERE {key_join_condition(key_columns)}"
     )
     found: list[Row] = []
-    with _plain_cursor() as cursor:
+    with _driver_cursor() as cursor:
         for values, parameters in _values(keys):
             wanted = f"WITH wanted ({column_list(key_columns)}) AS ({values})"
             found += cursor.execute(f"{wanted} {join}", parameters).fetchall()
@@ -135,15 +142,15 @@ def select(
 
 
 @contextmanager
-def _plain_cursor() -> Iterator[sqlite3.Cursor]:
-    """Django's own would spend a tenth of an import on rewriting placeholders."""
+def _driver_cursor() -> Iterator[sqlite3.Cursor]:
+    """Open a cursor of the driver. Django's spends a tenth of an import rewriting placeholders."""
     connection.ensure_connection()
     with closing(connection.connection.cursor()) as cursor, connection.wrap_database_errors:
         yield cursor
 
 
 def _values(rows: Sequence[Row]) -> Iterator[tuple[str, list[Any]]]:
-    """In statements of a few sizes only, since a large one is slow to prepare."""
+    """Split rows into VALUES clauses, of only a few sizes so that their statements are cached."""
     start = 0
     max_parameters = connection.connection.getlimit(sqlite3.SQLITE_LIMIT_VARIABLE_NUMBER)
     while start < len(rows):
@@ -156,20 +163,20 @@ def _values(rows: Sequence[Row]) -> Iterator[tuple[str, list[Any]]]:
 
 
 @contextmanager
-def importing() -> Iterator[Callable[[], None]]:
-    rested = time.monotonic()
+def bulk_write_mode() -> Iterator[Callable[[], None]]:
+    paused_at = time.monotonic()
 
-    def rest() -> None:
-        """Let other writers have a turn, and use the time to empty the log."""
-        nonlocal rested
+    def pause() -> None:
+        """Let other writers have a turn, and checkpoint the write-ahead log meanwhile."""
+        nonlocal paused_at
         began = time.monotonic()
-        if began - rested > _SECONDS_BETWEEN_RESTS:
+        if began - paused_at > _SECONDS_BETWEEN_PAUSES:
             _pragma("wal_checkpoint(PASSIVE)")
-            time.sleep(max(0, began + _REST_SECONDS - time.monotonic()))
-            # With searches that overlap, the log would otherwise never start again from the top.
+            time.sleep(max(0, began + _PAUSE_SECONDS - time.monotonic()))
+            # With searches that overlap, the log would otherwise never stop growing.
             with _setting("busy_timeout", _WAIT_FOR_READERS_MILLISECONDS):
                 _pragma("wal_checkpoint(RESTART)")
-            rested = time.monotonic()
+            paused_at = time.monotonic()
 
     if connection.in_atomic_block:
         yield lambda: None
@@ -179,7 +186,7 @@ def importing() -> Iterator[Callable[[], None]]:
         _setting("wal_autocheckpoint", 0),
         _setting("journal_size_limit", -1),
     ):
-        yield rest
+        yield pause
     _pragma("wal_checkpoint(PASSIVE)")
 
 
@@ -200,13 +207,13 @@ def _pragma(text: str) -> list[Row]:
 
 
 @contextmanager
-def deadline(monotonic_seconds: float, *, is_planned: bool = False) -> Iterator[None]:
+def deadline(monotonic_seconds: float, *, force_plan: bool = False) -> Iterator[None]:
     def is_late() -> bool:
         return time.monotonic() > monotonic_seconds
 
     def check_first(execute: Callable[..., Any], *arguments: Any) -> Any:
         if is_late():
-            raise OutOfTime
+            raise DeadlineExceeded
         return execute(*arguments)
 
     connection.ensure_connection()
@@ -216,7 +223,7 @@ def deadline(monotonic_seconds: float, *, is_planned: bool = False) -> Iterator[
             yield
     except OperationalError as error:
         if getattr(error.__cause__, "sqlite_errorcode", None) == sqlite3.SQLITE_INTERRUPT:
-            raise OutOfTime from error
+            raise DeadlineExceeded from error
         raise
     finally:
         connection.connection.set_progress_handler(None, 0)
@@ -228,13 +235,13 @@ def refresh_statistics() -> None:
         cursor.execute("ANALYZE search_observation")
 
 
-def among(column: Sql, ids: list[int]) -> Sql:
+def id_in(column: Sql, ids: list[int]) -> Sql:
     return (
         sql("{} = {}", column, *ids) if len(ids) == 1 else sql("{} IN ({})", column, id_rows(ids))
     )
 
 
-found_by = among
+indexed_id_in = id_in
 
 
 def id_rows(ids: list[int]) -> Sql:
@@ -246,8 +253,8 @@ def read_ids(rows: Sql, cap: int) -> list[int] | None:
     return parse_ids(row[0], row[1], cap)
 
 
-def fetch_often(statement: Sql) -> list[Row]:
-    """The driver keeps the statements that it has compiled."""
+def fetch_prepared(statement: Sql) -> list[Row]:
+    """The driver already caches compiled statements."""
     return statement.fetch()
 
 
@@ -257,7 +264,7 @@ def full_match(column: Sql, expression: str) -> Sql:
 
 
 def _glob(expression: str) -> str:
-    """A pattern that every match fits. It spares most rows the call into Python."""
+    """Return a GLOB pattern that every match fits, to rule out most rows without calling Python."""
     pattern = ""
     for atom, repeat, least in _ATOM.findall(expression):
         if atom in "(|)":
@@ -276,7 +283,7 @@ def matching_ids(table: str, test: Sql, patterns: list[list[tuple[str, ...]]]) -
     return sql(
         f"SELECT t.id FROM {index} CROSS JOIN {table} t "
         f"WHERE {index} MATCH {{}} AND t.id = {index}.rowid AND {{}}",
-        " OR ".join(f"({_trigram_query(way)})" for way in patterns),
+        " OR ".join(f"({_trigram_query(group)})" for group in patterns),
         test,
     )
 
@@ -284,7 +291,7 @@ def matching_ids(table: str, test: Sql, patterns: list[list[tuple[str, ...]]]) -
 def _trigram_query(patterns: list[tuple[str, ...]]) -> str:
     # The index has each text between two slashes.
     literals = (text for parts in patterns for text in f"/{chr(0).join(parts)}/".split("\0"))
-    # Trigrams laid end to end rule out nearly as much as all of them, and are quicker to look up.
+    # Trigrams that do not overlap rule out nearly as much as all of them, in fewer lookups.
     trigrams = dict.fromkeys(
         text[min(start, len(text) - 3) :][:3]
         for text in literals
@@ -303,4 +310,6 @@ def through_index(
 ) -> Sql:
     table = "search_observation o " + (f"INDEXED BY {index[0]}" if index else "NOT INDEXED")
     source = sql(f"({{}}) k CROSS JOIN {table}", keys) if keys else Sql(table)
-    return sql(f"SELECT {{}} FROM {{}} WHERE {{}}{ending(order, limit)}", columns, source, where)
+    return sql(
+        f"SELECT {{}} FROM {{}} WHERE {{}}{order_and_limit(order, limit)}", columns, source, where
+    )

@@ -13,7 +13,7 @@ from search.db.common import Row
 @dataclass(frozen=True, slots=True)
 class Sql:
     text: str
-    """Only ever the code's own words."""
+    """Written in the code, and never taken from input."""
     parameters: tuple[Any, ...] = ()
 
     def fetch(self) -> list[Row]:

@@ -73,7 +73,7 @@ def _rare_files(ids: list[int]) -> list[int]:
         "SELECT DISTINCT o.file_id FROM search_observation o WHERE {} AND (SELECT count(*) FROM "
         "(SELECT 1 FROM search_observation p WHERE p.file_id = o.file_id LIMIT {}) places) "
         "BETWEEN 2 AND {}",
-        dialect().found_by(ID, ids),
+        dialect().indexed_id_in(ID, ids),
         RARE_PLACES + 1,
         RARE_PLACES,
     ).fetch()

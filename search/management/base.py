@@ -30,8 +30,8 @@ INCOMPLETE = 3
 _LOG_PROGRESS_EVERY_SECONDS = 5
 
 
-def checked(parse: Callable[[str], T]) -> Callable[[str], T]:
-    """An argparse type that reports a value's own error."""
+def argument_type(parse: Callable[[str], T]) -> Callable[[str], T]:
+    """Make an argparse type from a parser, keeping the message of its `InvalidValue`."""
 
     def convert(text: str) -> T:
         try:
@@ -52,7 +52,7 @@ def number_between(lowest: int, highest: int = 2**62) -> Callable[[str], int]:
     return convert
 
 
-def status_of(outcome: "Outcome") -> int:
+def exit_status(outcome: "Outcome") -> int:
     if not (outcome.rejected or outcome.unreadable or outcome.gaps):
         return 0
     if outcome.counts.total or outcome.gaps:
@@ -61,7 +61,7 @@ def status_of(outcome: "Outcome") -> int:
 
 
 def operator() -> str:
-    """Who is running the command, for the audit log."""
+    """Name who is running the command, for the audit log."""
     try:
         return f"{getpass.getuser()} (command line)"
     except (KeyError, OSError):
@@ -73,7 +73,7 @@ def usage_error(message: str) -> CommandError:
 
 
 class Command(BaseCommand):
-    """Results go to standard output; progress and problems go to standard error."""
+    """Base class of the commands. Results go to stdout, and progress and problems to stderr."""
 
     # Django's checks import the whole site, which would slow the start of every command.
     requires_system_checks: list[str] = []
@@ -104,7 +104,7 @@ class Command(BaseCommand):
             self.stderr.write(printable(message), style_func=str)
 
     def log_event(self, message: str) -> None:
-        """Like `log`, for a command that runs as a service."""
+        """Log an event of a long-running command, as JSON if FILESEARCH_LOG says so."""
         if settings.LOGS_ARE_JSON:
             logging.getLogger("search.service").info(message)
         else:
@@ -116,7 +116,7 @@ class Command(BaseCommand):
 
     @contextmanager
     def progress(self, describe: Callable[[T], str]) -> Iterator[Callable[[T], None]]:
-        """Yield a function to call at each step. A terminal gets a live line, and a log a few."""
+        """Yield a function that reports progress: live on a terminal, otherwise now and then."""
         interval = 0.1 if self.stderr.isatty() else _LOG_PROGRESS_EVERY_SECONDS
         due = time.monotonic() + interval
         show: Callable[[str], None] = self.log

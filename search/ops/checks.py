@@ -1,4 +1,4 @@
-"""Settings that can each be read, but that are wrong or do not fit together."""
+"""System checks for settings that are misspelt, wrong, or do not fit together."""
 
 import os
 import re
@@ -15,8 +15,8 @@ from django.http.request import split_domain_port, validate_host
 from search.accounts.origin import is_loopback
 
 
-def check_settings(**given: Any) -> list[checks.CheckMessage]:
-    return [*_unknown_variables(), *_names(), *_mail()]
+def check_settings(**kwargs: Any) -> list[checks.CheckMessage]:
+    return [*_unknown_variables(), *_host_names(), *_mail()]
 
 
 def _unknown_variables() -> Iterator[checks.CheckMessage]:
@@ -24,11 +24,11 @@ def _unknown_variables() -> Iterator[checks.CheckMessage]:
     for name in sorted(os.environ.keys() - set(known)):
         if name.startswith("FILESEARCH_") and not name.startswith("FILESEARCH_PASSWORD"):
             guesses = get_close_matches(name, known, n=1, cutoff=0.85)
-            cure = f"Did you mean {guesses[0]}?" if guesses else "Unset it."
-            yield checks.Warning(f"{name} is not a setting.", cure, id="search.W001")
+            hint = f"Did you mean {guesses[0]}?" if guesses else "Unset it."
+            yield checks.Warning(f"{name} is not a setting.", hint, id="search.W001")
 
 
-def _names() -> Iterator[checks.CheckMessage]:
+def _host_names() -> Iterator[checks.CheckMessage]:
     for name in settings.ALLOWED_HOSTS:
         if not re.fullmatch(r"\*|[a-z0-9.-]+|\[[0-9a-f:]+\]", name.lower()):
             yield checks.Error(
@@ -66,8 +66,8 @@ def _mail() -> Iterator[checks.CheckMessage]:
         )
 
 
-def check_deployment(**given: Any) -> list[checks.CheckMessage]:
+def check_deployment(**kwargs: Any) -> list[checks.CheckMessage]:
     if settings.ACCESS == "login":
         return []
-    cure = "Set FILESEARCH_ACCESS=login. The default trusts a proxy to say that it is one."
-    return [checks.Warning("The index may be read without an account.", cure, id="search.W004")]
+    hint = "Set FILESEARCH_ACCESS=login. The default trusts a proxy to say that it is one."
+    return [checks.Warning("The index may be read without an account.", hint, id="search.W004")]

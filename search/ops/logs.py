@@ -1,4 +1,4 @@
-"""The two forms of a log line."""
+"""Log formatters for plain text and JSON."""
 
 import logging
 

@@ -28,7 +28,7 @@ def restore(path: Path, progress: Progress) -> int:
     with zstd.open(path) as file:
         lines = _lines(file)
         applied = _migrations_in(next(lines, None))
-        dialect().spare_memory()
+        dialect().reduce_memory_use()
         with connection.constraint_checks_disabled(), transaction.atomic():
             tables = _rebuild(applied)
             rows = _load(lines, tables, progress)

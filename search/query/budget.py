@@ -8,7 +8,7 @@ from typing import NamedTuple
 from django.conf import settings
 
 from search.db import dialect
-from search.db.common import OutOfTime
+from search.db.common import DeadlineExceeded
 from search.query.errors import TooSlow
 
 
@@ -27,16 +27,16 @@ def facet_budget() -> Budget:
 
 @contextmanager
 def time_budget(
-    budget: Budget | None = None, *, began: float | None = None, is_planned: bool = True
+    budget: Budget | None = None, *, began: float | None = None, force_plan: bool = True
 ) -> Iterator[None]:
     """Stop the queries inside with `TooSlow` when the budget is spent.
 
-    Without `is_planned`, the database chooses its own plans, as the ORM's queries need.
+    Without `force_plan`, the database chooses its own plans, as the ORM's queries need.
     """
     budget = budget or query_budget()
     deadline = (began or time.monotonic()) + budget.seconds
     try:
-        with dialect().deadline(deadline, is_planned=is_planned):
+        with dialect().deadline(deadline, force_plan=force_plan):
             yield
-    except OutOfTime:
+    except DeadlineExceeded:
         raise TooSlow(*budget) from None

@@ -13,8 +13,8 @@ from search.web.downloads import download
 
 @require_safe
 def export(request: HttpRequest) -> StreamingHttpResponse:
-    chosen = request.GET.get("format") or "csv"
-    if chosen not in FORMATS:
-        raise QueryError(f"Unknown format {quoted(chosen)}", advice="Use csv, jsonl or urls.")
+    file_format = request.GET.get("format") or "csv"
+    if file_format not in FORMATS:
+        raise QueryError(f"Unknown format {quoted(file_format)}", advice="Use csv, jsonl or urls.")
     records = all_matches(query_from(request.GET), sort=request.GET.get("sort", ""))
-    return download("files", chosen, FORMATS[chosen](records))
+    return download("files", file_format, FORMATS[file_format](records))

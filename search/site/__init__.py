@@ -1,1 +1,1 @@
-"""The site's shell: middleware, help pages and health checks."""
+"""The parts of the site that belong to no feature: middleware, help pages and health checks."""

@@ -1,3 +1,5 @@
+"""The Syntax and Fields pages."""
+
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render

@@ -18,8 +18,10 @@ def template_context(request: HttpRequest) -> dict[str, str]:
 
 
 def _return_query(request: HttpRequest) -> str:
-    """Django returns to no address over 2,048 characters, and refuses to redirect with a far
-    longer one. `next` is then left empty, and the sign-in page says why.
+    """Return the `?next=` query that leads back to this page.
+
+    Django ignores a `next` of over 2,048 characters, and refuses to redirect with a far longer one.
+    So for a long address it is left empty, and the sign-in page says why.
     """
     page = request.get_full_path()
     can_return = url_has_allowed_host_and_scheme(page, None)

@@ -35,7 +35,7 @@ def write_all(writer: Writer, records: Iterator[Record], *, reads_ahead: bool) -
         if reads_ahead:
             coming.append(reader.submit(next_batch))
 
-    with ThreadPoolExecutor(1, "reader") as reader, dialect().importing() as between_batches:
+    with ThreadPoolExecutor(1, "reader") as reader, dialect().bulk_write_mode() as between_batches:
         while batch := coming.pop().result() if coming else next_batch():
             writer.store(batch, on_inserting=read_ahead)
             between_batches()

@@ -24,7 +24,7 @@ def delete_observations(observations: QuerySet[Observation]) -> int:
 def delete_by_id(ids: Sequence[int]) -> int:
     """Observations, in short transactions between which other writers get a turn."""
     deleted, ids = 0, sorted(ids)
-    with dialect().importing() as between_batches:
+    with dialect().bulk_write_mode() as between_batches:
         for start in range(0, len(ids), _BATCH_SIZE):
             with write_transaction() as change_set:
                 batch = Observation.objects.filter(id__in=ids[start : start + _BATCH_SIZE])

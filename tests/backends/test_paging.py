@@ -7,7 +7,7 @@ from django.db import connection
 from search.backends import base, searches
 from search.backends.searches import all_matches, search
 from search.db import dialect
-from search.db.common import OutOfTime
+from search.db.common import DeadlineExceeded
 from search.models import Name
 from search.query.errors import QueryError
 from search.query.paging import SORTS
@@ -109,6 +109,6 @@ def test_rare_name_is_found_without_reading_the_names():
 @pytest.mark.planner
 def test_deadline_interrupts_a_statement_that_would_never_end():
     endless = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i FROM n) SELECT count(*) FROM n"
-    with pytest.raises(OutOfTime), dialect().deadline(time.monotonic() + 0.05):
+    with pytest.raises(DeadlineExceeded), dialect().deadline(time.monotonic() + 0.05):
         connection.cursor().execute(endless)
     assert Name.objects.count() == 0

@@ -26,6 +26,6 @@ if __name__ == "__main__":
 
     for lines in (endless, failing):
         output.FORMATS[lines.__name__] = lines
-        downloads._KINDS[lines.__name__] = downloads._KINDS["urls"]
+        downloads._FILE_TYPES[lines.__name__] = downloads._FILE_TYPES["urls"]
     slow_readers.STALL_SECONDS = 1
     main()

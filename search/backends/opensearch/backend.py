@@ -18,7 +18,7 @@ from search.backends.opensearch.client import Json, search_whole, unless_just_fa
 from search.backends.opensearch.errors import Behind, ClusterError, LostIndex, NoIndex, Partial
 from search.backends.opensearch.mapping import LOTS, MOST_TERMS, place
 from search.backends.suppression import Hidden, all_hidden
-from search.db.common import OutOfTime
+from search.db.common import DeadlineExceeded
 from search.db.lookups import AnyId
 from search.models import Observation, Suppression
 from search.query.conditions import Attribute, Condition
@@ -41,7 +41,7 @@ _log = logging.getLogger(__name__)
 
 
 class OpenSearchBackend:
-    """It and each method may raise `ClusterError`, or `OutOfTime` at the deadline."""
+    """It and each method may raise `ClusterError`, or `DeadlineExceeded` at the deadline."""
 
     def __init__(self, deadline: float) -> None:
         self._deadline = deadline
@@ -151,7 +151,7 @@ class OpenSearchBackend:
     def _search(self, query: Json, **options: Any) -> Json:
         seconds = self._deadline - time.monotonic()
         if seconds <= 0:
-            raise OutOfTime
+            raise DeadlineExceeded
         body = {
             "query": {"constant_score": {"filter": query}},
             "size": 0,
@@ -179,7 +179,7 @@ class OpenSearchBackend:
                 _log.error("The search cluster failed: %s", error)
             raise
         if answer["timed_out"]:
-            raise OutOfTime
+            raise DeadlineExceeded
         return answer
 
 

@@ -54,7 +54,7 @@ _DEALER = 0x9E3779B97F4A7C15
 
 def documents(ids: list[int]) -> Iterator[Json]:
     """For those that still exist."""
-    for row in sql(_ROWS, dialect().found_by(Sql("o.id"), ids)).fetch():
+    for row in sql(_ROWS, dialect().indexed_id_in(Sql("o.id"), ids)).fetch():
         made = {name: value for name, value in zip(_COLUMNS, row, strict=True) if value is not None}
         for name in _IN_HEX.keys() & made:
             made[name] = made[name].hex()

@@ -23,7 +23,7 @@ def holders(test: Equals) -> dict[str, list[int]]:
     if own := OWN_HASHES.get(test.attribute):
         ways.append(sql(f"SELECT 'id', id FROM search_observation WHERE {own} = {{}}", test.value))
     found = defaultdict(list)
-    for field, row_id in dialect().fetch_often(joined(" UNION ALL ", ways)):
+    for field, row_id in dialect().fetch_prepared(joined(" UNION ALL ", ways)):
         found[field].append(row_id)
     return found
 
@@ -32,7 +32,7 @@ def members(test: InSet | ShippedBy, deadline: float) -> dict[str, list[int] | N
     """Like `holders`. None stands for more ids than a search can be sent."""
     attribute = test.attribute if isinstance(test, InSet) else Attribute.SHA256
     rows: dict[str, Sql] = {}
-    with dialect().deadline(deadline, is_planned=True):
+    with dialect().deadline(deadline, force_plan=True):
         if attribute == Attribute.ID:
             rows["id"] = Plan(test, shown=TRUE).rows()
         else:

@@ -91,7 +91,7 @@ def claimed(waiting: QuerySet[ClusterTask], ids: int | None = None) -> Iterator[
 
 
 def backlog() -> Backlog:
-    [(alias, oldest, deleted)] = dialect().fetch_often(_BACKLOG)
+    [(alias, oldest, deleted)] = dialect().fetch_prepared(_BACKLOG)
     return Backlog(alias, 0 if oldest is None else max(1, now() - oldest), deleted or 0)
 
 

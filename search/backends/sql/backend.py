@@ -90,5 +90,5 @@ class SqlBackend:
 
 def _columns(columns: str, ids: list[int]) -> Sql:
     return sql(
-        f"SELECT {columns} FROM search_observation o WHERE {{}}", dialect().found_by(ID, ids)
+        f"SELECT {columns} FROM search_observation o WHERE {{}}", dialect().indexed_id_in(ID, ids)
     )

@@ -157,9 +157,9 @@ def _negated_by(condition: Condition) -> Condition | None:
 
 
 def _with_ids(column: str, ids: list[int]) -> Leaf:
-    seek = Seek(column, dialect().found_by(Sql(f"o.{column}"), ids), ids=ids)
+    seek = Seek(column, dialect().indexed_id_in(Sql(f"o.{column}"), ids), ids=ids)
     pins = column if column == "host_id" else ""
-    return Leaf(dialect().among(Sql(f"o.{column}"), ids), seek, pins=pins) if ids else NEVER
+    return Leaf(dialect().id_in(Sql(f"o.{column}"), ids), seek, pins=pins) if ids else NEVER
 
 
 def _is_keyed(condition: Condition) -> bool:

@@ -64,4 +64,4 @@ def through_index(
 
 
 def count_rows(rows: Sql) -> int:
-    return int(dialect().fetch_often(sql("SELECT count(*) FROM ({}) r", rows))[0][0])
+    return int(dialect().fetch_prepared(sql("SELECT count(*) FROM ({}) r", rows))[0][0])

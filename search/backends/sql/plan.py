@@ -165,4 +165,4 @@ class Plan:
         # A limit keeps the engines from moving the test inside.
         passing = sql("SELECT name_id AS id FROM ({} LIMIT {}) o WHERE {}", met, 2**62, leaf.test)
         ids = dialect().read_ids(passing, MAX_COUNT)
-        return None if ids is None else dialect().among(Sql("o.name_id"), ids) if ids else FALSE
+        return None if ids is None else dialect().id_in(Sql("o.name_id"), ids) if ids else FALSE

@@ -21,7 +21,7 @@ def rules_matching(ids: list[int]) -> dict[int, list[Rule]]:
         "LEFT JOIN search_name name ON name.id = o.name_id "
         "LEFT JOIN search_directory directory ON directory.id = o.directory_id WHERE {}",
         joined(", ", (_on_joined_row(regrouped(condition)) for _, condition in rules)),
-        dialect().found_by(ID, ids),
+        dialect().indexed_id_in(ID, ids),
     ).fetch()
     return {
         row[0]: [active.rule for active, raises in zip(rules, row[1:], strict=True) if raises]

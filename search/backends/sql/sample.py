@@ -12,20 +12,20 @@ _LEAVES_PER_STATEMENT = 500
 def spread_ids(count: int) -> range:
     """Ids evenly spaced over the table. Rows come in runs that are alike, so this beats chance."""
     ends = "(SELECT min(id) FROM search_observation), (SELECT max(id) FROM search_observation)"
-    [(first, last)] = dialect().fetch_often(Sql(f"SELECT {ends}"))
+    [(first, last)] = dialect().fetch_prepared(Sql(f"SELECT {ends}"))
     return range(0) if first is None else range(first, last + 1, (last - first) // count + 1)
 
 
 def keys_of(column: str) -> int:
     """About how many rows there are in the table that this foreign key points to."""
     table = table_of(column.removesuffix("_id"))
-    return int(dialect().fetch_often(Sql(f"SELECT max(id) FROM {table}"))[0][0] or 0)
+    return int(dialect().fetch_prepared(Sql(f"SELECT max(id) FROM {table}"))[0][0] or 0)
 
 
 class Sample:
     def __init__(self, root: Clause) -> None:
         ids = spread_ids(SAMPLE_SIZE)
-        among = dialect().found_by(Sql("o.id"), list(ids))
+        among = dialect().indexed_id_in(Sql("o.id"), list(ids))
         leaves = list(leaves_of(root))
         self.rows_each = ids.step
         """How many observations each sampled one stands for."""
@@ -34,7 +34,7 @@ class Sample:
             some = leaves[start : start + _LEAVES_PER_STATEMENT]
             tests = joined(", ", (leaf.test for leaf in some))
             asked = sql("SELECT o.id, {} FROM search_observation o WHERE {}", tests, among)
-            rows = dialect().fetch_often(asked)
+            rows = dialect().fetch_prepared(asked)
             self.table_rows = len(rows) * self.rows_each
             for place, leaf in enumerate(some, 1):
                 self._passing[leaf] = {row[0] for row in rows if row[place]}

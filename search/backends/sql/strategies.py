@@ -61,7 +61,7 @@ def some_ids(plan: Plan) -> tuple[list[int], int]:
         probes = plan.sample.table_rows // step
         if probes * _PROBE_COST < plan.cost(plan.branches):
             facet_counts = spread_ids(max(1, probes))
-            by_id = Seek("id", dialect().found_by(ID, list(facet_counts)))
+            by_id = Seek("id", dialect().indexed_id_in(ID, list(facet_counts)))
             rows, step = through_index(ID, by_id, as_test(plan.root)), facet_counts.step
         else:
             rows = sql("SELECT id FROM ({}) r WHERE id %% {} = 0", plan.rows(), step)
@@ -78,7 +78,9 @@ def _reads_only_matches(branch: Branch) -> bool:
 
 def first_ids(plan: Plan, gathered: Gathered, order: Order, wanted: int) -> list[int]:
     if gathered.ids is not None:
-        by_id = through_index(order.columns, Seek("id", dialect().found_by(ID, gathered.ids)), TRUE)
+        by_id = through_index(
+            order.columns, Seek("id", dialect().indexed_id_in(ID, gathered.ids)), TRUE
+        )
         return _sort([by_id], order, wanted) if gathered.ids else []
     if not plan.branches:
         return []
@@ -114,7 +116,7 @@ def _walk(plan: Plan, order: Order, wanted: int, most_rows: int) -> list[int] | 
         columns = sql("o.id, {} AS passes", as_test(root))
         rows = through_index(columns, seek, TRUE, order.in_index, most_rows)
         passing = sql(f"SELECT id FROM ({{}}) w WHERE passes LIMIT {wanted - len(found):d}", rows)
-        found += [row_id for (row_id,) in dialect().fetch_often(passing)]
+        found += [row_id for (row_id,) in dialect().fetch_prepared(passing)]
         if len(found) == wanted:
             break
         walked = through_index(NOTHING, seek, TRUE, order.in_index, most_rows)
@@ -140,7 +142,7 @@ def _walk_each_host(branch: Branch, hosts: list[int], order: Order, wanted: int)
             keys=dialect().id_rows(hosts),
         )
         rows = through_index(order.columns, seek, test, order.in_index, wanted - len(found))
-        found += [row_id for row_id, _ in dialect().fetch_often(rows)]
+        found += [row_id for row_id, _ in dialect().fetch_prepared(rows)]
         if len(found) == wanted:
             break
     return found
@@ -153,4 +155,4 @@ def _sort(reads: list[Sql], order: Order, wanted: int) -> list[int]:
     if reads[1:]:
         firsts = (sql("SELECT * FROM ({}) b", sql(first, read, beyond)) for read in reads)
         rows = sql(first, joined(" UNION ", firsts), TRUE)
-    return [row_id for row_id, _ in dialect().fetch_often(rows)]
+    return [row_id for row_id, _ in dialect().fetch_prepared(rows)]

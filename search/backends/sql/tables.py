@@ -99,7 +99,7 @@ def column_test(test: Predicate, alias: str) -> Sql:
         case Equals(value=value):
             return sql("{} = {}", column, value)
         case InIds(ids=ids):
-            return dialect().among(column, list(ids))
+            return dialect().id_in(column, list(ids))
         case InSet():
             return sql("{} IN ({})", column, members_of(test))
         case Between(low=low, high=high) if low == high:

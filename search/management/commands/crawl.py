@@ -39,7 +39,7 @@ class Command(base.Command):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         add, count = parser.add_argument, base.number_between
-        add("urls", nargs="+", metavar="URL", type=base.checked(_start))
+        add("urls", nargs="+", metavar="URL", type=base.argument_type(_start))
         hashing = parser.add_mutually_exclusive_group()
         hashing.add_argument("--no-hash", action="store_true", help="Download no file.")
         hashing.add_argument("--rehash", action="store_true", help="Read unchanged files too.")
@@ -48,10 +48,12 @@ class Command(base.Command):
 
         add = parser.add_argument_group("limits").add_argument
         add("--connections", type=count(1, 256), default=8, metavar="N", help="Default: 8.")
-        add("--rate", type=base.checked(_rate), metavar="N", help="Requests a second.")
+        add("--rate", type=base.argument_type(_rate), metavar="N", help="Requests a second.")
         add("--max-depth", type=count(0), metavar="N", help="0 reads the start page only.")
         add("--max-files", type=count(1), metavar="N")
-        add("--max-bytes", type=base.checked(parse_size), metavar="SIZE", help="Such as 10GB.")
+        add(
+            "--max-bytes", type=base.argument_type(parse_size), metavar="SIZE", help="Such as 10GB."
+        )
         add("--max-seconds", type=count(1), metavar="N")
 
         access = parser.add_argument_group("access")
@@ -59,7 +61,9 @@ class Command(base.Command):
             "--user", metavar="NAME", help="With the password in FILESEARCH_PASSWORD."
         )
         trust = access.add_mutually_exclusive_group()
-        trust.add_argument("--ca-file", type=base.checked(_ca_file), metavar="FILE", help="PEM.")
+        trust.add_argument(
+            "--ca-file", type=base.argument_type(_ca_file), metavar="FILE", help="PEM."
+        )
         trust.add_argument("--insecure", action="store_true", help="Verify no certificate.")
 
     def handle(self, **given: Any) -> None:

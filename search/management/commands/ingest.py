@@ -22,7 +22,7 @@ class Command(base.Command):
         )
         parser.add_argument(
             "--base-url",
-            type=base.checked(parse_url),
+            type=base.argument_type(parse_url),
             metavar="URL",
             help="Where a folder, or rows that name no host, are served.",
         )
@@ -35,7 +35,9 @@ class Command(base.Command):
             "--format", choices=sorted(FORMATS), help="Default: recognised by content."
         )
         parser.add_argument(
-            "--encoding", type=base.checked(parse_encoding), help="For text that is not Unicode."
+            "--encoding",
+            type=base.argument_type(parse_encoding),
+            help="For text that is not Unicode.",
         )
         parser.add_argument(
             "--date-order",
@@ -75,4 +77,4 @@ class Command(base.Command):
                 progress=step,
             )
         self.stdout.write(f"{outcome}{' (dry run: nothing stored)' if given['dry_run'] else ''}")
-        self.finish(base.status_of(outcome))
+        self.finish(base.exit_status(outcome))

@@ -32,7 +32,7 @@ class Command(base.Command):
         )
         add.add_argument(
             "--channel",
-            type=base.checked(lambda text: parse_name(text, "channel name")),
+            type=base.argument_type(lambda text: parse_name(text, "channel name")),
             metavar="NAME",
             help="Default: the channel that the source names, or else local.",
         )
@@ -53,4 +53,4 @@ class Command(base.Command):
         self.stdout.write(
             f"Package files: {outcome.counts}, {outcome.rejected + outcome.unreadable:,} skipped"
         )
-        self.finish(base.status_of(outcome))
+        self.finish(base.exit_status(outcome))

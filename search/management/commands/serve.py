@@ -28,7 +28,7 @@ class Command(base.Command):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument(
             "--bind",
-            type=base.checked(_parse_bind),
+            type=base.argument_type(_parse_bind),
             default="127.0.0.1:8000",
             metavar="ADDRESS:PORT",
             help="Where to listen (default: %(default)s).",

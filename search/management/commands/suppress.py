@@ -14,7 +14,9 @@ class Command(base.Command):
     help = "Hide a host with its subdomains, a URL with what is under it, or a hash, everywhere."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("target", nargs="?", metavar="TARGET", type=base.checked(parse_target))
+        parser.add_argument(
+            "target", nargs="?", metavar="TARGET", type=base.argument_type(parse_target)
+        )
         parser.add_argument("--reason", type=clean_label, metavar="TEXT", help="For the audit log.")
         choice = parser.add_mutually_exclusive_group()
         choice.add_argument("--purge", action="store_true", help="Also delete its rows for good.")

@@ -1,1 +1,1 @@
-"""What happens around every view."""
+"""The site's middleware."""

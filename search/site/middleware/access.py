@@ -1,4 +1,4 @@
-"""The one gate. A route is closed unless it is named here."""
+"""Authenticate, rate-limit and authorise every request. Routes are closed by default."""
 
 from collections.abc import Callable
 
@@ -34,10 +34,11 @@ class AccessMiddleware:
 
 
 def _refusal(request: HttpRequest) -> HttpResponseBase | None:
+    """Return the response that refuses the request, or None if it may go ahead."""
     path = request.path_info
     scheme, _, bearer = request.headers.get("Authorization", "").partition(" ")
     bearer = bearer.strip() if scheme.lower() == "bearer" else ""
-    # Clients of LeakIX send its key, which is no fault where none is needed.
+    # LeakIX clients always send an api-key. An unknown one is ignored if /json needs no token.
     secret = bearer or (request.headers.get("api-key", "").strip() if path == "/json" else "")
     token = find_token(secret) if secret else None
     if token:
@@ -51,9 +52,9 @@ def _refusal(request: HttpRequest) -> HttpResponseBase | None:
         return error_response(request, 429, message, retry_seconds=exceeded.wait_seconds)
     if token:
         message = f"The token's scope ({token.scope}) does not cover this."
-        return None if _covers(token, request) else error_response(request, 403, message)
-    is_let_in = request.user.is_authenticated or (path != _METRICS and allows_anonymous(request))
-    if not bearer and (is_let_in or path in SIGN_IN_PATHS):
+        return None if _scope_allows(token, request) else error_response(request, 403, message)
+    is_allowed = request.user.is_authenticated or (path != _METRICS and allows_anonymous(request))
+    if not bearer and (is_allowed or path in SIGN_IN_PATHS):
         return None
     if not (secret or wants_json(request)):
         return redirect_to_sign_in(request)
@@ -63,7 +64,7 @@ def _refusal(request: HttpRequest) -> HttpResponseBase | None:
     return response
 
 
-def _covers(token: Token, request: HttpRequest) -> bool:
+def _scope_allows(token: Token, request: HttpRequest) -> bool:
     path = request.path_info
     if token.scope == Token.Scope.METRICS:
         return path == _METRICS

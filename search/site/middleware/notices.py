@@ -1,4 +1,4 @@
-"""A header that says when a cluster is down or behind. An export has no other place for that."""
+"""Add a Search-Notice header while the cluster is down or behind, for exports above all."""
 
 from django.http import HttpRequest, HttpResponse
 from django.utils.deprecation import MiddlewareMixin

@@ -1,4 +1,4 @@
-"""A log line and a count for each request."""
+"""Log each request, and count it in the metrics."""
 
 import logging
 import time
@@ -12,7 +12,7 @@ from search.ops.metrics import count_request
 _log = logging.getLogger("search.requests")
 
 
-class ObservingMiddleware:
+class RequestLogMiddleware:
     def __init__(self, get_response: Callable[[HttpRequest], HttpResponseBase]) -> None:
         self._get_response = get_response
 

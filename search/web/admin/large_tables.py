@@ -47,7 +47,7 @@ class CappedPaginator(Paginator[Any]):
 
 class BudgetedChangeList(ChangeList):
     def get_results(self, request: HttpRequest) -> None:
-        with time_budget(is_planned=False):
+        with time_budget(force_plan=False):
             super().get_results(request)
             len(self.result_list)
 
