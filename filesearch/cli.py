@@ -14,7 +14,7 @@ from django.db import Error
 
 from filesearch import __version__
 from search.apps import built_ins_are_outdated
-from search.backends.opensearch.errors import ClusterError
+from search.backends.base import BackendError
 from search.db.common import cause_of
 from search.db.schema import create_embedded, ensure_schema
 from search.values.text import printable
@@ -66,7 +66,7 @@ def main() -> None:
             f"The database failed: {cause_of(error)}. "
             "What was stored is kept, and it is safe to run this again."
         )
-    except ClusterError as error:
+    except BackendError as error:
         sys.exit(f"The search cluster failed: {error}. It is safe to run this again.")
     except KeyboardInterrupt:
         print("Interrupted.", file=sys.stderr)

@@ -23,10 +23,11 @@ class SearchConfig(AppConfig):
         from django.contrib.auth.models import User
 
         from search.accounts.roles import make_curators_staff
+        from search.backends.cluster import record_changes
         from search.hosts.summary import refresh_summaries
         from search.monitoring.coverage import count_exposed_on
         from search.packages.attribution import attribute_files_on
-        from search.store.outbox import SUBSCRIBERS
+        from search.store.outbox import BEFORE_COMMIT, SUBSCRIBERS
 
         connection_created.connect(prepare_connection)
         pre_migrate.connect(copy_before_migrating, sender=self)
@@ -37,6 +38,7 @@ class SearchConfig(AppConfig):
         SUBSCRIBERS["packages"] = attribute_files_on
         SUBSCRIBERS["summaries"] = refresh_summaries
         SUBSCRIBERS["coverage"] = count_exposed_on
+        BEFORE_COMMIT.append(lambda c: record_changes(c.observations, c.deleted, c.hosts))
 
 
 def built_ins_are_outdated() -> bool:

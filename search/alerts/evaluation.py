@@ -10,7 +10,7 @@ from django.conf import settings
 from django.db.models import F
 from django.http import QueryDict
 
-from search.backends.sql.plan import Plan
+from search.backends.database import matching_ids
 from search.db import dialect
 from search.db.lookups import AnyId
 from search.models import (
@@ -81,7 +81,7 @@ def evaluate(saved: SavedSearch) -> None:
 def _matching(saved: SavedSearch, budget: Budget, most: int) -> set[int]:
     query = query_from(QueryDict(saved.parameters))
     with time_budget(budget):
-        ids = dialect().read_ids(Plan(query.condition).rows(), most)
+        ids = matching_ids(query.condition, most)
     if ids is None:
         raise QueryError(
             f"The search passes the limit of {most:,} matches for a saved one",

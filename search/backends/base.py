@@ -10,6 +10,15 @@ from search.values.record import Record
 MAX_COUNT = 10_000
 
 
+class BackendError(Exception):
+    """A backend could not answer, so the next one should be asked.
+
+    The message is for the operator. `summary` is for any user, and follows the backend's name.
+    """
+
+    summary = "failed"
+
+
 class Count(NamedTuple):
     total: int
     is_exact: bool

@@ -6,7 +6,7 @@ the answers to pick up.
 
 from contextvars import ContextVar
 
-from search.backends.opensearch.errors import ClusterError
+from search.backends.base import BackendError
 from search.values.text import counted
 
 LAG_WORTH_TELLING_SECONDS = 30
@@ -14,7 +14,7 @@ LAG_WORTH_TELLING_SECONDS = 30
 _notice = ContextVar("notice", default="")
 
 
-def fell_back(error: ClusterError) -> None:
+def fell_back(error: BackendError) -> None:
     _notice.set(f"The search cluster {error.summary}, so the database answered.")
 
 

@@ -9,8 +9,8 @@ from urllib.parse import quote_from_bytes
 from django.db import connections
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
+from search.backends.database import matching_rows
 from search.backends.loading import load_records
-from search.backends.sql.plan import Plan
 from search.db import dialect
 from search.db.lookups import AnyId
 from search.models import (
@@ -167,7 +167,7 @@ class Index:
         """The ids of those files, and of all on the host that some rule matches."""
         rules = any_of(map(rule_condition, Rule.objects.filter(is_enabled=True)))
         host_query = InIds(Attribute.HOST_ID, (self._host_id or 0,))
-        matching = {row_id for (row_id,) in Plan(all_of([host_query, rules])).rows().fetch()}
+        matching = {row_id for (row_id,) in matching_rows(all_of([host_query, rules])).fetch()}
         by_rule = Q(AnyId(F("id"), sorted(matching)))
         # A firewall that refuses everything for a day looks like a fix, so that is not final.
         in_doubt = Q(status=Status.PRESENT) | Q(last_seen__gt=now() - DOUBT_GONE_FOR_SECONDS)

@@ -6,11 +6,10 @@ Searches filter as they run. Totals that were stored earlier are dropped or coun
 from django.db.models import F, Q, QuerySet
 
 from search.alerts.digests import recount_digests
-from search.backends.sql.indexes import count_rows
-from search.backends.sql.plan import Plan
+from search.backends.database import matching_rows
 from search.backends.suppression import COLUMNS, hidden_by
 from search.db.lookups import AnyId
-from search.db.statements import TRUE, Sql, sql
+from search.db.statements import Sql, sql
 from search.models import Host, HostSummary, Installation, ListedDirectory, Scan, Suppression
 from search.models.suppression import Suppressed
 from search.monitoring.coverage import hidden_urls
@@ -65,12 +64,12 @@ def purge(suppression: Suppression, who: object) -> int:
 
 
 def count_hidden(suppression: Suppression) -> int:
-    return count_rows(_hidden_rows(suppression, "o.id"))
+    return int(_hidden_rows(suppression, "count(*)").fetch()[0][0])
 
 
 def _hidden_rows(suppression: Suppression, columns: str) -> Sql:
     hidden = hidden_by(suppression)
-    rows = Plan(hidden.candidates, shown=TRUE).rows(COLUMNS)
+    rows = matching_rows(hidden.candidates, COLUMNS.text, include_suppressed=True)
     return sql(f"SELECT {columns} FROM ({{}}) o WHERE {{}}", rows, hidden.test)
 
 

@@ -4,10 +4,8 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from search.backends.database import matching_rows, sample_ids
 from search.backends.loading import load_records
-from search.backends.sql.indexes import ID
-from search.backends.sql.plan import Plan
-from search.backends.sql.strategies import some_ids
 from search.db import dialect
 from search.db.statements import Sql, sql
 from search.hosts.summary import host_query
@@ -46,7 +44,7 @@ class Related:
 def related_hosts(host: Host) -> Related:
     telling = read_query(_TELLING)
     with time_budget():
-        ids, scale = some_ids(Plan(telling.narrowed([host_query(host).explicit]).condition))
+        ids, scale = sample_ids(telling.narrowed([host_query(host).explicit]).condition)
         holders: defaultdict[int, dict[int, int]] = defaultdict(dict)
         for row_id, file_id, host_id in _places(telling, _rare_files(ids)):
             if host_id != host.pk:
@@ -73,7 +71,7 @@ def _rare_files(ids: list[int]) -> list[int]:
         "SELECT DISTINCT o.file_id FROM search_observation o WHERE {} AND (SELECT count(*) FROM "
         "(SELECT 1 FROM search_observation p WHERE p.file_id = o.file_id LIMIT {}) places) "
         "BETWEEN 2 AND {}",
-        dialect().indexed_id_in(ID, ids),
+        dialect().indexed_id_in(Sql("o.id"), ids),
         RARE_PLACES + 1,
         RARE_PLACES,
     ).fetch()
@@ -82,4 +80,4 @@ def _rare_files(ids: list[int]) -> list[int]:
 
 def _places(telling: Query, file_ids: list[int]) -> list[tuple[int, ...]]:
     query = telling.narrowed([InIds(Attribute.FILE_ID, tuple(file_ids))])
-    return Plan(query.condition).rows(Sql("o.id, o.file_id, o.host_id")).fetch()
+    return matching_rows(query.condition, "o.id, o.file_id, o.host_id").fetch()

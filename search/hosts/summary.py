@@ -6,9 +6,8 @@ from typing import NamedTuple
 
 import orjson
 
-from search.backends.sql.indexes import NOTHING, count_rows
-from search.backends.sql.plan import Plan
-from search.db.statements import TRUE, Sql, sql
+from search.backends.database import count_matches, matching_rows
+from search.db.statements import sql
 from search.models import Host, HostSummary
 from search.query.budget import time_budget
 from search.query.conditions import Attribute, Equals, InIds, Term
@@ -61,11 +60,7 @@ def files_in(host: Host, path: str) -> Query:
 def has_visible_files(host: Host) -> bool:
     """Whether any of its files is. PostgreSQL would scan the table for one of a large host."""
     with time_budget():
-        return bool(_count_up_to(1, Plan(host_query(host).explicit)))
-
-
-def _count_up_to(most: int, on_one_host: Plan) -> int:
-    return count_rows(on_one_host.read(on_one_host.branches[0], NOTHING, most))
+        return bool(count_matches(host_query(host).explicit, 1))
 
 
 def summary_of(host: Host) -> Summary:
@@ -74,7 +69,7 @@ def summary_of(host: Host) -> Summary:
 
 
 def _add_up(host: Host) -> Summary:
-    rows = Plan(host_query(host).condition).rows(Sql("o.id, o.directory_id, o.size"))
+    rows = matching_rows(host_query(host).condition, "o.id, o.directory_id, o.size")
     # Sizes come from outside, and can add up to more than an integer holds.
     totals = sql(
         "SELECT d.text, t.files, t.size FROM (SELECT directory_id, count(*) AS files, "
@@ -89,9 +84,9 @@ def refresh_summaries(host_ids: Iterable[int]) -> None:
     for host_id in sorted(host_ids):
         host = Host(pk=host_id)
         # Hidden files take as long to pass over as others.
-        plan = Plan(host_query(host).condition, shown=TRUE)
+        files = count_matches(host_query(host).condition, LARGE_HOST_FILES, include_suppressed=True)
         stored = HostSummary.objects.filter(host=host_id)
-        is_large = _count_up_to(LARGE_HOST_FILES, plan) == LARGE_HOST_FILES
+        is_large = files == LARGE_HOST_FILES
         if not (is_large or stored.exists()):
             continue
         # Under the lock, so that a summary cannot replace one that was made after it.

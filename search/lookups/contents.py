@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from django.db.models import Exists, OuterRef
 
-from search.backends.sql.plan import Plan
+from search.backends.database import matching_rows
 from search.backends.suppression import exclude_suppressed
 from search.db.statements import Sql, sql
 from search.models import File, HashList, Name, Note, Observation, PackageMember
@@ -57,11 +57,10 @@ def content_of(kind: str, digest: bytes) -> Content:
         known = {kind: digest, "sha256": hashes.sha256}
         either = any_of(Equals(Attribute(k), d) for k, d in known.items() if d)
         query = Query(either, uses_status=True, is_key_lookup=True)
-        rows = Plan(query.condition).rows(
-            Sql(
-                "o.id, o.host_id, o.name_id, o.size, o.size_is_exact, "
-                "o.status, o.first_seen, o.last_seen"
-            )
+        rows = matching_rows(
+            query.condition,
+            "o.id, o.host_id, o.name_id, o.size, o.size_is_exact, "
+            "o.status, o.first_seen, o.last_seen",
         )
         [(size, places, present, hosts, first_seen, last_seen, name_count)] = sql(
             "SELECT coalesce(max(CASE WHEN size_is_exact THEN size END), max(size)), count(*), "

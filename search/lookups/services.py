@@ -7,16 +7,14 @@ from itertools import chain
 from operator import itemgetter
 from typing import Any, NamedTuple
 
+from search.backends.database import matching_rows
 from search.backends.loading import load_records
-from search.backends.sql.plan import Plan
 from search.db import dialect
 from search.db.common import Row
-from search.db.statements import sql
 from search.lookups.hash_text import Input
 from search.models import File, Observation
 from search.query.budget import time_budget
 from search.query.conditions import Attribute, InIds
-from search.query.reader import Query
 from search.values.hashes import HEX_LENGTHS, kind_of_hash
 from search.values.record import Record, Status
 from search.values.text import printable
@@ -132,13 +130,10 @@ def _hits(wanted: set[_Holders]) -> dict[_Holders, Hit]:
 
 def _sightings(key: Attribute, ids: set[int]) -> defaultdict[int, list[Row]]:
     """For each id: whether present, last seen, first seen, and the observation's id."""
-    plan = Plan(Query(InIds(key, tuple(sorted(ids))), uses_status=True).condition)
-    columns = sql(
-        f"o.{key} AS holder, o.status = {{}} AS is_present, o.last_seen, o.first_seen, o.id",
-        Status.PRESENT.value,
-    )
+    is_present = f"o.status = {Status.PRESENT:d} AS is_present"
+    columns = f"o.{key} AS holder, {is_present}, o.last_seen, o.first_seen, o.id"
     found = defaultdict(list)
-    for row in plan.rows(columns).fetch() if ids else ():
+    for row in matching_rows(InIds(key, tuple(sorted(ids))), columns).fetch() if ids else ():
         found[row[0]].append(row[1:])
     return found
 

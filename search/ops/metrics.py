@@ -11,7 +11,7 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Histo
 from prometheus_client.registry import Collector
 from prometheus_client.utils import floatToGoString
 
-from search.backends.opensearch.health import cluster_health
+from search.backends.cluster import cluster_health
 from search.db import counters
 from search.models import Delivery, Host, OutboxEvent, Scan
 from search.monitoring import targets

@@ -16,7 +16,7 @@ from django.utils import timezone
 
 from search.alerts.delivery import deliver_due
 from search.alerts.evaluation import evaluate_due
-from search.backends.opensearch.feeder import feed_forever
+from search.backends.cluster import feed_forever
 from search.curation.retention import prune
 from search.db.common import cause_of
 from search.models import Scan, Target

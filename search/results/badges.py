@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from django.db.models import Q
 
-from search.backends.sql.rule_matching import rules_matching
+from search.backends.database import rules_matching
 from search.models import HashList, ListedHash, Note, Rule
 from search.query.budget import time_budget
 from search.values.record import Record, Status

@@ -3,7 +3,7 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
-from search.backends.opensearch.health import cluster_health
+from search.backends.cluster import cluster_health
 from search.ops.metrics import MEDIA_TYPE, exposition
 
 

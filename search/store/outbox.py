@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 
 from django.db import transaction
 
-from search.backends.opensearch import tasks
 from search.db import dialect
 from search.models import OutboxEvent
 
@@ -29,6 +28,8 @@ class ChangeSet:
 
 SUBSCRIBERS: dict[str, Callable[[set[int]], None]] = {}
 """Features that keep something in step with holdings. After a crash they may get a host twice."""
+BEFORE_COMMIT: list[Callable[[ChangeSet], None]] = []
+"""Functions that are called inside each write transaction, with what it changed."""
 
 
 @contextmanager
@@ -42,7 +43,8 @@ def write_transaction(*, dry_run: bool = False) -> Iterator[ChangeSet]:
             OutboxEvent.objects.create(
                 follower=name, ids=sorted(change_set.hosts_with_changed_files)
             )
-        tasks.record(change_set.observations, change_set.deleted, change_set.hosts)
+        for hook in BEFORE_COMMIT:
+            hook(change_set)
         if dry_run:
             transaction.set_rollback(True)
 

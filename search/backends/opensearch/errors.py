@@ -2,13 +2,12 @@
 
 from typing import Any
 
+from search.backends.base import BackendError
 from search.values.text import printable
 
 
-class ClusterError(Exception):
-    """The message is for the operator. The summary, for anyone, follows "The search cluster"."""
-
-    summary = "failed"
+class ClusterError(BackendError):
+    """A request to the cluster failed."""
 
 
 class Unreachable(ClusterError):

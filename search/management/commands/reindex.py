@@ -1,19 +1,12 @@
-import time
 from argparse import ArgumentParser
 from typing import Any
 
 from django.conf import settings
 from django.core.management.base import CommandError
 
-from search.backends.opensearch import reindex, tasks
-from search.backends.opensearch.feeder import feed
-from search.backends.opensearch.indexer import send_copies
+from search.backends import cluster
 from search.management import base
-from search.models import ClusterIndex
 from search.values.text import counted
-from search.values.times import now
-
-_POLL_SECONDS = 0.5
 
 
 class Command(base.Command):
@@ -25,7 +18,7 @@ class Command(base.Command):
             type=base.number_between(1, 1024),
             default=settings.OPENSEARCH_SHARDS,
             metavar="N",
-            help=f"Default: one for each {reindex.ROWS_PER_SHARD:,} observations.",
+            help=f"Default: one for each {cluster.ROWS_PER_SHARD:,} observations.",
         )
         parser.add_argument(
             "--replicas",
@@ -47,29 +40,18 @@ class Command(base.Command):
                 "There is no cluster to index. Set FILESEARCH_OPENSEARCH_URL to its nodes. "
                 "The database's own indexes never need this."
             )
-        index = reindex.begin(given["shards"], given["replicas"])
-        same = ClusterIndex.objects.filter(id=index.pk)
-        total = max(1, tasks.copies().count())
         with self.progress("{:.0%} copied".format) as step:
-            # Workers share the copying, and any of them may be the one to switch.
-            while same.filter(state=ClusterIndex.State.BUILDING).exists():
-                if not (send_copies() or reindex.switch_if_built()):
-                    time.sleep(_POLL_SECONDS)
-                step(1 - tasks.copies().count() / total)
-        if not same.filter(state=ClusterIndex.State.LIVE).exists():
+            index = cluster.rebuild_index(given["shards"], given["replicas"], step, self.log)
+        if index is None:
             raise CommandError("The new index was lost, or another `reindex` has taken over.")
-        # What an import adds from here on is the workers' to send.
-        switched = now()
-        feed(self.log, tasks.changes().filter(changed__lte=switched).exists)
-        reindex.delete_retired()
         shape = f"{counted(index.shards, 'shard')} and {counted(index.replicas, 'replica')}"
         self.stdout.write(f"Searches now use the index {index}, with {shape}.")
 
     def _remove(self) -> None:
-        names = reindex.index_names()
-        reindex.forget()
+        names = cluster.index_names()
+        cluster.forget()
         self.stdout.write("The database no longer feeds a search cluster.")
         if settings.OPENSEARCH_NODES:
             self.log("Unset FILESEARCH_OPENSEARCH_URL, or a worker will build another index.")
-        if not reindex.delete_forgotten(names, self.log):
+        if not cluster.delete_forgotten(names, self.log):
             self.finish(base.INCOMPLETE)

@@ -4,7 +4,7 @@ from typing import Any
 
 from django.core.management.base import CommandError
 
-from search.backends.opensearch import reindex
+from search.backends import cluster
 from search.db.schema import has_table
 from search.management import base
 from search.models import ClusterIndex
@@ -28,7 +28,7 @@ class Command(base.Command):
         name = printable(str(given["file"]))
         if has_data() and not given["overwrite"]:
             raise base.usage_error("The database holds data. Give --overwrite to replace it all.")
-        indexes = reindex.index_names() if has_table(ClusterIndex) else []
+        indexes = cluster.index_names() if has_table(ClusterIndex) else []
         try:
             with self.progress("{:,} rows restored".format) as step:
                 rows = restore(given["file"], step)
@@ -36,5 +36,5 @@ class Command(base.Command):
             cause = getattr(error, "strerror", None) or error
             raise CommandError(f"{name}: cannot be read: {cause}. Nothing was changed.") from None
         record(base.operator(), "restored", f"backup {name}")
-        reindex.delete_forgotten(indexes, self.log)
+        cluster.delete_forgotten(indexes, self.log)
         self.stdout.write(f"{name}: {rows:,} rows restored")

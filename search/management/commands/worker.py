@@ -5,7 +5,7 @@ from typing import Any
 from django.conf import settings
 
 from search import geo
-from search.backends.opensearch.feeder import feed
+from search.backends.cluster import feed
 from search.management import base
 from search.ops.worker import Worker
 

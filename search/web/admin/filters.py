@@ -9,8 +9,7 @@ from django.db.models import QuerySet
 from django.db.models.expressions import RawSQL
 from django.http import HttpRequest
 
-from search.backends.sql.plan import Plan
-from search.db.statements import TRUE
+from search.backends.database import matching_rows
 from search.query.budget import time_budget
 from search.query.conditions import Condition
 from search.query.errors import QueryError
@@ -48,5 +47,5 @@ class TypedFilter(admin.SimpleListFilter):
 
 def matching(observations: QuerySet[Any], condition: Condition) -> QuerySet[Any]:
     with time_budget():
-        ids = Plan(condition, shown=TRUE).rows()
+        ids = matching_rows(condition, include_suppressed=True)
     return observations.filter(id__in=RawSQL(ids.text, ids.parameters))
