@@ -23,6 +23,7 @@ class SearchConfig(AppConfig):
         from django.contrib.auth.models import User
 
         from search.accounts.roles import make_curators_staff
+        from search.backends.checks import check_cluster_index
         from search.backends.cluster import record_changes
         from search.hosts.summary import refresh_summaries
         from search.monitoring.coverage import count_exposed_on
@@ -34,6 +35,7 @@ class SearchConfig(AppConfig):
         post_migrate.connect(install_built_ins, sender=self)
         m2m_changed.connect(make_curators_staff, sender=User.groups.through)
         checks.register(check_settings, "settings")
+        checks.register(check_cluster_index, "settings", checks.Tags.database)
         checks.register(check_deployment, checks.Tags.security, deploy=True)
         SUBSCRIBERS["packages"] = attribute_files_on
         SUBSCRIBERS["summaries"] = refresh_summaries

@@ -15,7 +15,8 @@ from search.backends.loading import load_records
 from search.backends.opensearch import tasks
 from search.backends.opensearch.clauses import among, compiled, every, none_of
 from search.backends.opensearch.client import Json, search_whole, unless_just_failed
-from search.backends.opensearch.errors import Behind, ClusterError, LostIndex, NoIndex, Partial
+from search.backends.opensearch.errors import Behind, ClusterError, LostIndex, Partial
+from search.backends.opensearch.health import search_alias
 from search.backends.opensearch.mapping import LOTS, MOST_TERMS, place
 from search.backends.suppression import Hidden, all_hidden
 from search.db.common import DeadlineExceeded
@@ -45,9 +46,8 @@ class OpenSearchBackend:
 
     def __init__(self, deadline: float) -> None:
         self._deadline = deadline
-        alias, self.lag_seconds, deleted = tasks.backlog()
-        if alias is None:
-            raise NoIndex
+        alias, backlog = search_alias(), tasks.backlog()
+        self.lag_seconds, deleted = backlog.lag_seconds, backlog.deleted
         if deleted > MOST_TERMS:
             raise Behind
         self._alias, self._hidden = alias, all_hidden()

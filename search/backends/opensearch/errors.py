@@ -22,6 +22,10 @@ class NoIndex(ClusterError):
     summary = "has no index yet"
 
 
+class OutdatedIndex(ClusterError):
+    summary = "has an index from another version and needs `filesearch reindex`"
+
+
 class LostIndex(ClusterError):
     summary = "has lost its index"
 

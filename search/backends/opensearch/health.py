@@ -1,4 +1,4 @@
-"""How the cluster is doing, for monitors."""
+"""Report whether the cluster can answer searches, and how far behind it is."""
 
 from typing import NamedTuple
 
@@ -7,10 +7,16 @@ from django.db.models import Sum
 
 from search.backends.opensearch import tasks
 from search.backends.opensearch.client import check_whole, unless_just_failed
-from search.backends.opensearch.errors import ClusterError
+from search.backends.opensearch.errors import ClusterError, NoIndex, OutdatedIndex
+from search.backends.opensearch.mapping import is_current
+from search.db import dialect
+from search.db.statements import Sql
 from search.models import ClusterIndex
 
-_SECONDS = 2
+_TIMEOUT_SECONDS = 2
+_LIVE_INDEX = Sql(
+    f"SELECT name, alias FROM search_clusterindex WHERE state = '{ClusterIndex.State.LIVE}'"
+)
 
 
 class Health(NamedTuple):
@@ -21,24 +27,36 @@ class Health(NamedTuple):
     is_building: bool
 
 
+def search_alias() -> str:
+    """Return the alias of the live index. Raises `NoIndex` or `OutdatedIndex`."""
+    for name, alias in dialect().fetch_prepared(_LIVE_INDEX):
+        if not is_current(name):
+            raise OutdatedIndex
+        return str(alias)
+    raise NoIndex
+
+
 def cluster_health() -> Health | None:
-    """None where there is no cluster."""
+    """Return the cluster's health, or None if there is no cluster."""
     states = set(ClusterIndex.objects.values_list("state", flat=True))
     if not (settings.OPENSEARCH_NODES or states):
         return None
-    alias, lag_seconds, _ = tasks.backlog()
     waiting = tasks.changes().aggregate(ids=Sum("size"))["ids"] or 0
-    return Health(_state(alias), lag_seconds, waiting, ClusterIndex.State.BUILDING in states)
+    is_building = ClusterIndex.State.BUILDING in states
+    return Health(_state(), tasks.backlog().lag_seconds, waiting, is_building)
 
 
-def _state(alias: str | None) -> str:
+def _state() -> str:
     if not settings.OPENSEARCH_NODES:
         return "not set"
-    if alias is None:
-        return "no index"
     try:
+        alias = search_alias()
         with unless_just_failed(alias):
-            check_whole(alias, _SECONDS)
+            check_whole(alias, _TIMEOUT_SECONDS)
+    except NoIndex:
+        return "no index"
+    except OutdatedIndex:
+        return "outdated"
     except ClusterError:
         return "unavailable"
     return "ok"

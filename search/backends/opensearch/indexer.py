@@ -10,6 +10,7 @@ from search.backends.opensearch import tasks
 from search.backends.opensearch.client import request
 from search.backends.opensearch.documents import documents
 from search.backends.opensearch.errors import ClusterError, LostIndex, error_for
+from search.backends.opensearch.mapping import is_current
 from search.models import ClusterIndex, ClusterTask, Observation
 
 Kind, State = ClusterTask.Kind, ClusterIndex.State
@@ -40,9 +41,10 @@ def send_changes() -> int:
             ids = sorted({row_id for task in taken for row_id in task.ids})
             # An index that is begun after this reads the rows for itself.
             for index in ClusterIndex.objects.exclude(state=State.RETIRED).order_by("id"):
-                with unless_abandoned(index):
-                    _send(ids, index, deletes_missing=True)
-                    refresh(index)
+                if is_current(index.name):
+                    with unless_abandoned(index):
+                        _send(ids, index, deletes_missing=True)
+                        refresh(index)
     return len(taken)
 
 
@@ -50,8 +52,9 @@ def send_copies() -> int:
     with tasks.claimed(tasks.copies()) as taken:
         for task in taken:
             for index in ClusterIndex.objects.filter(id=task.index_id or 0):
-                with unless_abandoned(index):
-                    _send(range(*task.ids), index, deletes_missing=False)
+                if is_current(index.name):
+                    with unless_abandoned(index):
+                        _send(range(*task.ids), index, deletes_missing=False)
     return len(taken)
 
 

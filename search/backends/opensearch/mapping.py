@@ -2,6 +2,8 @@
 
 from hashlib import blake2b
 
+import orjson
+
 from search.backends.opensearch.client import Json
 from search.values.urls import DEFAULT_PORTS
 
@@ -30,6 +32,21 @@ _FIELDS = {
     "organization": _KEYWORD,
     "folded_organization": _KEYWORD,
 }
+_ANALYSIS = {
+    "analyzer": {"trigrams": {"tokenizer": "trigrams"}},
+    "tokenizer": {"trigrams": {"type": "ngram", "min_gram": 3, "max_gram": 3}},
+}
+
+DOCUMENT_REVISION = 2
+"""Raise this when the same fields are filled differently, which `VERSION` cannot detect."""
+_SHAPE = orjson.dumps([_FIELDS, _ANALYSIS], option=orjson.OPT_SORT_KEYS)
+VERSION = f"v{DOCUMENT_REVISION}.{blake2b(_SHAPE, digest_size=4).hexdigest()}"
+"""Part of each index's name. It changes by itself when a field is added, removed or changed."""
+
+
+def is_current(index_name: str) -> bool:
+    """Whether an index was built with this mapping. No other is searched or written to."""
+    return f"-{VERSION}-" in index_name
 
 
 def definition(shards: int, replicas: int) -> Json:
@@ -46,10 +63,7 @@ def definition(shards: int, replicas: int) -> Json:
             "gc_deletes": "10m",
             "max_terms_count": MOST_TERMS,
             "max_regex_length": 2**16,
-            "analysis": {
-                "analyzer": {"trigrams": {"tokenizer": "trigrams"}},
-                "tokenizer": {"trigrams": {"type": "ngram", "min_gram": 3, "max_gram": 3}},
-            },
+            "analysis": _ANALYSIS,
         },
         "mappings": {"dynamic": "strict", "_source": {"enabled": False}, "properties": _FIELDS},
     }

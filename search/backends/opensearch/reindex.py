@@ -13,7 +13,7 @@ from search.backends.opensearch import tasks
 from search.backends.opensearch.client import check_whole, request
 from search.backends.opensearch.errors import ClusterError, Late, LostIndex, Partial
 from search.backends.opensearch.indexer import refresh, unless_abandoned
-from search.backends.opensearch.mapping import definition
+from search.backends.opensearch.mapping import VERSION, definition, is_current
 from search.db import dialect
 from search.models import ClusterIndex, ClusterTask, Observation
 
@@ -29,12 +29,12 @@ def begin(shards: int | None, replicas: int, *, is_first: bool = False) -> Clust
     last = Observation.objects.aggregate(last=Max("id"))["last"] or 1
     shape = {"shards": shards or math.ceil(last / ROWS_PER_SHARD), "replicas": replicas}
     started = ClusterIndex.objects.filter(state=State.BUILDING)
-    if alike := next(filter(_is_whole, started.filter(**shape)), None):
+    if alike := next(filter(_can_resume, started.filter(**shape)), None):
         return alike
     others = ClusterIndex.objects.exclude(state=State.RETIRED)
     # Chance keeps apart two databases that share a cluster.
     alias = others.values_list("alias", flat=True).first() or f"filesearch-{secrets.token_hex(4)}"
-    index = ClusterIndex(name=f"{alias}-{secrets.token_hex(4)}", alias=alias, **shape)
+    index = ClusterIndex(name=f"{alias}-{VERSION}-{secrets.token_hex(4)}", alias=alias, **shape)
     try:
         request("PUT", f"/{index}", definition(**shape) | {"aliases": {index.write_alias: {}}})
     except Late:
@@ -58,10 +58,10 @@ def begin(shards: int | None, replicas: int, *, is_first: bool = False) -> Clust
     return index
 
 
-def _is_whole(index: ClusterIndex) -> bool:
+def _can_resume(index: ClusterIndex) -> bool:
     with suppress(LostIndex, Partial):
         check_whole(index.write_alias)
-        return True
+        return is_current(index.name)
     return False
 
 
@@ -87,6 +87,10 @@ def switch_if_built() -> ClusterIndex | None:
     """Return the index that is now live, if there was one to switch to."""
     index = ClusterIndex.objects.filter(state=State.BUILDING).first()
     if index is None or tasks.copies().exists():
+        return None
+    if not is_current(index.name):
+        # It was begun before an upgrade, and nothing has been sent to it since.
+        ClusterIndex.objects.filter(id=index.pk, state=State.BUILDING).update(state=State.RETIRED)
         return None
     with unless_abandoned(index):
         refresh(index)
