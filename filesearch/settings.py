@@ -173,8 +173,8 @@ SPECTACULAR_SETTINGS = {
     "VERSION": __version__,
     "SERVE_INCLUDE_SCHEMA": False,
     "SECURITY": [{"token": []}],
-    # Several answers have a `result` or a `status`, each with its own choices.
-    "POSTPROCESSING_HOOKS": [],
+    # The default hook merges enums by field name, but each `result` and `status` has its own.
+    "POSTPROCESSING_HOOKS": ["search.site.api_errors.add_to_schema"],
 }
 
 LOGS_ARE_JSON = env.choice("FILESEARCH_LOG", "text", "json") == "json"

@@ -3,6 +3,8 @@ from django.urls import include, path
 
 admin.autodiscover()
 
+handler404 = "search.site.api_errors.not_found"
+
 urlpatterns = [
     path("", include("search.results.urls")),
     path("", include("search.site.urls")),

@@ -1,38 +1,92 @@
-"""Schemathesis, against the site as `serve` runs it."""
+"""Schemathesis sends requests made from the OpenAPI schema, and checks the answers against it."""
 
-import subprocess
+import json
+import re
 import sys
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import pytest
+from django.urls import resolve
 
 from benchmarks.servers import free_port, running
 from search.accounts.tokens import make_token
-from tests.support.index import run
-from tests.support.programs import MANAGE
+from search.models import AlertDigest, Note, PackageFile, SavedSearch, ScanChange
+from tests.support.index import found, run
+from tests.support.programs import MANAGE, call
+
+OPTIONS = {
+    "checks": "not_a_server_error,status_code_conformance,content_type_conformance,"
+    "response_schema_conformance",
+    "phases": "examples,coverage,fuzzing",
+    "max-examples": 25,
+    "seed": 1,
+    "generation-database": "none",
+    "suppress-health-check": "all",
+    "report-har-path": "requests.har",
+}
+
+
+def add_examples(schema, user):
+    """Name rows of the demo. Made-up names alone would get little but 400 and 404."""
+    digest, change = AlertDigest.objects.get(), ScanChange.objects.earliest("id")
+    archive, [record, *_] = PackageFile.objects.earliest("id"), found("extension:sql hash:*")
+    own_search = SavedSearch.objects.create(user=user)
+    values = {
+        "channel": archive.package.channel,
+        "digest": record["sha256"],
+        "digest_id": digest.id,
+        "file_id": archive.id,
+        "group": "content",
+        "hashes": [record["md5"], "0" * 32, "invalid"],
+        "note_id": Note.objects.get().id,
+        "observation": change.observation_id,
+        "q": "backup",
+        "rule": "backup",
+        "saved_id": digest.saved_search_id,
+        "scan_id": change.scan_id,
+        "subject": record["host"],
+        "tag": "seen",
+    }
+    for path, operations in schema["paths"].items():
+        for method, operation in operations.items():
+            examples = values | {"name": archive.package.name if "packages" in path else "example"}
+            examples |= {"name": record["host"]} if "hosts" in path else {}
+            examples |= {"saved_id": own_search.id} if method == "delete" else {}
+            for parameter in operation.get("parameters", []):
+                if parameter["in"] == "path":
+                    parameter["example"] = examples[parameter["name"]]
+            if body := operation.get("requestBody", {}).get("content", {}).get("application/json"):
+                shape = schema["components"]["schemas"][body["schema"]["$ref"].rpartition("/")[2]]
+                body["example"] = {k: examples[k] for k in shape["properties"] if k in examples}
 
 
 @pytest.mark.strict
-def test_no_request_that_the_schema_suggests_fails_the_server(
-    process_env, rules, admin_user, tmp_path
-):
+def test_every_answer_fits_the_schema(process_env, rules, admin_user, client, tmp_path):
     run("demo")
+    schema = client.get("/api/v1/schema").json()
+    add_examples(schema, admin_user)
+    (tmp_path / "schema.json").write_text(json.dumps(schema))
     token = make_token(admin_user, "fuzzing", "full")
-    options = {
-        "checks": "not_a_server_error",
-        "phases": "examples,coverage,fuzzing",
-        "max-examples": 8,
-        "seed": 1,
-        "generation-database": "none",
-        "suppress-health-check": "all",
-        "header": f"Authorization: Bearer {token}",
-    }
-    command = [Path(sys.executable).with_name("schemathesis"), "run"]
-    command += [f"--{name}={value}" for name, value in options.items()]
     port = free_port()
     # A worker would try to reach whatever host a made-up webhook named.
     serve = [*MANAGE, "serve", "--no-worker", "--bind", str(port)]
     with running(serve, port, env=process_env) as site:
-        command.append(f"{site}/api/v1/schema")
-        ran = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
+        options = OPTIONS | {"url": site, "header": f"Authorization: Bearer {token}"}
+        command = [Path(sys.executable).with_name("schemathesis"), "run", "schema.json"]
+        command += [f"--{name}={value}" for name, value in options.items()]
+        ran = call(*command, env=process_env, cwd=tmp_path)
     assert ran.returncode == 0, ran.stdout + ran.stderr
+
+    succeeded = {
+        (entry["request"]["method"].lower(), route_of(urlsplit(entry["request"]["url"]).path))
+        for entry in json.loads((tmp_path / "requests.har").read_text())["log"]["entries"]
+        if 200 <= entry["response"]["status"] < 300
+    }
+    described = {(method, path) for path in schema["paths"] for method in schema["paths"][path]}
+    assert described - succeeded == set(), "add_examples() must name a row for these"
+
+
+def route_of(path):
+    """Return the path as the schema writes it, such as /api/v1/scans/{scan_id}."""
+    return "/" + re.sub(r"<(?:\w+:)?(\w+)>", r"{\1}", resolve(path).route)
