@@ -24,11 +24,10 @@ class SearchConfig(AppConfig):
 
         from search.accounts.roles import make_curators_staff
         from search.backends.checks import check_cluster_index
-        from search.backends.cluster import record_changes
         from search.hosts.summary import refresh_summaries
         from search.monitoring.coverage import count_exposed_on
         from search.packages.attribution import attribute_files_on
-        from search.store.outbox import BEFORE_COMMIT, SUBSCRIBERS
+        from search.store.outbox import subscribe
 
         connection_created.connect(prepare_connection)
         pre_migrate.connect(copy_before_migrating, sender=self)
@@ -37,10 +36,9 @@ class SearchConfig(AppConfig):
         checks.register(check_settings, "settings")
         checks.register(check_cluster_index, "settings", checks.Tags.database)
         checks.register(check_deployment, checks.Tags.security, deploy=True)
-        SUBSCRIBERS["packages"] = attribute_files_on
-        SUBSCRIBERS["summaries"] = refresh_summaries
-        SUBSCRIBERS["coverage"] = count_exposed_on
-        BEFORE_COMMIT.append(lambda c: record_changes(c.observations, c.deleted, c.hosts))
+        subscribe("packages", attribute_files_on)
+        subscribe("summaries", refresh_summaries)
+        subscribe("coverage", count_exposed_on)
 
 
 def built_ins_are_outdated() -> bool:

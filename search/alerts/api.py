@@ -7,7 +7,8 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
 
-from search.alerts.digests import records_of, visible_to
+from search.alerts import delivery
+from search.alerts.digests import owned_by, records_of, visible_to
 from search.alerts.forms import SavedSearchForm
 from search.alerts.serializers import (
     DigestPageSerializer,
@@ -50,7 +51,7 @@ def saved_searches(request: Request) -> Response:
 def saved_search(request: Request, saved_id: int) -> Response:
     """A saved search's digests, newest first."""
     if request.method == "DELETE":
-        get_object_or_404(visible_to(request.user).exclude(user=None), id=saved_id).delete()
+        get_object_or_404(owned_by(request.user), id=saved_id).delete()
         return Response(status=204)
     saved = get_object_or_404(visible_to(request.user), id=saved_id)
     return Response(DigestSerializer(saved.digests.order_by("-id"), many=True).data)
@@ -70,3 +71,11 @@ def digest(request: Request, saved_id: int, digest_id: int) -> Response:
     following = after and replace_query_param(request.build_absolute_uri(), "after", after)
     results = [record.as_dict() for record in records]
     return Response({**DigestSerializer(found).data, "next": following, "results": results})
+
+
+@documented("send_again", None, 204, request=None)
+@authenticated_api_view("POST")
+def send_again(request: Request, saved_id: int) -> Response:
+    """Resume a saved search's stopped channels, and send the digests that were refused."""
+    delivery.send_again(get_object_or_404(owned_by(request.user), id=saved_id))
+    return Response(status=204)

@@ -17,8 +17,12 @@ class DigestPage(NamedTuple):
 
 
 def visible_to(user: Any) -> QuerySet[SavedSearch]:
-    """Their own, and the demo's."""
+    """Return the user's own saved searches, and the demo's."""
     return SavedSearch.objects.filter(Q(user=None) | Q(user=user.pk))
+
+
+def owned_by(user: Any) -> QuerySet[SavedSearch]:
+    return visible_to(user).exclude(user=None)
 
 
 def records_of(digest: AlertDigest, after: int, limit: int) -> DigestPage:
@@ -30,7 +34,7 @@ def records_of(digest: AlertDigest, after: int, limit: int) -> DigestPage:
 
 
 def recount_digests(host_ids: list[int]) -> None:
-    """Those with a match on one of these hosts, where more or less is now suppressed."""
+    """Count again the digests with a match on these hosts, after suppressions have changed."""
     there = Match.objects.filter(AnyId(F("observation__host_id"), host_ids)).exclude(digest=None)
     digest_ids = list(there.values_list("digest_id", flat=True).distinct())
     matches = exclude_suppressed(Match.objects.filter(AnyId(F("digest_id"), digest_ids)))

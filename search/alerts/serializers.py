@@ -23,7 +23,7 @@ class SavedSearchSerializer(serializers.Serializer[Any]):
     email = OptionalText()
     webhook_url = OptionalText()
     webhook_secret = OptionalText()
-    problem = OptionalText()
+    problem = OptionalText(source="problems")
     checked = SecondsField()
 
 

@@ -1,18 +1,24 @@
+from datetime import datetime
+
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.contrib.auth.views import redirect_to_login
 from django.core.paginator import Paginator
-from django.db.models import Max
+from django.db.models import Exists, Max, OuterRef
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
-from search.alerts.digests import records_of, visible_to
+from search.alerts import delivery
+from search.alerts.digests import owned_by, records_of, visible_to
 from search.alerts.forms import SavedSearchForm
+from search.jobs import queue
+from search.models import AlertDigest, Delivery
 from search.query.errors import QueryError
 from search.query.params import filter_params, query_from
 from search.results.cards import cards_of
 from search.results.views import PAGE_SIZE
+from search.values.text import counted
 from search.web.parameters import int_param_or_404
 
 _DIGESTS_PER_PAGE = 10
@@ -27,7 +33,11 @@ def _reading(parameters: str) -> str:
 
 @require_safe
 def saved_searches(request: HttpRequest) -> HttpResponse:
-    rows = visible_to(request.user).annotate(latest=Max("digests__created")).order_by("name")
+    refused = Delivery.objects.filter(
+        digest__saved_search=OuterRef("pk"), state=Delivery.State.REFUSED
+    )
+    rows = visible_to(request.user).order_by("name")
+    rows = rows.annotate(latest=Max("digests__created"), has_refused=Exists(refused))
     context = {"searches": [(saved, _reading(saved.parameters)) for saved in rows]}
     return render(request, "alerts/list.html", context)
 
@@ -63,6 +73,8 @@ def saved_search(request: HttpRequest, saved_id: int) -> HttpResponse:
         "saved": saved,
         "reading": _reading(saved.parameters),
         "page": page,
+        "rows": zip(page, _deliveries_of(list(page)), strict=True),
+        "refused": delivery.refused_deliveries(saved).count(),
         "digest": digest,
         "cards": cards_of(found.records) if found else [],
         "next_after": found.next_after if found else None,
@@ -73,6 +85,23 @@ def saved_search(request: HttpRequest, saved_id: int) -> HttpResponse:
 @require_POST
 @login_required
 def delete(request: HttpRequest, saved_id: int) -> HttpResponse:
-    get_object_or_404(visible_to(request.user).exclude(user=None), id=saved_id).delete()
+    get_object_or_404(owned_by(request.user), id=saved_id).delete()
     messages.success(request, "The saved search is deleted.")
     return redirect("saved-searches")
+
+
+@require_POST
+@login_required
+def send_again(request: HttpRequest, saved_id: int) -> HttpResponse:
+    saved = get_object_or_404(owned_by(request.user), id=saved_id)
+    count = delivery.send_again(saved)
+    messages.success(request, f"{counted(count, 'delivery', 'deliveries')} will be tried again.")
+    return redirect(saved)
+
+
+def _deliveries_of(digests: list[AlertDigest]) -> list[list[tuple[Delivery, datetime | None]]]:
+    """Return each digest's deliveries, with the time of the next attempt where there is one."""
+    keys = [str(sending.pk) for digest in digests for sending in digest.deliveries.all()]
+    jobs = queue.unfinished(*Delivery.Channel.values).filter(key__in=keys)
+    times = dict(jobs.values_list("key", "run_after"))
+    return [[(d, times.get(str(d.pk))) for d in digest.deliveries.all()] for digest in digests]

@@ -1,6 +1,6 @@
 """Operate the search cluster: check its health, feed it, and rebuild or remove its index."""
 
-from search.backends.opensearch.feeder import feed, feed_forever
+from search.backends.opensearch.feeder import feed
 from search.backends.opensearch.health import cluster_health
 from search.backends.opensearch.rebuild import rebuild_index
 from search.backends.opensearch.reindex import (
@@ -9,16 +9,13 @@ from search.backends.opensearch.reindex import (
     forget,
     index_names,
 )
-from search.backends.opensearch.tasks import record as record_changes
 
 __all__ = [
     "ROWS_PER_SHARD",
     "cluster_health",
     "delete_forgotten",
     "feed",
-    "feed_forever",
     "forget",
     "index_names",
     "rebuild_index",
-    "record_changes",
 ]

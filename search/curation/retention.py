@@ -79,7 +79,8 @@ def _reports(before: int) -> _Steps:
     for ids in _ids(scans, 10):
         Scan.objects.filter(id__in=ids).delete()
         yield "scans", len(ids)
-    is_waiting = Exists(Delivery.objects.filter(digest=OuterRef("pk")).exclude(due=None))
+    waiting = Delivery.objects.filter(state=Delivery.State.WAITING)
+    is_waiting = Exists(waiting.filter(digest=OuterRef("pk")))
     for ids in _ids(AlertDigest.objects.filter(~is_waiting, created__lt=before), 100):
         with write_transaction():
             # What still matches must be remembered, or it would be news again.

@@ -19,6 +19,9 @@ class Dialect(Protocol):
     def lock_for_writing(self) -> None:
         """Take the write lock, which is held until the current transaction ends."""
 
+    def unless_locked(self) -> AbstractContextManager[None]:
+        """Skip the writes inside, without an error, where they would wait for another writer."""
+
     def reduce_memory_use(self) -> None:
         """Trade speed for memory, before this connection reads much of the database."""
 

@@ -24,6 +24,12 @@ def cause_of(error: Exception) -> str:
     return printable(" ".join(str(error).split())).rstrip(".")
 
 
+def release_connection() -> None:
+    """Close this thread's connection before a long wait. The next query opens another."""
+    if not connection.in_atomic_block:
+        connection.close()
+
+
 def column_list(columns: Sequence[str], prefix: str = "") -> str:
     return ", ".join(f'{prefix}"{column}"' for column in columns)
 

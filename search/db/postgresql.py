@@ -54,6 +54,12 @@ def lock_for_writing() -> None:
         cursor.execute("SELECT pg_advisory_xact_lock(%s)", [_WRITE_LOCK])
 
 
+@contextmanager
+def unless_locked() -> Iterator[None]:
+    """Only those who call `lock_for_writing` wait for each other."""
+    yield
+
+
 def reduce_memory_use() -> None:
     """Nothing to do: the data is cached by the server, not by this process."""
 

@@ -92,6 +92,16 @@ def lock_for_writing() -> None:
     reduce_memory_use()
 
 
+@contextmanager
+def unless_locked() -> Iterator[None]:
+    try:
+        with _setting("busy_timeout", 0):
+            yield
+    except OperationalError as error:
+        if not getattr(error.__cause__, "sqlite_errorname", "").startswith("SQLITE_BUSY"):
+            raise
+
+
 def reduce_memory_use() -> None:
     # A mapped file makes searches a fifth faster, but each page read counts as memory used.
     connection.ensure_connection()

@@ -6,7 +6,7 @@ import os
 import ssl
 import time
 from collections.abc import AsyncIterator, Callable, Mapping
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from typing import Any, Self
 
 import aiohttp
@@ -17,13 +17,10 @@ from search.http.guard import Guard
 from search.http.options import ConnectionOptions
 from search.http.responses import FetchError, OutOfBounds, RedirectRefused, Response
 from search.http.spellings import Spellings
-from search.values import InvalidValue
 from search.values.hosts import parse_address
-from search.values.times import now, parse_time
 from search.values.urls import Url, resolve_given
 
 MAX_REDIRECTS = 5
-MAX_ATTEMPTS = 4
 MAX_WAIT_SECONDS = 120
 FIRST_BACKOFF_SECONDS = 1.0
 CONNECT_SECONDS = 15
@@ -127,29 +124,32 @@ class Client:
         body: bytes | None,
         retries_errors: bool,
     ) -> aiohttp.ClientResponse:
-        credentials = self.access.credentials
+        credentials, attempts = self.access.credentials, self.access.attempts
         if credentials and credentials.are_for(url):
             headers = {**(headers or {}), "Authorization": credentials.header}
-        for attempt in range(1, MAX_ATTEMPTS + 1):
+        for attempt in range(1, attempts + 1):
             await self._wait_for_turn()
-            raw = await self._session.request(
-                method,
-                URL(url.spelling, encoded=True),
-                headers=headers,
-                data=body,
-                allow_redirects=False,
-            )
+            # Headers that arrive a byte at a time would never meet the limit on silence.
+            async with asyncio.timeout(CONNECT_SECONDS + 2 * SILENCE_SECONDS):
+                raw = await self._session.request(
+                    method,
+                    URL(url.spelling, encoded=True),
+                    headers=headers,
+                    data=body,
+                    allow_redirects=False,
+                )
             may_pass = raw.status == 500 and (
                 retries_errors or any(name in raw.headers for name in _OBJECT_STORE_HEADERS)
             )
-            if not (may_pass or raw.status in _TRY_LATER) or attempt == MAX_ATTEMPTS:
+            if not (may_pass or raw.status in _TRY_LATER) or attempt == attempts:
                 break
             raw.close()
             if may_pass:
                 # One request failed. The server has not asked the others to wait.
-                await asyncio.sleep(FIRST_BACKOFF_SECONDS * 2.0 ** (attempt - MAX_ATTEMPTS))
+                await asyncio.sleep(FIRST_BACKOFF_SECONDS * 2.0 ** (attempt - attempts))
             else:
-                pause = _retry_after(raw.headers.get("Retry-After", ""), attempt)
+                asked = Response(url, raw).retry_after_seconds
+                pause = FIRST_BACKOFF_SECONDS * 2.0 ** (attempt - 1) if asked is None else asked
                 self._resume_at = max(self._resume_at, time.monotonic() + pause)
         return raw
 
@@ -169,15 +169,6 @@ def _redirect_target(url: Url, location: str) -> Url:
         raise RedirectRefused(
             "it redirects to something that is not an http or https URL"
         ) from None
-
-
-def _retry_after(header: str, attempt: int) -> float:
-    header = header.strip()
-    if header.isascii() and header.isdigit():
-        return float(header)
-    with suppress(InvalidValue):
-        return parse_time(header).seconds - now()
-    return FIRST_BACKOFF_SECONDS * 2.0 ** (attempt - 1)
 
 
 def _explain(error: Exception) -> str:

@@ -53,6 +53,8 @@ class ConnectionOptions:
     """False verifies no certificate."""
     private_networks: Sequence[Network] | None = None
     """The only ones that may be reached, beside public addresses. None allows any."""
+    attempts: int = 4
+    """How often a request is made, if the server keeps asking us to come back later."""
 
 
 def tls_context(ca_pem: str) -> ssl.SSLContext:

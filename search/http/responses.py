@@ -1,5 +1,6 @@
 """What a server answered, or why it gave no usable answer."""
 
+import time
 import zlib
 from collections.abc import AsyncIterator
 from contextlib import suppress
@@ -9,9 +10,11 @@ import aiohttp
 from search.values import InvalidValue
 from search.values.media_types import parse_media_type
 from search.values.text import printable, whole_number
-from search.values.times import parse_time
+from search.values.times import now, parse_time
 from search.values.urls import Url
 
+# A transfer is given up when this much of it takes longer than this.
+SLOW_BYTES, SLOW_SECONDS = 16 * 1024, 30
 _CHUNK_BYTES = 2**18
 _GZIP_OR_ZLIB = zlib.MAX_WBITS | 32
 _REFUSALS = {401, 403, 404, 410}
@@ -82,12 +85,30 @@ class Response:
             return parse_time(self.headers.get("Last-Modified", "")).seconds
         return None
 
-    def chunks(self) -> AsyncIterator[bytes]:
-        """The body as it was sent. If it is cut short, `Client.open` raises."""
-        return self._raw.content.iter_chunked(_CHUNK_BYTES)
+    @property
+    def retry_after_seconds(self) -> float | None:
+        header = self.headers.get("Retry-After", "").strip()
+        if header.isascii() and header.isdigit():
+            return float(header)
+        with suppress(InvalidValue):
+            return parse_time(header).seconds - now()
+        return None
+
+    async def chunks(self) -> AsyncIterator[bytes]:
+        """Yield the body as it was sent. If it is cut short, `Client.open` raises."""
+        # Only time spent waiting for the server counts, not the time that the caller takes.
+        waited, received, asked = 0.0, 0, time.monotonic()
+        async for chunk in self._raw.content.iter_chunked(_CHUNK_BYTES):
+            waited, received = waited + time.monotonic() - asked, received + len(chunk)
+            if received >= SLOW_BYTES:
+                waited, received = 0.0, 0
+            elif waited > SLOW_SECONDS and not self._raw.content.is_eof():
+                raise FetchError(f"it is too slow: {received:,} bytes in {waited:.0f} seconds")
+            yield chunk
+            asked = time.monotonic()
 
     async def decoded_chunks(self) -> AsyncIterator[bytes]:
-        """The body without its content encoding, in pieces that stay small however it expands."""
+        """Yield the body without its content encoding, in pieces that stay small."""
         if not self.coding:
             async for chunk in self.chunks():
                 yield chunk

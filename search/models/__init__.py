@@ -3,16 +3,16 @@
 from search.models.accounts import AuditLogEntry, BuiltInGroup, Token
 from search.models.alerts import AlertDigest, Delivery, Match, SavedSearch
 from search.models.catalogue import Installation, Package, PackageFile, PackageMember
-from search.models.cluster import ClusterIndex, ClusterTask
+from search.models.cluster import ClusterIndex
 from search.models.file import File
 from search.models.findings import Acceptance, BuiltInRule, Check, Rule
 from search.models.host import Host
 from search.models.host_summary import HostSummary
+from search.models.jobs import Job, JobInput, WorkerHeartbeat
 from search.models.labels import HashList, ListedHash, Note
 from search.models.monitoring import ListedDirectory, Scan, ScanChange, ScannedFile, Target
 from search.models.names import Directory, MediaType, Name
 from search.models.observation import Observation
-from search.models.outbox import OutboxEvent
 from search.models.suppression import Suppression
 from search.models.upload import Upload
 
@@ -24,7 +24,6 @@ __all__ = [
     "BuiltInRule",
     "Check",
     "ClusterIndex",
-    "ClusterTask",
     "Delivery",
     "Directory",
     "File",
@@ -32,6 +31,8 @@ __all__ = [
     "Host",
     "HostSummary",
     "Installation",
+    "Job",
+    "JobInput",
     "ListedDirectory",
     "ListedHash",
     "Match",
@@ -39,7 +40,6 @@ __all__ = [
     "Name",
     "Note",
     "Observation",
-    "OutboxEvent",
     "Package",
     "PackageFile",
     "PackageMember",
@@ -52,4 +52,5 @@ __all__ = [
     "Target",
     "Token",
     "Upload",
+    "WorkerHeartbeat",
 ]

@@ -1,4 +1,4 @@
-"""Saved searches, and what the worker has told their owners."""
+"""Saved searches, their matches, and the digests that tell their owners of new ones."""
 
 import secrets
 
@@ -28,6 +28,9 @@ class SavedSearch(models.Model):
     checked = models.BigIntegerField(default=now)
     version = models.BigIntegerField(default=0, help_text="Lets just one worker record a check.")
     problem = models.TextField(blank=True, help_text="Why the last check failed, if it did.")
+    stopped_channels = models.JSONField(
+        default=dict, help_text="For each channel whose address was refused for good, the reason."
+    )
 
     class Meta:
         ordering = ["name", "id"]
@@ -39,9 +42,20 @@ class SavedSearch(models.Model):
     def get_absolute_url(self) -> str:
         return reverse("saved-search", args=[self.pk])
 
+    @property
+    def stop_notices(self) -> list[str]:
+        return [
+            f"Alerts by {channel} have stopped, because {reason}."
+            for channel, reason in self.stopped_channels.items()
+        ]
+
+    @property
+    def problems(self) -> str:
+        return " ".join(filter(None, [self.problem, *self.stop_notices]))
+
 
 class AlertDigest(models.Model):
-    """What one check found new."""
+    """The new matches that one check of a saved search found."""
 
     saved_search = models.ForeignKey(SavedSearch, models.CASCADE, related_name="digests")
     created = models.BigIntegerField(default=now)
@@ -58,7 +72,7 @@ class AlertDigest(models.Model):
 
 
 class Match(models.Model):
-    """One observation that a saved search has matched. With no digest, it did so when saved."""
+    """One observation that matches, or matched, a saved search. With no digest, no alert is due."""
 
     saved_search = models.ForeignKey(SavedSearch, models.CASCADE, related_name="matches")
     observation = models.ForeignKey(Observation, models.CASCADE)
@@ -70,17 +84,20 @@ class Match(models.Model):
 
 
 class Delivery(models.Model):
-    """One digest on its way by one channel. It is made in the digest's own transaction."""
+    """The sending of one digest by one channel. While it is waiting, a job has its id as key."""
 
     class Channel(models.TextChoices):
         EMAIL = "email"
         WEBHOOK = "webhook"
 
+    class State(models.TextChoices):
+        WAITING = "waiting"
+        SENT = "sent"
+        REFUSED = "refused", "refused, and not tried again"
+
     digest = models.ForeignKey(AlertDigest, models.CASCADE, related_name="deliveries")
     channel = models.CharField(max_length=10, choices=Channel)
-    attempts = models.IntegerField(default=0)
-    due = models.BigIntegerField(null=True, db_index=True, help_text="None once it has arrived.")
-    leased_until = models.BigIntegerField(default=0)
+    state = models.CharField(max_length=10, choices=State, default=State.WAITING, db_index=True)
     problem = models.TextField(blank=True)
 
     def __str__(self) -> str:

@@ -1,12 +1,12 @@
-"""What the database knows of a search cluster. Both tables are empty where there is none."""
+"""What the database knows of a search cluster."""
+
+from enum import StrEnum
 
 from django.db import models
 
-from search.values.times import now
-
 
 class ClusterIndex(models.Model):
-    """One index on the cluster. While there is any, every process records its writes as tasks."""
+    """One index on the cluster. While there is any, every process queues jobs for its writes."""
 
     class State(models.TextChoices):
         BUILDING = "building"
@@ -31,22 +31,14 @@ class ClusterIndex(models.Model):
         return f"{self.name}-writes"
 
 
-class ClusterTask(models.Model):
-    """Rows that a worker must send to the cluster. It is deleted once they can be searched."""
+class ClusterJob(StrEnum):
+    """The tasks that keep the cluster up to date. A job ends once its rows can be searched."""
 
-    class Kind(models.TextChoices):
-        OBSERVATIONS = "observations"
-        DELETED = "deleted", "deleted observations"
-        HOSTS = "hosts", "all observations of hosts"
-        COPY = "copy", "a range of observations, for an index that is being built"
-
-    kind = models.CharField(max_length=20, choices=Kind, db_index=True)
-    ids = models.JSONField(help_text="For a range, its first id and the one after its last.")
-    size = models.IntegerField(help_text="How many ids it stands for.")
-    changed = models.BigIntegerField(null=True, default=now, db_index=True)
-    index = models.ForeignKey(ClusterIndex, models.CASCADE, null=True, help_text="For a range.")
-    lease_holder = models.CharField(max_length=32, blank=True)
-    lease_until = models.BigIntegerField(default=0)
-
-    def __str__(self) -> str:
-        return f"Task {self.pk}: {self.kind}"
+    OBSERVATIONS = "cluster-observations"
+    DELETED = "cluster-deleted"
+    HOSTS = "cluster-hosts"
+    """All observations of some hosts."""
+    COPY = "cluster-copy"
+    """A range of observations, for the index that is being built."""
+    UPKEEP = "cluster-upkeep"
+    """Creating the first index, switching to a built one, and deleting retired ones."""

@@ -83,8 +83,6 @@ class Target(models.Model):
     scanned_at = models.DateTimeField(null=True, help_text="When the last finished scan started.")
     due_at = models.DateTimeField(default=timezone.now, db_index=True)
     rehashed_at = models.DateTimeField(null=True)
-    lease_holder = models.CharField(max_length=100, blank=True)
-    lease_until = models.DateTimeField(null=True, help_text="By the database's clock.")
     last_scan = models.ForeignKey("Scan", models.SET_NULL, null=True, related_name="+")
     exposed_files = models.BigIntegerField(
         default=0, help_text="Files under it that are served. It follows the index between scans."

@@ -11,7 +11,8 @@ from search.backends.suppression import exclude_suppressed
 from search.crawl.crawler import crawl
 from search.crawl.options import CrawlOptions
 from search.crawl.report import CrawlReport
-from search.db.common import cause_of
+from search.db.common import cause_of, release_connection
+from search.jobs.registry import Interrupted
 from search.models import Scan, ScanChange, Target
 from search.models.suppression import Suppressed
 from search.store.writer import Writer
@@ -25,10 +26,6 @@ _SILENT_SECONDS = 300
 _COUNTED = ["counts", "problems", "hidden_problems", "problem_count"]
 
 
-class Abandon(Exception):
-    """Raised by a pulse. The scan ends as interrupted, and its target stays due."""
-
-
 def run_scan(
     start: Url,
     options: CrawlOptions | Callable[[], CrawlOptions],
@@ -38,7 +35,11 @@ def run_scan(
     progress: Callable[[CrawlReport], None] = lambda report: None,
     heartbeat: Callable[[], None] = lambda: None,
 ) -> tuple[Scan, CrawlReport]:
-    """Options may be given as a function, so that a failure to make them is on record too."""
+    """Crawl a URL, and store the crawl's record as a `Scan`.
+
+    Options may be given as a function, so that a failure to make them is on record too.
+    `heartbeat` is called every second, and may raise `Interrupted`.
+    """
     scan = Scan.objects.create(
         url=str(start), host_name=start.host, target=target, started=now(), updated=now()
     )
@@ -71,9 +72,10 @@ def run_scan(
     outcome = Scan.Outcome.INTERRUPTED
     try:
         chosen = options() if callable(options) else options
+        release_connection()
         crawl(start, chosen, scan, writer, report, log=note, progress=progress, heartbeat=beat)
         outcome = _outcome(report)
-    except Abandon:
+    except Interrupted:
         raise
     except Error as error:
         report.stopped = f"the database failed: {cause_of(error)}"
@@ -122,7 +124,7 @@ def _set_problems(scan: Scan, kept: list[str], count: int, suppressed: Suppresse
 
 
 def recount_scans(scans: QuerySet[Scan]) -> None:
-    """After more or less has been suppressed. One that is running sees to itself."""
+    """Count finished scans' changes and problems again, after suppressions have changed."""
     suppressed = Suppressed.load()
     for scan_id in list(scans.exclude(outcome=Scan.Outcome.RUNNING).values_list("id", flat=True)):
         for scan in Scan.objects.filter(id=scan_id):
@@ -135,7 +137,7 @@ def recount_scans(scans: QuerySet[Scan]) -> None:
 
 
 def close_abandoned(scans: QuerySet[Scan], silent_seconds: int = _SILENT_SECONDS) -> None:
-    """A process that was killed could not say so."""
+    """Mark scans as interrupted if they have gone silent, as when their process was killed."""
     for scan in scans.filter(outcome=Scan.Outcome.RUNNING, updated__lte=now() - silent_seconds):
         abandoned = Scan.objects.filter(id=scan.pk)
         abandoned.update(outcome=Scan.Outcome.INTERRUPTED)

@@ -1,16 +1,18 @@
-"""Targets: saving them, their schedule, and the lease by which one worker has one at a time."""
+"""Targets: saving them, their schedule, and the options of their scans."""
 
 import os
 from datetime import timedelta
 
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
-from django.db.models import Q, QuerySet
-from django.db.models.functions import Now
+from django.db.models import Min, Q, QuerySet, Value
+from django.db.models.functions import Least
 from django.utils import timezone
 
 from search.crawl.options import CrawlOptions
 from search.http.options import ConnectionOptions, Credentials, tls_context
+from search.jobs import queue
+from search.jobs.health import seconds_since
 from search.listings.entries import directory_of
 from search.models import Target
 from search.models.names import lookup_key
@@ -20,10 +22,11 @@ from search.values.text import decode, fold, normal
 from search.values.urls import DEFAULT_PORTS, Url
 
 PASSWORD_PREFIX = "FILESEARCH_PASSWORD_"
+SCAN_TASK = "scan"
 
 
 def key_of(url: Url) -> int:
-    """With or without its slash, a directory is one target."""
+    """Return a target's unique key. With or without its slash, a directory is one target."""
     is_directory = not url.query and directory_of(url) == url.as_directory()
     return lookup_key(str(url.as_directory() if is_directory else url).encode())
 
@@ -40,9 +43,7 @@ def save_target(target: Target) -> None:
     target.owner_folded = fold(target.owner)
     interval = timedelta(hours=target.interval_hours)
     target.due_at = target.scanned_at + interval if target.scanned_at else timezone.now()
-    # A worker may be renewing its lease at this moment.
-    own = [f.name for f in Target._meta.concrete_fields if not f.name.startswith(("id", "lease_"))]
-    target.save(update_fields=own if target.pk else None)
+    target.save()
     count_exposed(Target.objects.filter(pk=target.pk))
 
 
@@ -52,38 +53,24 @@ def authorised() -> QuerySet[Target]:
 
 def request_scans(targets: QuerySet[Target]) -> int:
     """Have them scanned now. Return how many are still authorised, and so will be."""
-    return authorised().filter(pk__in=targets.values("pk")).update(is_requested=True)
+    chosen = authorised().filter(pk__in=targets.values("pk"))
+    return chosen.update(is_requested=True, due_at=Least("due_at", Value(timezone.now())))
 
 
 def due() -> QuerySet[Target]:
-    """Those that no worker has."""
-    is_free = Q(lease_until=None) | Q(lease_until__lt=Now())
-    return authorised().filter(is_free, Q(is_requested=True) | Q(due_at__lte=timezone.now()))
+    """Return the targets that should be scanned now, the most urgent first."""
+    is_due = Q(is_requested=True) | Q(due_at__lte=timezone.now())
+    return authorised().filter(is_due).order_by("-is_requested", "due_at", "id")
 
 
-def claim_due(worker: str) -> Target | None:
-    """Of several workers that try for one target, the update succeeds for exactly one."""
-    waiting = due()
-    for target_id in waiting.order_by("-is_requested", "due_at").values_list("id", flat=True)[:20]:
-        # Due from now on, so that it stays due if this worker dies.
-        taken = {"lease_holder": worker, "is_requested": False, "due_at": timezone.now()}
-        if waiting.filter(id=target_id).update(lease_until=_lease_end(), **taken):
-            return Target.objects.filter(id=target_id).first()
-    return None
+def ids_being_scanned() -> set[int]:
+    return {int(key or 0) for key in queue.running(SCAN_TASK).values_list("key", flat=True)}
 
 
-def renew_lease(target: Target, worker: str) -> bool:
-    """False if it was deleted, changed to another URL, has expired, or is another worker's."""
-    ours = authorised().filter(id=target.pk, key=target.key, lease_holder=worker)
-    return bool(ours.update(lease_until=_lease_end()))
-
-
-def release_lease(worker: str) -> None:
-    Target.objects.filter(lease_holder=worker).update(lease_holder="", lease_until=None)
-
-
-def _lease_end() -> object:
-    return Now() + timedelta(seconds=settings.LEASE_SECONDS)
+def overdue_seconds() -> int:
+    """Return the longest time that a due target has waited for a worker."""
+    waiting = due().exclude(id__in=ids_being_scanned())
+    return seconds_since(waiting.aggregate(since=Min("due_at"))["since"])
 
 
 def is_rehash_due(target: Target) -> bool:

@@ -7,6 +7,7 @@ from django.views.decorators.http import require_safe
 from search.monitoring.coverage import State, covered_targets, recent_scans, state_counts
 from search.monitoring.scan_changes import KINDS, changes_of
 from search.monitoring.scans import change_counts
+from search.monitoring.targets import ids_being_scanned
 from search.results.cards import cards_of
 from search.results.views import PAGE_SIZE
 from search.web.parameters import int_param_or_404
@@ -26,6 +27,7 @@ def coverage(request: HttpRequest) -> HttpResponse:
         "total": sum(counts.values()),
         "chosen": chosen,
         "now": timezone.now(),
+        "being_scanned": ids_being_scanned(),
     }
     return render(request, "monitoring/coverage.html", context)
 

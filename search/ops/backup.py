@@ -22,13 +22,18 @@ from django.db.migrations.loader import MigrationLoader
 from search.db import dialect
 from search.db.schema import applied_migrations, has_table
 from search.ingest.source import zstd
-from search.models import BuiltInGroup, BuiltInRule, Rule
+from search.models import BuiltInGroup, BuiltInRule, Job, Rule, WorkerHeartbeat
 
 FORMAT = "File Search Engine backup"
 ROWS_AT_A_TIME = 5000
 _DRAFT_PREFIX = ".filesearch-backup-draft-"
 # A session would let whoever holds the file sign in. A cluster's index fits only the rows of now.
-_LEFT_OUT = {"django_session", "search_clusterindex", "search_clustertask"}
+_LEFT_OUT = {
+    "django_session",
+    "search_clusterindex",
+    "search_clustertask",
+    "search_workerheartbeat",
+}
 
 MigrationKey = tuple[str, str]
 Progress = Callable[[int], None]
@@ -105,5 +110,5 @@ def has_data() -> bool:
     return any(
         model._base_manager.exists()
         for model in kept
-        if model not in (Rule, BuiltInRule, BuiltInGroup) and has_table(model)
+        if model not in (Rule, BuiltInRule, BuiltInGroup, Job, WorkerHeartbeat) and has_table(model)
     )

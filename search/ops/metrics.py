@@ -4,8 +4,7 @@ import math
 from collections.abc import Iterator
 from itertools import accumulate
 
-from django.db.models import Min
-from django.utils import timezone
+from django.db.models import Count
 from prometheus_client import CONTENT_TYPE_LATEST, Metric, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily
 from prometheus_client.registry import Collector
@@ -13,9 +12,11 @@ from prometheus_client.utils import floatToGoString
 
 from search.backends.cluster import cluster_health
 from search.db import counters
-from search.models import Delivery, Host, OutboxEvent, Scan
+from search.jobs import health, queue
+from search.models import Delivery, Host, Scan
 from search.monitoring import targets
 from search.monitoring.coverage import state_counts
+from search.store.outbox import SUBSCRIBERS
 
 MEDIA_TYPE = CONTENT_TYPE_LATEST
 
@@ -59,32 +60,49 @@ def _of_work() -> Iterator[Metric]:
     for state, count in state_counts().items():
         states.add_metric([state.value], count)
     yield states
-    due = targets.due().aggregate(since=Min("due_at"))["since"] or timezone.now()
-    waiting = Delivery.objects.exclude(due=None)
+    waiting = Delivery.objects.filter(state=Delivery.State.WAITING)
+    refused = Delivery.objects.filter(state=Delivery.State.REFUSED)
     for name, meaning, value in (
         ("hosts", "Hosts in the index.", Host.objects.count()),
         ("scans_running", "Scans under way.", Scan.objects.filter(outcome="running").count()),
         (
             "target_overdue_seconds",
             "The longest that a due target has waited for a worker.",
-            max(0, int((timezone.now() - due).total_seconds())),
+            targets.overdue_seconds(),
         ),
         ("deliveries_waiting", "Alerts that have yet to arrive.", waiting.count()),
         ("deliveries_failing", "Those that have failed.", waiting.exclude(problem="").count()),
+        ("deliveries_refused", "Alerts that are not tried again.", refused.count()),
         (
             "changes_waiting",
-            "Writes that a follower has yet to deal with.",
-            OutboxEvent.objects.count(),
+            "Writes that a subscriber has yet to deal with.",
+            queue.unfinished(*SUBSCRIBERS).count(),
         ),
+        ("workers", "Workers that are alive.", health.live_workers().count()),
+        (
+            "workers_stalled",
+            "Workers that have gone silent without being stopped.",
+            health.stalled_workers().count(),
+        ),
+        (
+            "job_overdue_seconds",
+            "The longest that a job which could start has waited for a worker.",
+            health.overdue_seconds(),
+        ),
+        ("database_writable", "Whether a write succeeds.", int(not health.write_failure())),
     ):
         yield GaugeMetricFamily(f"filesearch_{name}", meaning, value)
+    jobs = GaugeMetricFamily("filesearch_jobs", "Unfinished jobs.", labels=["task", "state"])
+    for *labels, count in queue.unfinished().values_list("task", "state").annotate(Count("id")):
+        jobs.add_metric(labels, count)
+    yield jobs
 
 
 def _of_cluster() -> Iterator[Metric]:
-    if health := cluster_health():
+    if cluster := cluster_health():
         for name, meaning, value in (
-            ("up", "Whether the search cluster can answer.", int(health.state == "ok")),
-            ("lag_seconds", "The age of the oldest change that it lacks.", health.lag_seconds),
-            ("changes_waiting", "Changes that it lacks.", health.changes_waiting),
+            ("up", "Whether the search cluster can answer.", int(cluster.state == "ok")),
+            ("lag_seconds", "The age of the oldest change that it lacks.", cluster.lag_seconds),
+            ("changes_waiting", "Changes that it lacks.", cluster.changes_waiting),
         ):
             yield GaugeMetricFamily(f"filesearch_cluster_{name}", meaning, value)

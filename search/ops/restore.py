@@ -14,6 +14,9 @@ from django.db.migrations.loader import MigrationLoader
 
 from search.db import dialect
 from search.ingest.source import zstd
+from search.jobs import queue
+from search.models import Job
+from search.models.cluster import ClusterJob
 from search.ops.backup import FORMAT, ROWS_AT_A_TIME, MigrationKey, Progress, tables_of
 from search.values import InvalidValue
 from search.values.text import storable
@@ -38,6 +41,9 @@ def restore(path: Path, progress: Progress) -> int:
                     cursor.execute(statement)
             ContentType.objects.clear_cache()
             call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+            # A backup has no cluster index, and no worker of the time is still at its job.
+            queue.unfinished(*ClusterJob).delete()
+            queue.release(queue.unfinished().filter(state=Job.State.RUNNING))
     dialect().refresh_statistics()
     return rows
 

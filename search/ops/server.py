@@ -1,14 +1,7 @@
 """The processes of `serve`: gunicorn, set up for the site, and one worker."""
 
 import logging
-import os
-import signal
 import socket
-import sys
-import threading
-import time
-from collections.abc import Callable
-from contextlib import suppress
 from importlib import import_module
 from typing import Any
 
@@ -16,11 +9,12 @@ from django.conf import settings
 from django.core.servers.basehttp import get_internal_wsgi_application
 from django.db import connections
 from gunicorn.app.base import BaseApplication
+from gunicorn.arbiter import Arbiter
 from gunicorn.http import message
 
 from search.db import counters
 from search.ops.logs import JsonFormatter
-from search.ops.worker import Worker
+from search.ops.worker_process import WorkerProcess
 
 # The longest query, in a script that takes twelve characters a letter to percent-encode, and
 # its filters. gunicorn's own ceiling is 8,190, unless there is to be no limit at all.
@@ -28,8 +22,8 @@ _MAX_REQUEST_LINE_BYTES = 32768
 
 
 class Server(BaseApplication):  # type: ignore[misc]
-    def __init__(self, listener: socket.socket, worker_id: int | None) -> None:
-        self._descriptor, self._worker_id = listener.detach(), worker_id
+    def __init__(self, listener: socket.socket, worker: WorkerProcess | None) -> None:
+        self._descriptor, self._worker = listener.detach(), worker
         super().__init__()
 
     def load_config(self) -> None:
@@ -47,7 +41,7 @@ class Server(BaseApplication):  # type: ignore[misc]
             "loglevel": "warning",
             # These may say, with X-Forwarded-Proto, that a request came by https.
             "forwarded_allow_ips": ",".join(["127.0.0.1", "::1", *map(str, settings.PROXIES)]),
-            "on_exit": lambda arbiter: self._stop_worker(),
+            "on_exit": lambda arbiter: self._worker.stop() if self._worker else None,
         }
         for name, value in options.items():
             self.cfg.set(name, value)
@@ -66,31 +60,18 @@ class Server(BaseApplication):  # type: ignore[misc]
             handler.setFormatter(JsonFormatter())
         return application
 
-    def _stop_worker(self) -> None:
-        """Wait until it has stored what it found and given its target back."""
-        with suppress(ChildProcessError):
-            # If it ended earlier, its id may be another process's by now.
-            if self._worker_id and os.waitpid(self._worker_id, os.WNOHANG)[0] == 0:
-                os.kill(self._worker_id, signal.SIGTERM)
-                os.waitpid(self._worker_id, 0)
+    def run(self) -> None:
+        _Arbiter(self, self._worker).run()
 
 
-def fork_worker(listener: socket.socket, log: Callable[[str], None]) -> int:
-    """Start a worker that ends when the server does, however that happens. Return its id."""
-    connections.close_all()
-    server = os.getpid()
-    if worker_id := os.fork():
-        return worker_id
-    listener.close()
-    worker = Worker(log)
+class _Arbiter(Arbiter):  # type: ignore[misc]
+    """gunicorn's main loop, which also looks after the worker."""
 
-    def stop_with_server() -> None:
-        while os.getppid() == server:
-            time.sleep(0.2)
-        worker.stopping.set()
+    def __init__(self, server: Server, worker: WorkerProcess | None) -> None:
+        self._worker = worker
+        super().__init__(server)
 
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: worker.stopping.set())
-    threading.Thread(target=stop_with_server, daemon=True).start()
-    worker.run_forever()
-    sys.exit()
+    def manage_workers(self) -> None:
+        super().manage_workers()
+        if self._worker:
+            self._worker.restart_if_ended()

@@ -4,8 +4,7 @@ import json
 
 import pytest
 
-from search.alerts import delivery
-from search.alerts.evaluation import evaluate
+from search.alerts import channels
 from search.models import AlertDigest, Delivery, SavedSearch
 from search.store.writer import Writer
 from tests.support.index import day, found, hashes, record, run, store
@@ -72,14 +71,14 @@ def test_crash_while_sending_loses_nothing(save, mailoutbox, monkeypatch, settin
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
-        patch.setattr(delivery, "_mail", crash)
+        patch.setattr(channels, "send_email", crash)
         with pytest.raises(KeyboardInterrupt):
             run("worker", "--once")
     run("worker", "--once")
     assert [mail.subject for mail in mailoutbox] == [
         "[File Search Engine] 1 new match for Line break"
     ]
-    assert (AlertDigest.objects.count(), Delivery.objects.get().due) == (1, None)
+    assert (AlertDigest.objects.count(), Delivery.objects.get().state) == (1, "sent")
 
 
 def test_saved_search_is_its_owners_alone(save, client, admin_client, django_user_model):
@@ -107,17 +106,18 @@ def test_search_that_cannot_be_kept_is_refused(save, monkeypatch):
 def test_mail_that_cannot_be_encoded_does_not_stop_the_worker(save, monkeypatch):
     save(email="analyst@example.org")
     store("/a.sql")
-    monkeypatch.setattr(delivery, "_mail", lambda delivery: "é".encode("ascii"))
+    monkeypatch.setattr(channels, "send_email", lambda delivery: "é".encode("ascii"))
     assert "will be tried again" in run("worker", "--once").err
 
 
-def test_stock_file_of_an_unfinished_import_is_no_news(save):
+def test_unfinished_import_alerts_at_once_but_not_for_its_stock_files(save):
     run("demo")
     [stock] = found("path:gunicorn/config.py host:example.org")
     saved = SavedSearch.objects.get(id=save("known:false extension:key")["id"])
     writer = Writer()
     writer.write([record({"url": "/test.key", "sha256": stock["sha256"]}), record("/mine.key")])
-    evaluate(saved)
+    run("worker", "--once")
+    assert [digest.total for digest in saved.digests.all()] == [1]
     writer.finish()
     run("worker", "--once")
     assert [digest.total for digest in saved.digests.all()] == [1]

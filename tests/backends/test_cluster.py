@@ -4,15 +4,17 @@ import json
 from base64 import b64encode
 
 import pytest
+from django.db.models import F
 
 from benchmarks.servers import free_port
 from filesearch.environment import cluster_node
 from search.backends import notices
-from search.backends.opensearch import indexer, reindex, tasks
+from search.backends.opensearch import backlog, feeder, indexer, reindex
 from search.backends.opensearch.client import request
 from search.backends.opensearch.errors import ClusterError
 from search.backends.searches import all_matches, search
-from search.models import ClusterIndex, ClusterTask, File, Host, Note, Observation
+from search.jobs import queue
+from search.models import ClusterIndex, File, Host, Job, Note, Observation
 from search.query.errors import TooSlow
 from search.query.reader import read_query
 from search.store.deleting import delete_observations
@@ -49,7 +51,7 @@ def test_worker_builds_the_first_index_and_the_database_answers_until_then(clien
     assert "notice" not in client.get("/api/v1/search").json()
 
 
-def test_every_kind_of_write_arrives_and_is_lag_until_then(client, settings, monkeypatch):
+def test_every_kind_of_write_arrives_and_is_lag_until_then(client, settings):
     store({"url": "/a", **hashes("a", "md5")}, "/b", "https://other.example/c")
     sync_cluster()
     nodes, settings.OPENSEARCH_NODES = settings.OPENSEARCH_NODES, []
@@ -60,8 +62,7 @@ def test_every_kind_of_write_arrives_and_is_lag_until_then(client, settings, mon
     asked = ["filename:*", "country:JP", "sha256:*"]
     assert [on_cluster(query) for query in asked] == [["a", "b", "c"], [], []]
 
-    later = tasks.now() + 600
-    monkeypatch.setattr(tasks, "now", lambda: later)
+    Job.objects.update(created=F("created") - 600)
     health = client.get("/healthz").json()["cluster"]
     assert (health["lag_seconds"] // 60, health["changes_waiting"]) == (10, 4)
     assert "is 10 minutes behind" in body_of(client.get("/?q=a"))
@@ -129,15 +130,13 @@ def test_slow_worker_cannot_undo_what_a_quicker_one_sent(monkeypatch):
     assert request("GET", "/filesearch-*/_count")["count"] == 1
 
 
-def test_tasks_of_a_killed_worker_go_to_the_next_when_its_lease_ends(monkeypatch, settings):
+def test_jobs_of_a_killed_worker_go_to_the_next_when_its_lease_ends():
     sync_cluster()
     store("/a")
-    killed = tasks.claimed(tasks.changes())
-    assert len(killed.__enter__()) == 1
+    assert len(queue.claim(feeder.send_changed, queue.ready(), "killed")) == 1
     sync_cluster()
     assert on_cluster("") == []
-    later = tasks.now() + settings.LEASE_SECONDS
-    monkeypatch.setattr(tasks, "now", lambda: later)
+    Job.objects.update(lease_until=queue.in_seconds(-1))
     sync_cluster()
     assert on_cluster("") == ["a"]
 
@@ -155,7 +154,6 @@ def test_rows_that_the_cluster_refuses_stay_in_the_queue():
 
 def test_reindex_switches_with_no_gap_and_loses_no_write(monkeypatch):
     monkeypatch.setattr(reindex, "_IDS_PER_COPY", 2)
-    monkeypatch.setattr(tasks, "_IDS_PER_CLAIM", 1)
     store(*(f"/old{n}" for n in range(6)))
     sync_cluster()
     [before], expected = indexes(), {f"old{n}" for n in range(6)}
@@ -170,7 +168,7 @@ def test_reindex_switches_with_no_gap_and_loses_no_write(monkeypatch):
                 store(f"/new{n}")
                 delete_observations(Observation.objects.filter(name__text=f"old{2 * n}"))
                 expected.symmetric_difference_update({f"new{n}", f"old{2 * n}"})
-                while indexer.send_changes():
+                while feeder.run_next(feeder.send_changed) or feeder.run_next(feeder.send_deleted):
                     assert on_cluster("old OR new")
                 assert set(on_cluster("")) == expected
         return rows
@@ -222,7 +220,7 @@ def test_leaving_the_cluster_deletes_the_index_and_records_no_more(settings):
     sync_cluster()
     assert run("reindex", "--remove").status == 0
     store("/a")
-    assert (indexes(), ClusterIndex.objects.count(), ClusterTask.objects.count()) == ([], 0, 0)
+    assert (indexes(), ClusterIndex.objects.count(), Job.objects.count()) == ([], 0, 0)
     settings.OPENSEARCH_NODES = []
     assert "FILESEARCH_OPENSEARCH_URL" in run("reindex").err
 
@@ -342,7 +340,7 @@ def test_queue_does_not_grow_while_a_worker_tries_again(settings):
     for _ in range(3):
         with pytest.raises(ClusterError):
             sync_cluster()
-    assert [task.size for task in ClusterTask.objects.all()] == [2]
+    assert [job.size for job in backlog.changes()] == [2]
 
 
 def test_index_that_is_lost_while_it_is_built_is_given_up_and_the_live_one_fed():

@@ -1,6 +1,6 @@
 import pytest
 
-from search.alerts.evaluation import evaluate
+from search.alerts.evaluation import evaluate, newest_classified_id
 from search.models import (
     AlertDigest,
     AuditLogEntry,
@@ -56,11 +56,11 @@ def test_latest_scans_and_waiting_digests_stay_and_nothing_is_news_again(admin_u
     SavedSearch.objects.create(user=admin_user, email="a@example.org")
     for name in ("/a", "/b"):
         store(name)
-        evaluate(SavedSearch.objects.get())
-    Delivery.objects.filter(digest=AlertDigest.objects.earliest("id")).update(due=None)
+        evaluate(SavedSearch.objects.get(), newest_classified_id())
+    Delivery.objects.filter(digest=AlertDigest.objects.earliest("id")).update(state="sent")
     AlertDigest.objects.update(created=1)
     assert run("prune", "--days", 30).out == "Deleted: 1 scans, 1 digests\n"
-    evaluate(SavedSearch.objects.get())
+    evaluate(SavedSearch.objects.get(), newest_classified_id())
     assert (Scan.objects.get(), AlertDigest.objects.get()) == (
         scans[0],
         Delivery.objects.get().digest,

@@ -146,8 +146,8 @@ def test_worker_killed_in_mid_delivery_leaves_it_to_the_next(process_env, admin_
     released.set()
     assert [call(*MANAGE, "worker", "--once", env=env).stderr for _ in range(2)] == ["", ""]
     cut_off, arrived = server.requests
-    assert (cut_off.body, AlertDigest.objects.count(), Delivery.objects.get().due) == (
+    assert (cut_off.body, AlertDigest.objects.count(), Delivery.objects.get().state) == (
         arrived.body,
         1,
-        None,
+        "sent",
     )

@@ -3,7 +3,6 @@
 import signal
 import subprocess
 import sys
-import threading
 from datetime import timedelta
 
 import pytest
@@ -15,7 +14,7 @@ from django.utils.timezone import localdate
 from benchmarks.servers import free_port
 from search.crawl import crawler
 from search.models import Scan, Target
-from search.monitoring.targets import claim_due
+from search.monitoring.targets import ids_being_scanned
 from tests.support.index import found, hashes, names, run, store
 from tests.support.monitoring import add_target
 from tests.support.pages import filenames, get, text
@@ -251,24 +250,6 @@ def test_scan_stops_when_its_authorisation_ends(target, server, monkeypatch):
     assert Scan.objects.get().outcome == "interrupted"
 
 
-def test_each_target_is_claimed_by_one_worker():
-    for number in range(12):
-        add_target(f"http://h{number}.example/")
-    claimed = []
-
-    def work(name):
-        while target := claim_due(name):
-            claimed.append(target.pk)
-        connections.close_all()
-
-    threads = [threading.Thread(target=work, args=(f"w{n}",)) for n in range(4)]
-    for thread in threads:
-        thread.start()
-    for thread in threads:
-        thread.join()
-    assert sorted(claimed) == sorted(Target.objects.values_list("pk", flat=True))
-
-
 @pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGTERM])
 def test_stopped_workers_target_is_taken_up_without_hashing_again(
     target, server, process_env, stop
@@ -283,7 +264,8 @@ def test_stopped_workers_target_is_taken_up_without_hashing_again(
     )
     try:
         wait_until(lambda: names("") == ["a.sql"])
-        assert claim_due("another") is None
+        run("worker", "--once")
+        assert (ids_being_scanned(), Scan.objects.count()) == ({target.pk}, 1)
     finally:
         worker.send_signal(stop)
         worker.wait()

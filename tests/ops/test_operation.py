@@ -11,7 +11,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from benchmarks.product import fetch
 from benchmarks.servers import free_port, running
 from search.models import Scan, Target
-from search.monitoring.targets import save_target
+from search.monitoring.targets import ids_being_scanned, save_target
 from tests.support.index import BASE, names
 from tests.support.programs import MANAGE, call
 from tests.support.servers import file, listing
@@ -55,7 +55,7 @@ def test_sigterm_ends_a_scan_cleanly_and_every_log_line_is_json(process_env, ser
         assert fetch(f"{site}/a%1B%0Ab?q=secret")[1] == 404
         assert asked.wait(60)
     released.set()
-    assert (Scan.objects.get().outcome, Target.objects.get().lease_until) == ("interrupted", None)
+    assert (Scan.objects.get().outcome, ids_being_scanned()) == ("interrupted", set())
     assert names("hash:*") == ["a"]
     lines = [json.loads(line) for line in (tmp_path / "log").read_text().splitlines()]
     [request] = [line for line in lines if line["message"] == "request"]

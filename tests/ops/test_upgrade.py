@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from search.ingest.source import zstd
-from search.models import Target
+from search.models import Delivery, Job, Target
 from search.monitoring.targets import request_scans
 from tests.support.index import found, names, run
 from tests.support.monitoring import standing
@@ -24,6 +24,12 @@ CORRECTED = {
     "search_observation": {"first_seen", "last_seen"},
     "search_packagefile": {"version_key"},
     "search_scan": {"counts"},
+}
+# What the job queue has taken over. A test below checks that the work is carried over.
+QUEUED = {
+    "search_change": {"id", "follower", "ids"},
+    "search_delivery": {"attempts", "due", "leased_until"},
+    "search_target": {"lease_holder", "lease_until"},
 }
 
 
@@ -44,8 +50,9 @@ def assert_whole(backup):
     assert [table for table, rows in old.items() if not rows] == []
     for table, rows in old.items():
         for key, row in rows.items():
-            kept = {c: value for c, value in row.items() if c not in CORRECTED.get(table, ())}
-            assert new[table][key].items() >= kept.items(), table
+            moved = CORRECTED.get(table, set()) | QUEUED.get(table, set())
+            if kept := {column: value for column, value in row.items() if column not in moved}:
+                assert new[table][key].items() >= kept.items(), table
 
 
 def assert_same_records(records, but=()):
@@ -77,6 +84,18 @@ def test_backup_is_restored_and_migrated(restored, tmp_path):
     assert names("last_seen:>2090-01-01") == []
     run("backup", tmp_path / "backup")
     assert_whole(tmp_path / "backup")
+
+
+def test_waiting_work_becomes_jobs(restored):
+    old = tables_in(DATA / "backup.zst")
+    events = [(row["follower"], {"ids": row["ids"]}) for row in old["search_change"].values()]
+    assert set(map(str, events)) <= set(map(str, Job.objects.values_list("task", "arguments")))
+    for row in old["search_delivery"].values():
+        job = Job.objects.filter(task=row["channel"], key=row["id"]).first()
+        assert (job and (job.attempts, job.run_after.timestamp())) == (
+            row["due"] and (row["attempts"], row["due"])
+        )
+        assert Delivery.objects.get(id=row["id"]).state == ("waiting" if row["due"] else "sent")
 
 
 def test_export_is_imported(db):

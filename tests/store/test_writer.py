@@ -7,7 +7,7 @@ from django.db import connections, transaction
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from search.models import Directory, File, Host, Name, Observation, OutboxEvent
+from search.models import Directory, File, Host, Job, Name, Observation
 from search.store import names, outbox, writer
 from search.store.writer import Counts, Writer
 from tests.support.index import day, found, hashes, record, store
@@ -240,7 +240,7 @@ def test_contradicting_weak_hash_is_reported_and_only_a_measurement_corrects_it(
     assert {row["md5"] for row in found()} == {A["md5"]}
 
 
-def test_changes_wait_for_each_follower_until_acknowledged(monkeypatch):
+def test_changes_wait_for_each_subscriber_until_acknowledged(monkeypatch):
     first, second = Mock(), Mock(side_effect=[KeyboardInterrupt, None])
     monkeypatch.setitem(outbox.SUBSCRIBERS, "first", first)
     monkeypatch.setitem(outbox.SUBSCRIBERS, "second", second)
@@ -249,7 +249,7 @@ def test_changes_wait_for_each_follower_until_acknowledged(monkeypatch):
     store(seen(1, A))
     assert first.call_args_list == [call({Observation.objects.get().host_id})]
     assert second.call_args_list == first.call_args_list * 2
-    assert not OutboxEvent.objects.exists()
+    assert not Job.objects.exists()
 
 
 _sightings = st.builds(

@@ -7,7 +7,7 @@ from pathlib import Path
 import urllib3
 
 from benchmarks.opensearch import opensearch_cluster
-from search.backends.opensearch.feeder import feed
+from search.backends.cluster import feed
 from tests.support.programs import missing
 from tests.support.servers import Reply
 

@@ -12,7 +12,7 @@ from django.db.models import F
 from search.backends import base
 from search.backends.base import Count, FacetCounts, Page
 from search.backends.loading import load_records
-from search.backends.opensearch import tasks
+from search.backends.opensearch.backlog import backlog, deleted_ids
 from search.backends.opensearch.clauses import among, compiled, every, none_of
 from search.backends.opensearch.client import Json, search_whole, unless_just_failed
 from search.backends.opensearch.errors import Behind, ClusterError, LostIndex, Partial
@@ -46,12 +46,12 @@ class OpenSearchBackend:
 
     def __init__(self, deadline: float) -> None:
         self._deadline = deadline
-        alias, backlog = search_alias(), tasks.backlog()
-        self.lag_seconds, deleted = backlog.lag_seconds, backlog.deleted
+        alias = search_alias()
+        self.lag_seconds, deleted = backlog()
         if deleted > MOST_TERMS:
             raise Behind
         self._alias, self._hidden = alias, all_hidden()
-        gone = among("id", tasks.deleted_ids() if deleted else [])
+        gone = among("id", deleted_ids() if deleted else [])
         self._shown = none_of([gone, *_suppressed(self._hidden, is_lagging=self.lag_seconds > 0)])
 
     def page(

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from django.conf import settings
 from django.db.models import Sum
 
-from search.backends.opensearch import tasks
+from search.backends.opensearch.backlog import backlog, changes
 from search.backends.opensearch.client import check_whole, unless_just_failed
 from search.backends.opensearch.errors import ClusterError, NoIndex, OutdatedIndex
 from search.backends.opensearch.mapping import is_current
@@ -41,9 +41,9 @@ def cluster_health() -> Health | None:
     states = set(ClusterIndex.objects.values_list("state", flat=True))
     if not (settings.OPENSEARCH_NODES or states):
         return None
-    waiting = tasks.changes().aggregate(ids=Sum("size"))["ids"] or 0
+    waiting = changes().aggregate(ids=Sum("size"))["ids"] or 0
     is_building = ClusterIndex.State.BUILDING in states
-    return Health(_state(), tasks.backlog().lag_seconds, waiting, is_building)
+    return Health(_state(), backlog().lag_seconds, waiting, is_building)
 
 
 def _state() -> str:

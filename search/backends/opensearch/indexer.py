@@ -1,4 +1,4 @@
-"""Sending the cluster what its tasks name."""
+"""Sending the cluster the rows that its jobs name."""
 
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -6,14 +6,16 @@ from contextlib import contextmanager
 
 import orjson
 
-from search.backends.opensearch import tasks
+from search.backends.opensearch.backlog import copies
 from search.backends.opensearch.client import request
 from search.backends.opensearch.documents import documents
 from search.backends.opensearch.errors import ClusterError, LostIndex, error_for
 from search.backends.opensearch.mapping import is_current
-from search.models import ClusterIndex, ClusterTask, Observation
+from search.jobs import queue
+from search.models import ClusterIndex, Job, Observation
+from search.models.cluster import ClusterJob
 
-Kind, State = ClusterTask.Kind, ClusterIndex.State
+State = ClusterIndex.State
 
 _ROWS_PER_REQUEST = 2500
 _REQUEST_BYTES = 8 * 2**20
@@ -23,39 +25,29 @@ _STALE = 409
 _ALIAS_GUARD = b'{"update":{"_id":"0"}}\n{"doc":{}}\n'
 
 
-def spell_out_hosts() -> int:
-    """A host can have more rows than one worker sends within a lease, so they become tasks.
-
-    Like the next two, this does one round of tasks, and returns how many those were.
-    """
-    with tasks.claimed(tasks.changes().filter(kind=Kind.HOSTS), tasks.HOSTS_PER_TASK) as taken:
-        for host_id in {host_id for task in taken for host_id in task.ids}:
-            ids = Observation.objects.filter(host=host_id).values_list("id", flat=True)
-            tasks.add(Kind.OBSERVATIONS, list(ids), min(task.changed or 0 for task in taken))
-    return len(taken)
+def expand_hosts(jobs: list[Job]) -> None:
+    """Queue the observations of some hosts, which can be more than one lease has time to send."""
+    for host_id in queue.ids_of(jobs):
+        ids = list(Observation.objects.filter(host=host_id).values_list("id", flat=True))
+        queue.enqueue_ids(ClusterJob.OBSERVATIONS, ids, created=min(job.created for job in jobs))
 
 
-def send_changes() -> int:
-    with tasks.claimed(tasks.changes().exclude(kind=Kind.HOSTS)) as taken:
-        if taken:
-            ids = sorted({row_id for task in taken for row_id in task.ids})
-            # An index that is begun after this reads the rows for itself.
-            for index in ClusterIndex.objects.exclude(state=State.RETIRED).order_by("id"):
-                if is_current(index.name):
-                    with unless_abandoned(index):
-                        _send(ids, index, deletes_missing=True)
-                        refresh(index)
-    return len(taken)
+def send_changes(jobs: list[Job]) -> None:
+    ids = sorted(queue.ids_of(jobs))
+    # An index that is begun after this reads the rows for itself.
+    for index in ClusterIndex.objects.exclude(state=State.RETIRED).order_by("id"):
+        if is_current(index.name):
+            with unless_abandoned(index):
+                _send(ids, index, deletes_missing=True)
+                refresh(index)
 
 
-def send_copies() -> int:
-    with tasks.claimed(tasks.copies()) as taken:
-        for task in taken:
-            for index in ClusterIndex.objects.filter(id=task.index_id or 0):
-                if is_current(index.name):
-                    with unless_abandoned(index):
-                        _send(range(*task.ids), index, deletes_missing=False)
-    return len(taken)
+def send_copies(jobs: list[Job]) -> None:
+    for job in jobs:
+        for index in ClusterIndex.objects.filter(id=job.arguments["index"]):
+            if is_current(index.name):
+                with unless_abandoned(index):
+                    _send(range(*job.arguments["range"]), index, deletes_missing=False)
 
 
 def refresh(index: ClusterIndex) -> None:
@@ -75,7 +67,7 @@ def unless_abandoned(index: ClusterIndex) -> Iterator[None]:
         same.filter(state=State.BUILDING).update(state=State.RETIRED)
         if same.filter(state=State.LIVE).exists():
             raise
-        tasks.copies().filter(index=index).delete()
+        copies().filter(arguments__index=index.pk).delete()
 
 
 def _send(ids: Sequence[int], index: ClusterIndex, *, deletes_missing: bool) -> None:

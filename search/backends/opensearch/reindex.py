@@ -9,13 +9,15 @@ from django.conf import settings
 from django.db import transaction
 from django.db.models import Max, Min
 
-from search.backends.opensearch import tasks
+from search.backends.opensearch.backlog import copies
 from search.backends.opensearch.client import check_whole, request
 from search.backends.opensearch.errors import ClusterError, Late, LostIndex, Partial
 from search.backends.opensearch.indexer import refresh, unless_abandoned
 from search.backends.opensearch.mapping import VERSION, definition, is_current
 from search.db import dialect
-from search.models import ClusterIndex, ClusterTask, Observation
+from search.jobs import queue
+from search.models import ClusterIndex, Job, Observation
+from search.models.cluster import ClusterJob
 
 State = ClusterIndex.State
 
@@ -42,7 +44,7 @@ def begin(shards: int | None, replicas: int, *, is_first: bool = False) -> Clust
         index.state = State.RETIRED
         index.save()
         raise
-    # With writers held off, each row is either in a range or in a later task.
+    # With writers held off, each row is either in a range or in a later job.
     with transaction.atomic():
         dialect().lock_for_writing()
         # Another process may have begun the first index at the same moment.
@@ -50,7 +52,7 @@ def begin(shards: int | None, replicas: int, *, is_first: bool = False) -> Clust
             index.state = State.RETIRED
             index.save()
         else:
-            tasks.copies().delete()
+            copies().delete()
             started.update(state=State.RETIRED)
             index.state = State.BUILDING
             index.save()
@@ -68,25 +70,15 @@ def _can_resume(index: ClusterIndex) -> bool:
 def _plan_copies(index: ClusterIndex) -> None:
     rows = Observation.objects.all()
     first, last = (rows.aggregate(end=end("id"))["end"] or 0 for end in (Min, Max))
-    ClusterTask.objects.bulk_create(
-        (
-            ClusterTask(
-                kind=ClusterTask.Kind.COPY,
-                ids=[start, min(start + _IDS_PER_COPY, last + 1)],
-                size=_IDS_PER_COPY,
-                changed=None,
-                index=index,
-            )
-            for start in range(first, last + 1, _IDS_PER_COPY)
-        ),
-        batch_size=1000,
-    )
+    ranges = ([n, min(n + _IDS_PER_COPY, last + 1)] for n in range(first, last + 1, _IDS_PER_COPY))
+    jobs = (Job(task=ClusterJob.COPY, arguments={"index": index.pk, "range": r}) for r in ranges)
+    Job.objects.bulk_create(jobs, batch_size=1000)
 
 
 def switch_if_built() -> ClusterIndex | None:
     """Return the index that is now live, if there was one to switch to."""
     index = ClusterIndex.objects.filter(state=State.BUILDING).first()
-    if index is None or tasks.copies().exists():
+    if index is None or copies().exists():
         return None
     if not is_current(index.name):
         # It was begun before an upgrade, and nothing has been sent to it since.
@@ -132,7 +124,7 @@ def forget() -> None:
     """Stop recording writes for a cluster."""
     with transaction.atomic():
         dialect().lock_for_writing()
-        ClusterTask.objects.all().delete()
+        queue.unfinished(*ClusterJob).only("id").delete()
         ClusterIndex.objects.all().delete()
 
 

@@ -8,7 +8,8 @@ from django.core.management.base import CommandError
 
 from search import geo
 from search.management import base
-from search.ops.server import Server, fork_worker
+from search.ops.server import Server
+from search.ops.worker_process import WorkerProcess
 from search.values import InvalidValue
 from search.values.hosts import parse_address
 from search.values.text import quoted
@@ -23,7 +24,7 @@ def _parse_bind(text: str) -> tuple[str, int]:
 
 
 class Command(base.Command):
-    help = "Run the site, and a worker that scans the targets."
+    help = "Run the site, and a worker for its background jobs."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument(
@@ -33,7 +34,7 @@ class Command(base.Command):
             metavar="ADDRESS:PORT",
             help="Where to listen (default: %(default)s).",
         )
-        parser.add_argument("--no-worker", action="store_true", help="Scan no targets.")
+        parser.add_argument("--no-worker", action="store_true", help="Run no background jobs.")
 
     def handle(self, **given: Any) -> None:
         self.check()
@@ -55,6 +56,4 @@ class Command(base.Command):
                 f"{', '.join(settings.ALLOWED_HOSTS)} (FILESEARCH_ALLOWED_HOSTS)."
             )
         self.log_event(f"File Search Engine is at http://{with_port(address, 'http', port)}/")
-        Server(
-            listener, None if given["no_worker"] else fork_worker(listener, self.log_event)
-        ).run()
+        Server(listener, None if given["no_worker"] else WorkerProcess(self.log_event)).run()
