@@ -50,13 +50,14 @@ def read_hash_file(name: str, stream: io.BufferedIOBase) -> HashText:
     """In any encoding or compression that an import takes."""
     limit = settings.MAX_LOOKUP_HASHES * _BYTES_PER_HASH
     try:
-        data = Source(name, stream, Context(lambda message: None)).as_utf8().read(limit + 1)
+        source = Source(name, stream, Context(lambda message: None))
+        if source.is_zip:
+            raise InvalidValue("it is a workbook or an archive; save the hashes as CSV or text")
+        data = source.as_utf8().read(limit + 1)
     except Unreadable as error:
         raise InvalidValue(str(error)) from None
     if len(data) > limit:
         raise InvalidValue(f"it is over the limit of {limit // 10**6:,} MB")
-    if data.startswith(b"PK\3\4"):
-        raise InvalidValue("it is a workbook or an archive; save the hashes as CSV or text")
     return read_hash_text(data.decode(errors="replace"))
 
 
