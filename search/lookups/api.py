@@ -1,12 +1,14 @@
 """API views for contents, lookups and hash lists."""
 
+from collections import Counter
+
 from django.http import QueryDict
 from rest_framework.decorators import api_view
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from search.lookups.forms import HashesForm, ListNameForm
-from search.lookups.hash_text import Input, within_limit
+from search.lookups.hash_text import HashText, Input, within_limit
 from search.lookups.lists import keep_list, lists_with_sizes
 from search.lookups.serializers import (
     AnswersSerializer,
@@ -40,12 +42,15 @@ def lists(request: Request) -> Response:
         rows = lists_with_sizes()
         return Response(HashListSerializer(rows, many=True).data)
     require_permission(request, "add_hashlist")
-    inputs = inputs_of(request)
+    found = read_hashes(request)
+    inputs = found.inputs
     given = validated(ListNameForm(form_data(request))).cleaned_data
     kept, added = keep_list(given["name"], inputs, request.user, is_malicious=given["is_malicious"])
     invalid = [entry.text for entry in inputs if not kind_of_hash(entry.text.strip())]
     answer = {"name": kept.name, "is_malicious": kept.is_malicious, "size": kept.hashes.count()}
-    return Response(answer | {"added": added, "invalid": invalid}, 201)
+    return Response(
+        answer | {"added": added, "invalid": invalid, "skipped": found.skipped_counts}, 201
+    )
 
 
 @documented("get_file", ContentSerializer, parameters=PAGING_PARAMETERS)
@@ -69,14 +74,14 @@ def file(request: Request, digest: str) -> Response:
     )
 
 
-def inputs_of(request: Request) -> list[Input]:
-    """From JSON with a list or with text, or from a form with text or a file."""
+def read_hashes(request: Request) -> HashText:
+    """Read a request's hashes: a list or text in JSON, or text or a file in a form."""
     given = request.data.get("hashes") if isinstance(request.data, dict) else None
     if isinstance(request.data, QueryDict):
         given = "\n".join(request.data.getlist("hashes")) or None
     if isinstance(given, list):
         try:
-            return within_limit(Input(storable(str(item))) for item in given)
+            return HashText(within_limit(Input(storable(str(item))) for item in given), Counter())
         except InvalidValue as error:
             raise QueryError(f"The list cannot be read: {error}") from None
     if not (isinstance(given, str) or "file" in request.FILES):
@@ -84,11 +89,13 @@ def inputs_of(request: Request) -> list[Input]:
     form = HashesForm({"hashes": given and storable(given)}, request.FILES)
     if not form.is_valid():
         raise QueryError(first_error(form).removesuffix("."))
-    return form.inputs
+    return form.found
 
 
 @documented("lookup", AnswersSerializer, request=HashesSerializer)
 @api_view(["POST"])
 def lookup(request: Request) -> Response:
     """Whether each hash is, or was, in the index. The answers are in the order of the hashes."""
-    return Response({"results": [answer.as_dict() for answer in look_up(inputs_of(request))]})
+    found = read_hashes(request)
+    results = [answer.as_dict() for answer in look_up(found.inputs)]
+    return Response({"results": results, "skipped": found.skipped_counts})

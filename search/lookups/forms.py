@@ -2,7 +2,7 @@
 
 from django import forms
 
-from search.lookups.hash_text import Input, read_hash_file, read_hash_text
+from search.lookups.hash_text import HashText, read_hash_file, read_hash_text
 from search.values import InvalidValue
 
 
@@ -11,19 +11,17 @@ class HashesForm(forms.Form):
         required=False, strip=False, widget=forms.Textarea({"rows": 6, "spellcheck": "false"})
     )
     file = forms.FileField(required=False, label="Or a file")
-    inputs: list[Input]
-    skipped = ""
+    found: HashText
 
     def clean(self) -> None:
         text, file = self.cleaned_data.get("hashes", ""), self.cleaned_data.get("file")
         if text.strip() and file:
             raise forms.ValidationError("Paste hashes or choose a file, but not both.")
         try:
-            found = read_hash_file(file.name, file.file) if file else read_hash_text(text)
+            self.found = read_hash_file(file.name, file.file) if file else read_hash_text(text)
         except InvalidValue as error:
             raise forms.ValidationError(f"The list cannot be read: {error}.") from None
-        self.inputs, self.skipped = found
-        if not (self.inputs or self.errors):
+        if not (self.found.inputs or self.errors):
             raise forms.ValidationError(
                 "There is nothing to look up. Paste hashes or choose a file."
             )

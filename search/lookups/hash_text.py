@@ -1,4 +1,4 @@
-"""Reading a list of hashes as people have it: bare, in prose, CSV or JSON, or from sha256sum.
+"""Read a list of hashes: bare, in prose, CSV or JSON, or from sha256sum.
 
 Every line gives hashes, or is invalid, or is counted as skipped.
 """
@@ -20,34 +20,55 @@ from search.values import InvalidValue
 from search.values.algorithms import (
     algorithms_in,
     algorithms_in_heading,
+    algorithms_in_prose,
     is_other,
     kind_under_heading,
 )
 from search.values.checksum_lines import SIZE_LINE, parse_checksum
-from search.values.hashes import kind_of_hash
+from search.values.hashes import HEX_LENGTHS, kind_of_hash
+from search.values.pgp import without_armour
 
 _BYTES_PER_HASH = 2000
 _COMMENT = ("#", ";", "%%%%", "sep=")
-# What tools write around their hashes: certutil's last line, PGP's header, and JSON's brackets.
-_FRAME = re.compile(
-    r"""CertUtil: .* successfully\.|Hash: SHA[0-9]+|-----.*PGP.*|"[^"]*"\s*:\s*[\[{]|[\W_]*"""
-)
+_HEX_CELL = re.compile(r'[\s"]*[0-9a-fA-F]{20,}[\s"]*')
+# What tools write around their hashes: certutil's last line, JSON's brackets, and rules.
+_FRAME = re.compile(r"""CertUtil: .* successfully\.|"[^"]*"\s*:\s*[\[{]|[\W_]*""")
+_SKIPPED = {
+    "comments": "comments",
+    "headings": "headings",
+    "other_algorithms": "hashes by other algorithms",
+    "in_names": "hashes inside names",
+}
 
 
 class Input(NamedTuple):
+    """One thing to look up."""
+
     text: str
-    """A hash as it was written, or else whatever stood in the place of one."""
+    """A hash as it was written, or the text that stood in place of one."""
     line: int | None = None
 
 
 class HashText(NamedTuple):
+    """The result of reading a list."""
+
     inputs: list[Input]
-    skipped: str
-    """Says what was sound but not looked up. Empty if nothing was."""
+    skipped: Counter[str]
+    """How much was valid but is not looked up, by reason."""
+
+    @property
+    def skipped_counts(self) -> dict[str, int]:
+        return {reason: self.skipped[reason] for reason in _SKIPPED}
+
+    @property
+    def skipped_message(self) -> str:
+        """A sentence about what was skipped. Empty if nothing was."""
+        counts = "; ".join(f"{_SKIPPED[why]}: {count:,}" for why, count in self.skipped.items())
+        return counts and f"Skipped {counts}."
 
 
 def read_hash_file(name: str, stream: io.BufferedIOBase) -> HashText:
-    """In any encoding or compression that an import takes."""
+    """Read a list from a file, in any encoding or compression that an import accepts."""
     limit = settings.MAX_LOOKUP_HASHES * _BYTES_PER_HASH
     try:
         source = Source(name, stream, Context(lambda message: None))
@@ -63,9 +84,7 @@ def read_hash_file(name: str, stream: io.BufferedIOBase) -> HashText:
 
 def read_hash_text(text: str) -> HashText:
     reader = _Reader()
-    inputs = within_limit(reader.inputs(text))
-    counts = "; ".join(f"{what}: {count:,}" for what, count in reader.skipped.items())
-    return HashText(inputs, counts and f"Skipped {counts}.")
+    return HashText(within_limit(reader.inputs(text)), reader.skipped)
 
 
 def within_limit(inputs: Iterable[Input]) -> list[Input]:
@@ -84,50 +103,58 @@ class _Reader:
         self._named: list[str] = []
         """The algorithms that the last heading named."""
         self._table: Table | None = None
-        self._above: list[tuple[Input, bool]] | None = []
-        """The lines above the first hash, any of which may be a header, and which are comments."""
+        self._preamble: list[tuple[Input, bool]] | None = []
+        """The lines above the first hash, each with whether it is a comment."""
 
     def inputs(self, text: str) -> Iterator[Input]:
         if is_nul_separated(text[:65536]):
             text = re.sub("[\r\n]", " ", text).replace("\0", "\n")
-        in_signature = False
-        for number, raw in enumerate(io.StringIO(text, newline=None), 1):
-            line = raw.strip().lstrip("\ufeff")
-            if line.startswith("-----"):
-                in_signature = "BEGIN PGP SIGNATURE" in line
-            if line and not in_signature:
+        for number, raw in without_armour(enumerate(io.StringIO(text, newline=None), 1)):
+            if line := raw.strip().lstrip("\ufeff"):
                 yield from self._read_line(Input(line, number))
-        yield from self._settle_header("")
+        yield from self._end_preamble("")
 
     def _read_line(self, line: Input) -> Iterator[Input]:
-        if self._above is None and not self._named and kind_of_hash(line.text):
+        if self._preamble is None and not self._named and kind_of_hash(line.text):
             yield line
             return
-        is_comment = line.text.startswith(_COMMENT) and not (self._table and line.text[0] == ";")
+        is_comment = self._is_comment(line.text)
         if not is_comment and any(tokens_in(line.text)):
-            yield from self._settle_header(line.text)
+            yield from self._end_preamble(line.text)
             yield from self._choose(self._tokens(line.text), line)
-        elif self._above is not None and len(self._above) < 100:
-            self._above.append((line, is_comment))
+        elif self._preamble is not None and len(self._preamble) < 100:
+            self._preamble.append((line, is_comment))
         else:
-            yield from self._settle_header("")
+            yield from self._end_preamble("")
             yield from self._read_other(line, is_comment)
 
-    def _settle_header(self, first_row: str) -> Iterator[Input]:
-        above, self._above = self._above or [], None
-        tables = (Table.under(line.text.lstrip("#%; "), first_row) for line, _ in reversed(above))
+    def _is_comment(self, line: str) -> bool:
+        if not line.startswith(";"):
+            return line.startswith(_COMMENT)
+        # A row of semicolon-separated values starts the same way when its first cell is empty.
+        cells = line[1:].split(";")
+        has_hash_cell = any(_HEX_CELL.fullmatch(cell) for cell in cells)
+        return not (self._table or (has_hash_cell and (cells[1:] or not line[1].isspace())))
+
+    def _end_preamble(self, first_row: str) -> Iterator[Input]:
+        """Look for a table's header above the first row, and read the other lines there."""
+        preamble, self._preamble = self._preamble or [], None
+        headers = (text for line, _ in reversed(preamble) for text in _as_header(line.text))
+        tables = (Table.from_header(header, first_row) for header in headers)
         self._table = self._table or next(filter(None, tables), None)
-        for line, is_comment in above:
+        for line, is_comment in preamble:
             yield from self._read_other(line, is_comment)
 
     def _read_other(self, line: Input, is_comment: bool) -> Iterator[Input]:
-        """A line with no hash, or a comment."""
+        """Read a comment, or a line with no hash."""
         text = line.text
         named = algorithms_in_heading(text)
-        if self._table and self._table.is_header(text.lstrip("#%; ")):
+        if self._table and any(map(self._table.is_header, _as_header(text))):
             self.skipped["headings"] += 1
-        elif is_comment or is_heading(text) or (named and text.endswith(":")):
-            self._named = [] if self._table else named or self._named
+        elif is_comment or is_heading(text) or (text.endswith(":") and algorithms_in_prose(text)):
+            # A heading for one of our algorithms holds until the next heading or comment.
+            is_kept = not named and any(map(is_other, self._named))
+            self._named = [] if self._table else self._named if is_kept else named
             self.skipped["comments" if is_comment else "headings"] += 1
         elif not (_FRAME.fullmatch(text) or SIZE_LINE.fullmatch(text)):
             yield line
@@ -138,33 +165,44 @@ class _Reader:
         checksum = parse_checksum(line)
         if checksum and checksum.tag:
             algorithm = next(iter(algorithms_in(checksum.tag)), checksum.tag)
-            tokens = [Token(checksum.digests[0], algorithm)]
-            return tokens + [
-                t._replace(is_in_name=True) for t in tokens_in(checksum.name) if t.is_whole
-            ]
-        # A list headed MD5 may well hold SHA1s too, so only other algorithms' headings count.
-        named = self._named if any(map(is_other, self._named)) else []
+            in_name = (token.as_name() for token in tokens_in(checksum.name) if not token.is_short)
+            return [Token(checksum.digests[0], algorithm), *in_name]
+        has_name = checksum and checksum.separator != " "
         return [
-            token._replace(algorithm=token.algorithm or kind_under_heading(token.digits, named))
+            token.as_name()
+            if has_name and token.is_short
+            else token._replace(algorithm=token.algorithm or self._algorithm_of(token.digits))
             for token in tokens_in(line)
         ]
 
+    def _algorithm_of(self, digits: str) -> str | None:
+        """The algorithm that the heading gives to a hash with no label."""
+        if not self._named:
+            return None
+        return kind_under_heading(digits, self._named) or min(
+            self._named, key=HEX_LENGTHS.__getitem__
+        )
+
     def _choose(self, tokens: list[Token], line: Input) -> Iterator[Input]:
-        """A hash in a name is looked up, unless the line is a row that gives that name's own."""
+        """Yield the tokens to look up, and count the others.
+
+        A hash inside a file name is looked up, unless the line is a row with that file's own hash.
+        """
         own = [token for token in tokens if not token.is_in_name]
         is_row = self._table or parse_checksum(line.text)
-        ours = [
-            token
-            for token in (own if own and is_row else tokens)
-            if not token.is_of_other_algorithm
-        ]
-        if not ours:
+        wanted = own if own and is_row else tokens
+        chosen = dict.fromkeys(token.text for token in wanted if not token.is_of_other_algorithm)
+        if not chosen:
             yield line
             return
-        chosen = dict.fromkeys(token.digits for token in ours)
         for token in tokens:
             if token.is_of_other_algorithm:
-                self.skipped["hashes by other algorithms"] += 1
-            elif token.digits not in chosen:
-                self.skipped["hashes inside names"] += 1
-        yield from (Input(digits, line.line) for digits in chosen)
+                self.skipped["other_algorithms"] += 1
+            elif token.text not in chosen:
+                self.skipped["in_names"] += 1
+        yield from (Input(text, line.line) for text in chosen)
+
+
+def _as_header(line: str) -> list[str]:
+    """The ways to read a line as a header, which may be written as a comment."""
+    return [line.lstrip("#%; "), line]

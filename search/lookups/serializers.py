@@ -68,8 +68,18 @@ class AnswerSerializer(serializers.Serializer[Any]):
     places = PlaceSerializer(many=True)
 
 
+class SkippedSerializer(serializers.Serializer[Any]):
+    """How much of a text or a file was valid, but was not taken as a hash to look up."""
+
+    comments = IntegerField()
+    headings = IntegerField()
+    other_algorithms = IntegerField(help_text="Hashes that are not SHA256, SHA1 or MD5.")
+    in_names = IntegerField(help_text="Hashes inside the name of a file whose own hash is given.")
+
+
 class AnswersSerializer(serializers.Serializer[Any]):
     results = AnswerSerializer(many=True)
+    skipped = SkippedSerializer()
 
 
 class NewListSerializer(HashesSerializer):
@@ -86,3 +96,4 @@ class HashListSerializer(serializers.Serializer[Any]):
 class KeptListSerializer(HashListSerializer):
     added = IntegerField()
     invalid = ListField(child=CharField())
+    skipped = SkippedSerializer()

@@ -69,22 +69,22 @@ def lookup_page(request: HttpRequest) -> HttpResponseBase:
     if is_keeping:
         given = form.cleaned_data
         kept, added = keep_list(
-            given["name"], form.inputs, request.user, is_malicious=given["is_malicious"]
+            given["name"], form.found.inputs, request.user, is_malicious=given["is_malicious"]
         )
-        invalid = sum(not kind_of_hash(entry.text) for entry in form.inputs)
+        invalid = sum(not kind_of_hash(entry.text) for entry in form.found.inputs)
         left_out = f" Left out as invalid: {invalid:,}." if invalid else ""
         messages.success(request, f"Added {counted(added, 'hash', 'hashes')} to {kept}.{left_out}")
-        if form.skipped:
-            messages.info(request, form.skipped)
+        if form.found.skipped:
+            messages.info(request, form.found.skipped_message)
         return redirect("lookup")
     if (chosen := request.POST.get("format")) in ("csv", "jsonl"):
-        return download("lookup", chosen, FORMATS[chosen](look_up(form.inputs)))
+        return download("lookup", chosen, FORMATS[chosen](look_up(form.found.inputs)))
 
     counts, shown = (
         Counter(hit=0, miss=0, invalid=0),
         dict[str, list[Answer]](hit=[], invalid=[], miss=[]),
     )
-    for answer in look_up(form.inputs):
+    for answer in look_up(form.found.inputs):
         counts[answer.result] += 1
         if counts[answer.result] <= _ROWS_SHOWN:
             shown[answer.result].append(answer)
@@ -92,11 +92,13 @@ def lookup_page(request: HttpRequest) -> HttpResponseBase:
     context |= {
         "counts": counts,
         "answers": answers,
-        "skipped": form.skipped,
-        "is_cut": len(answers) < len(form.inputs),
+        "skipped": form.found.skipped_message,
+        "is_cut": len(answers) < len(form.found.inputs),
         "rows_shown": _ROWS_SHOWN,
         # A browser does not send a file again, and its hashes are needed for the next step.
-        "form": HashesForm(initial={"hashes": storable("\n".join(i.text for i in form.inputs))})
+        "form": HashesForm(
+            initial={"hashes": storable("\n".join(i.text for i in form.found.inputs))}
+        )
         if request.FILES
         else form,
     }

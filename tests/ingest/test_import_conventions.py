@@ -225,3 +225,57 @@ def test_sighting_in_the_future_is_stored_as_now_and_can_be_marked_gone(ingest, 
 def test_space_after_names_is_padding_only_if_every_line_has_it(ingest, first, expected):
     ran = ingest(f"{A['md5']}  {first}\n{A['md5']}  b \n")
     assert (names(""), "space at the end" in ran.err) == (expected, True)
+
+
+def test_comment_that_only_mentions_an_algorithm_is_noted_and_not_obeyed(ingest):
+    ran = ingest(f"# MD5 is no longer published\n# See SHA512SUMS for more\n{A['sha256']}  a\n")
+    assert (ran.status, by_path("sha256")) == (0, {"a": [A["sha256"]]})
+    assert "line 2: it mentions SHA512" in ran.err
+
+
+def test_hash_line_outside_pgp_armour_is_a_heading(ingest):
+    assert (ingest(f"Hash: BLAKE3\n{OTHER['sha256']}  a\n").status, found()) == (1, [])
+
+
+def test_signature_with_no_end_hides_no_row(ingest):
+    ran = ingest(f"{A['md5']}  a\n-----BEGIN PGP SIGNATURE-----\n\niQIz\n{B['md5']}  b\n")
+    assert (ran.status, names("")) == (3, ["a", "b"])
+
+
+def test_two_tagged_checksums_in_a_line_are_not_one_name(ingest):
+    ran = ingest(f"MD5 (c) = {A['md5']}\nMD5 (a) = {A['md5']}, MD5 (b) = {B['md5']}\n")
+    assert (ran.status, names("")) == (3, ["c"])
+
+
+@pytest.mark.parametrize(
+    "form",
+    ["{0} {1} {2}", "{0}\t{1}\t{2}", " {0} {1:>8} {2}", "{0}  {1}  {2}", "{0}  {2}  {1}"],
+)
+def test_size_column_with_no_header_is_read_with_a_note(ingest, form):
+    rows = [(A["sha256"], 1234, "a.bin"), (B["sha256"], 6, "b c")]
+    ran = ingest("".join(form.format(*row) + "\n" for row in rows))
+    assert (ran.status, by_name("size")) == (0, {"a.bin": 1234, "b c": 6})
+    assert "read as a size" in ran.err
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        f"{A['md5']}  2024 report.pdf\n",
+        f"{A['md5']} 2024 report.pdf\n{B['md5']} other.pdf\n",
+        f"# hash name\n{A['md5']} 2024 report.pdf\n",
+    ],
+)
+def test_number_that_starts_a_name_is_kept(ingest, content):
+    assert (ingest(content).status, by_name("size")["2024 report.pdf"]) == (0, None)
+
+
+@pytest.mark.parametrize("storage_class", ["", "STANDARD     "])
+def test_s3cmd_list_with_md5(ingest, storage_class):
+    ran = ingest(
+        f"2024-03-05 14:07         6   {A['md5']}     {storage_class}s3://bucket/d/a b\n"
+        f"2024-03-05 14:07  99000000   {B['md5']}-12  {storage_class}s3://bucket/multipart\n"
+        "2024-03-05 14:07         6   unknown column  s3://bucket/c\n"
+    )
+    assert (ran.status, "line 3: rejected" in ran.err) == (3, True)
+    assert by_path("size", "md5") == {"d/a%20b": [6, A["md5"]], "multipart": [99000000, None]}

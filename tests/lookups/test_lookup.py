@@ -57,7 +57,7 @@ def test_hash_that_only_an_observation_has_is_a_hit(client):
         f"{A}  {B}  evil.exe",
         f"{A}  ./cache/{Z['md5']}\n{B} *a file",
         f"SHA256 (x {Z['md5']}) = {A}\nMD5(y)= {B}",
-        f'name;SHA-256\n"a;b";"{A}"\nhttps://c.example/{Z["md5"]};{B}',
+        f'name;File Hash\n"a;b";"{A}"\nhttps://c.example/{Z["md5"]};{B}',
         json.dumps({"hashes": [f"sha256:{A}", B]}),
     ],
 )
@@ -192,3 +192,55 @@ def test_sample(name, summary):
     run("ingest", sample("faults/lookup-index.jsonl"))
     ran = run("lookup", sample(f"faults/{name}"))
     assert (ran.status, ran.err.endswith(f"{summary}, 0 invalid\n")) == (0, True)
+
+
+C = Z["md5"]
+SIGNATURE = "-----BEGIN PGP SIGNATURE-----"
+
+
+@pytest.mark.once
+@pytest.mark.parametrize(
+    ("written", "expected", "skipped"),
+    [
+        (f"MD5 (a) = {B}, MD5 (b) = {C}", [B, C], {}),
+        (f"MD5(a)= {B} SHA256(b c)= {A}", [B, A], {}),
+        (f"MD5 (a) = {B}; BLAKE3 (a) = {A}", [B], {"other_algorithms": 1}),
+        (f"{A}/{A[:50]}", [A, A[:50]], {}),
+        (f"{B}-{A[:60]}", [B, A[:60]], {}),
+        (f"{B}  cache/{A[:50]}", [B], {"in_names": 1}),
+        (f"{A[:40]}...", [f"{A[:40]}…"], {}),
+        (f"{A[:32]}…  a.bin", [f"{A[:32]}…"], {}),
+        (f"found ...{A[32:]}", [f"{A[32:]}…"], {}),
+        (f"checking md5 {B}... and {A}...", [B, A], {}),
+        (f"sha256:{A[:32]}", [f"sha256:{A[:32]}"], {}),
+        (f'"SHA-1": "{A[:32]}"', [f"sha1:{A[:32]}"], {}),
+        (f"SHA256 (a) = {A[:40]}", [f"sha256:{A[:40]}"], {}),
+        (f"name,sha256\na,{A[:32]}", [f"sha256:{A[:32]}"], {"headings": 1}),
+        (f"sha256\n{A}\n{A[:32]}", [A, f"sha256:{A[:32]}"], {"headings": 1}),
+        (f"type,value\nsha256,{A[:40]}", [f"sha256:{A[:40]}"], {"headings": 1}),
+        (f"MD5 or SHA256: {B}", [B], {}),
+        (f"a.sha256 {B}", [B], {}),
+        (f"md5\n{A}", [A], {"headings": 1}),
+        (f";{B};x\n;;{C}", [B, C], {}),
+        (f";md5;imphash\n;{B};{C}", [B], {"headings": 1, "other_algorithms": 1}),
+        (f"; {C} was withdrawn\n{B}", [B], {"comments": 1}),
+        (f"{A}\n{SIGNATURE}\n\niQIz\n{B}", [A, SIGNATURE, "iQIz", B], {}),
+        (f"{A}\n{SIGNATURE}\n\niQIz\n=abcd\n-----END PGP SIGNATURE-----\n{B}", [A, B], {}),
+        (f"-----BEGIN PGP SIGNED MESSAGE-----\nHash: SHA512\n\n{A}", [A], {}),
+        (f"{A}  deadbeef1", [A], {"in_names": 1}),
+        (f"name,md5\ndeadbeef1,{B}", [B], {"headings": 1, "in_names": 1}),
+        (f"Tiger {B}\nWhirlpool,{C}", [B, C], {}),
+        (f"family,hash\nTiger,{B}", [B], {"headings": 1}),
+        (f"tiger: {C} imphash {C} md5 {B}", [B], {"other_algorithms": 2}),
+        (f"# See SHA512SUMS for more\n{A}", [A], {"comments": 1}),
+    ],
+)
+def test_each_token_is_looked_up_invalid_or_counted(written, expected, skipped):
+    assert (inputs(written), read_hash_text(written).skipped) == (expected, skipped)
+
+
+@pytest.mark.parametrize("route", ["lookup", "lists"])
+def test_api_reports_what_it_skipped(admin_client, route):
+    given = {"name": "ours", "hashes": f"# ours\nmd5={B} imphash={C}"}
+    skipped = admin_client.post(f"/api/v1/{route}", given, "application/json").json()["skipped"]
+    assert skipped == {"comments": 1, "headings": 0, "other_algorithms": 1, "in_names": 0}

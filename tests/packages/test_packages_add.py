@@ -398,3 +398,30 @@ def test_manifest_may_have_just_so_many_lines(tmp_path, monkeypatch, ending, lin
 @pytest.mark.parametrize("written", ["1.0-1", "1.0-r1", "1.0.rev1", "v1.0_post1"])
 def test_post_release_has_one_place_however_it_is_spelt(written):
     assert version_key(written) == version_key("1.0.post1") < version_key("1.0.1")
+
+
+GOOD_SECTION = {"packages.conda": {"a-1-0.conda": {"name": "a", "version": "1"}}}
+
+
+@pytest.mark.parametrize(
+    "document",
+    [
+        {"info": {"title": "x"}, "packages": []},
+        {"info": {"title": "x"}, "packages": {}},
+        {"info": {}, "packages": [{"name": "a"}]},
+        {"info": {"subdir": "noarch"}, "packages": [{"name": "a"}]},
+        {**GOOD_SECTION, "packages": "a"},
+        {**GOOD_SECTION, "v3": [{"name": "a"}]},
+        {**GOOD_SECTION, "v3": {"conda": [["a"]]}},
+    ],
+)
+def test_json_that_is_not_shaped_like_repodata_is_refused(tmp_path, document):
+    (tmp_path / "data").write_text(json.dumps(document))
+    ran = add(tmp_path / "data")
+    assert (ran.status, "repodata.json" in ran.err, PackageFile.objects.count()) == (1, True, 0)
+
+
+@pytest.mark.parametrize("info", [{}, {"subdir": "noarch"}])
+def test_repodata_of_an_empty_channel_is_accepted(tmp_path, info):
+    (tmp_path / "data").write_text(json.dumps({"info": info, "packages": {}}))
+    assert add(tmp_path / "data").status == 0

@@ -13,6 +13,8 @@ from search.values.hashes import Hashes
 from search.values.record import Record
 from search.values.sizes import format_size
 
+ETAG_NOTE = "an ETag is taken as MD5, which under KMS it is not"
+
 _JSON = re.compile(
     r'\s*\[\s*\{(?=[^{}]*"name"\s*:)[^{}]*"(?:is_?dir"|type"\s*:\s*"(?:file|dir))', re.I
 )
@@ -39,7 +41,7 @@ def read(source: Source) -> Iterator[Record]:
             source.skip("directories, whose own pages this file does not hold")
             continue
         if entry.md5 and not entry.md5_is_stated:
-            context.note(f"{source.name}: an ETag is taken as MD5, which under KMS it is not")
+            context.note(f"{source.name}: {ETAG_NOTE}")
         yield Record(
             url=entry.url,
             hashes=Hashes(md5=entry.md5),

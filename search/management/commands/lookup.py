@@ -28,12 +28,13 @@ class Command(base.Command):
     def handle(self, **given: Any) -> None:
         name = "standard input" if given["file"] == "-" else printable(given["file"])
         try:
-            inputs, skipped = _read(given["file"])
+            found = _read(given["file"])
         except (OSError, InvalidValue) as error:
             cause = getattr(error, "strerror", None) or error
             raise CommandError(f"{name}: cannot be read: {cause}") from None
-        if skipped:
-            self.log(f"{name}: {skipped}")
+        inputs = found.inputs
+        if found.skipped:
+            self.log(f"{name}: {found.skipped_message}")
         counts = Counter(hit=0, miss=0, invalid=0)
 
         def answers() -> Iterator[Answer]:

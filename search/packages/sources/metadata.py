@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import quote, quote_from_bytes, unquote, urljoin
 
 import ijson
@@ -21,6 +21,7 @@ from search.values.versions import name_key, parse_name
 Reject = Callable[[str, object], None]
 
 _ARCHIVES = (".tar.bz2", ".conda")
+_INFO_KEYS = {"subdir", "base_url", "arch", "platform", "default_numpy_version"}
 _SECTION = re.compile(r"packages(?:\..*)?|v[0-9]+")
 # What to add to a section's keys to make them file names. Under v3 they have no extension.
 _ENDINGS = {
@@ -31,18 +32,21 @@ _ENDINGS = {
 
 def read_metadata(reopen: Callable[[], LimitedJson], url: str, reject: Reject) -> Iterator[Build]:
     """Streamed, in a pass for each part. `reopen` gives the document as UTF-8, from its start."""
-    top_keys, sections = _outline(reopen)
+    top_keys, sections, not_objects = _outline(reopen)
     info = next(ijson.items(reopen(), "info"), None) if "info" in top_keys else None
     info = info if isinstance(info, dict) else {}
     subdir, base_url = text_of(info.get("subdir")), text_of(info.get("base_url"))
     # Lock files and other JSON have keys called info and packages too.
     names_archives = any(name.endswith(_ARCHIVES) for name in sections.values())
-    is_empty = not sections and top_keys >= {"info", "packages"}
+    is_empty = not (sections or not_objects) and top_keys >= {"info", "packages"}
+    is_empty &= info.keys() <= _INFO_KEYS
     if not (
         subdir or names_archives or is_empty or top_keys & {"repodata_version", "packages.conda"}
     ):
         yield from _read_anaconda(reopen, reject)
         return
+    if misshapen := next((name for name, is_filled in not_objects.items() if is_filled), None):
+        raise InvalidValue(f"it is not a repodata.json: {quoted(misshapen)} is not a JSON object")
     folder = base_url.removesuffix("/") + "/" if base_url else ""
     for section in sections:
         if section not in _ENDINGS:
@@ -59,20 +63,31 @@ def read_metadata(reopen: Callable[[], LimitedJson], url: str, reject: Reject) -
                 reject(quoted(key), error)
 
 
-def _outline(reopen: Callable[[], LimitedJson]) -> tuple[set[str], dict[str, str]]:
-    """The document's top keys, and the first key in each section that would list archives."""
-    top_keys, sections, last_section = set(), dict[str, str](), None
-    for prefix, event, key in ijson.parse(reopen()):
-        if event != "map_key":
+class _Outline(NamedTuple):
+    top_keys: set[str]
+    sections: dict[str, str]
+    """The first key in each section that would list archives."""
+    not_objects: dict[str, bool]
+    """The sections that are not JSON objects, each with whether it holds anything."""
+
+
+def _outline(reopen: Callable[[], LimitedJson]) -> _Outline:
+    outline, section = _Outline(set(), {}, {}), None
+    for prefix, event, value in ijson.parse(reopen()):
+        if event == "map_key" and not prefix:
+            outline.top_keys.add(value)
+            section = value if _SECTION.fullmatch(value) else None
+        elif event == "map_key" and prefix == "v3":
+            section = f"v3.{value}"
+        elif section is None:
             continue
-        if not prefix:
-            top_keys.add(key)
-            last_section = key if _SECTION.fullmatch(key) else None
-        elif prefix == "v3":
-            last_section = f"v3.{key}"
-        elif prefix == last_section:
-            sections[prefix], last_section = key, None
-    return top_keys, sections
+        elif event == "map_key" and prefix == section:
+            outline.sections[section], section = value, None
+        elif prefix == section and event in {"null", "start_array", "end_array"}:
+            outline.not_objects[section] = False
+        elif prefix == f"{section}.item" or event in {"string", "number", "boolean"}:
+            outline.not_objects[section], section = True, None
+    return outline
 
 
 def _repodata_file(record: dict[str, Any], filename: str, subdir: str) -> Build:
