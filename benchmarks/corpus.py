@@ -89,7 +89,7 @@ MEDIA_TYPES = {
 
 
 def debian_packages() -> list[tuple[str, str]]:
-    """Each package's name, and its paths on a line each."""
+    """Return each Debian package's name with its paths, one path to a line."""
     ask = ["apt-get", "indextargets", "--format", "$(FILENAME)", "Created-By: Contents-deb"]
     lists = subprocess.run(ask, capture_output=True, text=True, check=True).stdout.split()
     if not lists:
@@ -107,42 +107,42 @@ def debian_packages() -> list[tuple[str, str]]:
 
 
 def observations(seed: int, packages: list[tuple[str, str]]) -> Iterator[Row]:
-    """Records without end, each for a URL of its own."""
-    chance = random.Random(seed)
-    packages = chance.sample(packages, len(packages))
+    """Yield an endless stream of records, each with a different URL."""
+    rng = random.Random(seed)
+    packages = rng.sample(packages, len(packages))
     rows = 0
     for number in itertools.count():
-        name = f"{chance.choice(_SUBDOMAINS)}{number}.{chance.choice(WORDS)}{number // 3}.example"
-        size = min(int(chance.lognormvariate(4.9, 1.9)) + 3, 100_000)
+        name = f"{rng.choice(_SUBDOMAINS)}{number}.{rng.choice(WORDS)}{number // 3}.example"
+        size = min(int(rng.lognormvariate(4.9, 1.9)) + 3, 100_000)
         if rows <= _LARGEST_HOST_AFTER_ROWS < rows + size:
             name, size = LARGEST_HOST, LARGEST_HOST_FILES
-        yield from itertools.islice(_host(chance, packages, number, name), size)
+        yield from itertools.islice(_host(rng, packages, number, name), size)
         rows += size
 
 
 def _host(
-    chance: random.Random, packages: list[tuple[str, str]], number: int, name: str
+    rng: random.Random, packages: list[tuple[str, str]], number: int, name: str
 ) -> Iterator[Row]:
-    network = _skewed(chance, 900)
+    network = _skewed(rng, 900)
     facts = {
-        "ip": f"198.{18 + network // 450}.{network % 450 // 2}.{chance.randrange(1, 255)}"
-        if chance.random() < 0.9
-        else f"2001:db8:{network + 1:x}::{chance.randrange(1, 9999):x}",
-        "country_code": COUNTRIES[_skewed(chance, len(COUNTRIES))],
+        "ip": f"198.{18 + network // 450}.{network % 450 // 2}.{rng.randrange(1, 255)}"
+        if rng.random() < 0.9
+        else f"2001:db8:{network + 1:x}::{rng.randrange(1, 9999):x}",
+        "country_code": COUNTRIES[_skewed(rng, len(COUNTRIES))],
         "asn": 64512 + network,
         "organization": f"{WORDS[network % 20]} {WORDS[network // 20 % 20]} hosting".title(),
     }
-    port = f":{chance.choice(PORTS)}" if chance.random() < 0.08 else ""
-    origin = f"{'https' if chance.random() < 0.7 else 'http'}://{name}{port}"
-    crawled = START + number * 1800 + chance.randrange(30 * DAY_SECONDS)
-    rescanned = crawled + chance.randrange(60 * DAY_SECONDS)
-    is_hashed = chance.random() < 0.95 or name == LARGEST_HOST
+    port = f":{rng.choice(PORTS)}" if rng.random() < 0.08 else ""
+    origin = f"{'https' if rng.random() < 0.7 else 'http'}://{name}{port}"
+    crawled = START + number * 1800 + rng.randrange(30 * DAY_SECONDS)
+    rescanned = crawled + rng.randrange(60 * DAY_SECONDS)
+    is_hashed = rng.random() < 0.95 or name == LARGEST_HOST
     seen: set[str] = set()
-    for path, content, modified in _files(chance, packages, name):
+    for path, content, modified in _files(rng, packages, name):
         if path in seen:
             continue
         seen.add(path)
-        luck, delay = chance.random(), len(seen) // 300
+        roll, delay = rng.random(), len(seen) // 300
         digests = {
             kind: hashlib.new(kind, content).hexdigest() for kind in ("sha256", "sha1", "md5")
         }
@@ -155,27 +155,27 @@ def _host(
             **(digests if is_hashed else {}),
             "mime": MEDIA_TYPES.get(os.path.splitext(path)[1], BINARY),
             "size": int(2**exponent) if content else 0,
-            "modified": None if 0.5 < luck < 0.52 else _iso(modified),
-            "first_seen": _iso((rescanned if luck > 0.97 else crawled) + delay),
+            "modified": None if 0.5 < roll < 0.52 else _iso(modified),
+            "first_seen": _iso((rescanned if roll > 0.97 else crawled) + delay),
             "last_seen": _iso(rescanned + delay),
-            "status": "gone" if luck < 0.015 else "replaced" if luck < 0.02 else "present",
+            "status": "gone" if roll < 0.015 else "replaced" if roll < 0.02 else "present",
         }
 
 
 def _files(
-    chance: random.Random, packages: list[tuple[str, str]], host: str
+    rng: random.Random, packages: list[tuple[str, str]], host: str
 ) -> Iterator[tuple[str, bytes, int]]:
-    """Path, content and time of modification."""
-    roots = [f"/{root}/".replace("//", "/") for root in chance.sample(_ROOTS, 2)]
+    """Yield the path, content and modification time of endless files for one host."""
+    roots = [f"/{root}/".replace("//", "/") for root in rng.sample(_ROOTS, 2)]
     while True:
-        if chance.random() < 0.25:
-            folder = f"/{chance.choice(OWN_FOLDERS)}/{chance.choice(WORDS)}/"
-            for _ in range(chance.randint(1, 6)):
-                path = folder + _own_name(chance)
-                yield path, (host + path).encode(), START - chance.randrange(900 * DAY_SECONDS)
-        index = _skewed(chance, 2000) if chance.random() < 0.75 else chance.randrange(len(packages))
+        if rng.random() < 0.25:
+            folder = f"/{rng.choice(OWN_FOLDERS)}/{rng.choice(WORDS)}/"
+            for _ in range(rng.randint(1, 6)):
+                path = folder + _own_name(rng)
+                yield path, (host + path).encode(), START - rng.randrange(900 * DAY_SECONDS)
+        index = _skewed(rng, 2000) if rng.random() < 0.75 else rng.randrange(len(packages))
         package, paths = packages[index % len(packages)]
-        version, root = _skewed(chance, 3), chance.choice(roots)
+        version, root = _skewed(rng, 3), rng.choice(roots)
         built = START - (index * 7919 + version * 104729) % 3000 * DAY_SECONDS - index
         for count, path in enumerate(paths.split("\n")):
             is_empty = path.endswith("/__init__.py") or (count + index) % 300 == 0
@@ -183,19 +183,19 @@ def _files(
             yield root + path, content, built + count // 50
 
 
-def _own_name(chance: random.Random) -> str:
-    word, day = chance.choice(WORDS), format_iso(START - chance.randrange(10**8))[:10]
-    return chance.choice(
+def _own_name(rng: random.Random) -> str:
+    word, day = rng.choice(WORDS), format_iso(START - rng.randrange(10**8))[:10]
+    return rng.choice(
         [
-            chance.choice(SECRET_NAMES),
-            f"dump-{chance.randrange(10**5)}.sql",
-            f"{word}_{day}.{chance.choice(['sql.gz', 'tar.gz', 'zip', 'bak', 'log', 'xlsx'])}",
-            f"IMG_{chance.randrange(10**4):04}.jpg",
+            rng.choice(SECRET_NAMES),
+            f"dump-{rng.randrange(10**5)}.sql",
+            f"{word}_{day}.{rng.choice(['sql.gz', 'tar.gz', 'zip', 'bak', 'log', 'xlsx'])}",
+            f"IMG_{rng.randrange(10**4):04}.jpg",
             f"Invoice {day} {word.title()}.pdf",
         ]
     )
 
 
-def _skewed(chance: random.Random, count: int) -> int:
-    """A number under `count`, by Zipf's law."""
-    return int((count + 1) ** chance.random()) - 1
+def _skewed(rng: random.Random, count: int) -> int:
+    """Return a random number below `count`, with Zipf's distribution."""
+    return int((count + 1) ** rng.random()) - 1

@@ -1,4 +1,4 @@
-"""A hashing crawl against rclone and wget, on one server in one run: python -m benchmarks.crawl"""
+"""Compare a hashing crawl with rclone and wget on one server: python -m benchmarks.crawl"""
 
 import argparse
 import json
@@ -20,7 +20,7 @@ Run = tuple[float, list[str]]
 
 
 def make_tree(root: Path) -> None:
-    """Real files: some of the packages that this environment has installed."""
+    """Fill a folder with real files, from packages that this environment has installed."""
     for package in PACKAGES:
         for file in metadata.files(package) or []:
             # wget would take an index.html for the listing, and follow links in any page.

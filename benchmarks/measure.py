@@ -1,4 +1,4 @@
-"""What the benchmarks share."""
+"""Run a command, and measure its time and peak memory."""
 
 import os
 import subprocess

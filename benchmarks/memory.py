@@ -1,4 +1,4 @@
-"""Peak memory on a huge listing and a huge import: python -m benchmarks.memory"""
+"""Measure peak memory for a huge listing and a huge import: python -m benchmarks.memory"""
 
 import argparse
 import hashlib

@@ -1,4 +1,4 @@
-"""Plain OpenSearch, set up as someone who built a file search on it would."""
+"""The peer that searches are compared with: plain OpenSearch, with a typical mapping."""
 
 import itertools
 import time
@@ -40,16 +40,16 @@ _MAPPING = {
 }
 
 
-class Answer(NamedTuple):
+class SearchResult(NamedTuple):
     milliseconds: float
     urls: list[str]
     matches: int
-    """Past `MAX_COUNT`, one more than that. -1 when the search ran out of time."""
+    """The count, capped at `MAX_COUNT` + 1. It is -1 if the search ran out of time."""
     cursor: str = ""
 
 
 def document(row: Row, row_id: int) -> Row:
-    """The row with what is derived from its URL. The product gives ids in the same order."""
+    """Return the peer's document for a row. The product assigns ids in the same order."""
     scheme, _, authority, path = row["url"].split("/", 3)
     host, _, port = authority.partition(":")
     directory, _, name = unquote(f"/{path}").rpartition("/")
@@ -85,7 +85,7 @@ class Peer:
         return Path(node["fs"]["data"][0]["path"])
 
     def load(self, requests: list[bytes]) -> float:
-        """Seconds until ready-made requests are searchable. Merges after that are not counted."""
+        """Send bulk requests. Return the seconds until they are searchable, without merges."""
         began = time.monotonic()
         with ThreadPoolExecutor(_CLIENTS) as clients:
             list(clients.map(self._send, requests))
@@ -112,12 +112,12 @@ class Peer:
     def disk_bytes(self, index: str = _INDEX) -> int:
         return int(self._statistics(index)["store"]["size_in_bytes"])
 
-    def forget_results(self) -> None:
-        """Those of the product's index on the same node as well."""
+    def clear_caches(self) -> None:
+        """Clear the node's query caches, including those of the product's index."""
         self._client.indices.clear_cache(params={"query": "true", "request": "true"})
 
-    def search(self, query: list[Row], sort: str, skip: int) -> Answer:
-        """Like the product, it is timed from the key of the last row skipped."""
+    def search(self, query: list[Row], sort: str, skip: int) -> SearchResult:
+        """Time one search. As for the product, finding the cursor of a deep page is not timed."""
         order = "desc" if sort.startswith("-") else "asc"
         body: Row = {
             "query": {"bool": {"filter": query}},
@@ -129,10 +129,10 @@ class Peer:
             last = self._client.search(index=_INDEX, body=body | {"from": skip - 1, "size": 1})
             for hit in last["hits"]["hits"]:
                 body["search_after"] = hit["sort"]
-            self.forget_results()
+            self.clear_caches()
         began = time.perf_counter()
         hits = self._client.search(index=_INDEX, body=body)["hits"]
         milliseconds = (time.perf_counter() - began) * 1000
         count = hits["total"]["value"] + (hits["total"]["relation"] == "gte")
         urls = [hit["_source"]["url"] for hit in hits["hits"]]
-        return Answer(milliseconds, urls, min(count, MAX_COUNT + 1))
+        return SearchResult(milliseconds, urls, min(count, MAX_COUNT + 1))

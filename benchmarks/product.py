@@ -1,4 +1,4 @@
-"""The product on one engine, driven from outside as its users drive it."""
+"""Drive the product on one backend from outside, through its commands and its site."""
 
 import json
 import os
@@ -14,9 +14,9 @@ from urllib.request import ProxyHandler, build_opener
 import psycopg
 
 from benchmarks.measure import MANAGE, Measured, measure
-from benchmarks.peer import Answer
+from benchmarks.peer import SearchResult
+from benchmarks.query_types import Case
 from benchmarks.servers import free_port, running
-from benchmarks.shapes import Case
 
 
 class Product:
@@ -70,7 +70,7 @@ class Product:
         return int(size)
 
     @contextmanager
-    def searcher(self) -> Iterator[Callable[[Case], Answer]]:
+    def searcher(self) -> Iterator[Callable[[Case], SearchResult]]:
         with subprocess.Popen(
             [sys.executable, "-m", "benchmarks.searcher"],
             stdin=subprocess.PIPE,
@@ -79,12 +79,12 @@ class Product:
             env=os.environ | self._settings,
         ) as process:
 
-            def ask(case: Case) -> Answer:
+            def ask(case: Case) -> SearchResult:
                 assert process.stdin is not None
                 assert process.stdout is not None
-                question = [case.text, case.shape.sort, case.shape.skip]
+                question = [case.text, case.type.sort, case.type.skip]
                 print(json.dumps(question), file=process.stdin, flush=True)
-                return Answer(*json.loads(process.stdout.readline()))
+                return SearchResult(*json.loads(process.stdout.readline()))
 
             yield ask
 
@@ -98,7 +98,7 @@ _OPENER = build_opener(ProxyHandler({}))
 
 
 def fetch(url: str) -> tuple[float, int]:
-    """Milliseconds until the last byte, and the status: 0 if a cluster did not answer."""
+    """Return the milliseconds until the last byte, and the status (0 if the cluster was down)."""
     began = time.perf_counter()
     try:
         with _OPENER.open(url, timeout=120) as response:

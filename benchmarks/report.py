@@ -1,4 +1,4 @@
-"""The figures of `benchmarks.scale`, as Markdown tables and a plot."""
+"""Format the results of `benchmarks.scale` as Markdown tables and a plot."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
@@ -8,7 +8,7 @@ from statistics import geometric_mean, median
 import matplotlib
 from matplotlib.figure import Figure
 
-from benchmarks.shapes import SHAPES
+from benchmarks.query_types import QUERY_TYPES
 from benchmarks.workbench import LOOKUP_HASHES, PLAIN_PAGE
 
 PEER, CLUSTER = "Peer", "Cluster"
@@ -17,15 +17,15 @@ DATABASES = ("SQLite", "PostgreSQL")
 _OUT_OF_TIME = "400"
 
 Times = dict[str, dict[str, list[float]]]
-"""Shape, to engine, to the milliseconds of each round."""
+"""The milliseconds of each round, by query type and then by system."""
 
 
 @dataclass
 class Figures:
     main_size: str = ""
-    """Sizes are text, as JSON keys are."""
+    """The corpus size at which pages are timed. Sizes are strings, since they are JSON keys."""
     imports: list[tuple[int, dict[str, float]]] = field(default_factory=list)
-    """The rows of each step, and each engine's seconds."""
+    """The rows of each step, and each system's seconds."""
     import_megabytes: dict[str, list[float]] = field(default_factory=dict)
     export_megabytes: dict[str, float] = field(default_factory=dict)
     disk_bytes: dict[str, dict[str, int]] = field(default_factory=dict)
@@ -42,18 +42,18 @@ class Figures:
         return [name for name in (*DATABASES, CLUSTER) if name in self.disk_bytes[self.main_size]]
 
     @property
-    def engines(self) -> list[str]:
+    def systems(self) -> list[str]:
         return [PEER, *self.products]
 
-    def time(self, size: str, shape: str, engine: str) -> float:
-        return median(self.searches[size][shape][engine])
+    def time(self, size: str, kind: str, system: str) -> float:
+        return median(self.searches[size][kind][system])
 
-    def mean(self, size: str, engine: str) -> float:
-        return geometric_mean(self.time(size, shape, engine) for shape in self.searches[size])
+    def mean(self, size: str, system: str) -> float:
+        return geometric_mean(self.time(size, kind, system) for kind in self.searches[size])
 
-    def rate(self, engine: str, steps: slice = slice(None)) -> float:
+    def rate(self, system: str, steps: slice = slice(None)) -> float:
         imports = self.imports[steps]
-        return sum(rows for rows, _ in imports) / sum(seconds[engine] for _, seconds in imports)
+        return sum(rows for rows, _ in imports) / sum(seconds[system] for _, seconds in imports)
 
 
 def _table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
@@ -67,7 +67,7 @@ def _millions(size: str) -> str:
 
 
 def tables(figures: Figures) -> str:
-    return "\n\n".join(table(figures) for table in (_summary, _shapes, _workbench))
+    return "\n\n".join(table(figures) for table in (_summary, _query_types, _workbench))
 
 
 def _workbench(f: Figures) -> str:
@@ -87,7 +87,7 @@ def _workbench(f: Figures) -> str:
 
 def _summary(f: Figures) -> str:
     first, *_, last = [*f.searches] * 2
-    main, shapes = f.main_size, list(f.searches[f.main_size])
+    main, kinds = f.main_size, list(f.searches[f.main_size])
 
     def row(measure: str, cell: Callable[[str], str], peer: str = "") -> list[str]:
         return [measure, peer, *map(cell, f.products)]
@@ -96,32 +96,32 @@ def _summary(f: Figures) -> str:
         return [measure, peer, *map(cell, DATABASES)]
 
     def beside_peer(measure: str, figure: Callable[[str], float], form: str) -> list[str]:
-        def cell(engine: str) -> str:
-            return f"{form.format(figure(engine))} ({figure(engine) / figure(PEER):.2f})"
+        def cell(system: str) -> str:
+            return f"{form.format(figure(system))} ({figure(system) / figure(PEER):.2f})"
 
         return row(measure, cell, form.format(figure(PEER)))
 
-    def too_slow(engine: str) -> str:
+    def too_slow(system: str) -> str:
         return str(
-            sum(f.time(main, s, engine) > max(100, 10 * f.time(main, s, PEER)) for s in shapes)
+            sum(f.time(main, s, system) > max(100, 10 * f.time(main, s, PEER)) for s in kinds)
         )
 
-    def growth(engine: str) -> str:
-        flat = [shape.name for shape in SHAPES if shape.must_stay_flat]
-        return f"{max(f.time(last, s, engine) / f.time(first, s, engine) for s in flat):.2f}"
+    def growth(system: str) -> str:
+        flat = [kind.name for kind in QUERY_TYPES if kind.must_stay_flat]
+        return f"{max(f.time(last, s, system) / f.time(first, s, system) for s in flat):.2f}"
 
-    def slowest(engine: str) -> str:
-        return f"{max(max(f.searches[last][shape][engine]) for shape in shapes) / 1000:.1f} s"
+    def slowest(system: str) -> str:
+        return f"{max(max(f.searches[last][kind][system]) for kind in kinds) / 1000:.1f} s"
 
-    def among_clients(engine: str, counts: Callable[[str], bool]) -> str:
-        statuses = f.under_load[engine]
+    def among_clients(system: str, counts: Callable[[str], bool]) -> str:
+        statuses = f.under_load[system]
         return f"{sum(n for s, n in statuses.items() if counts(s))} of {sum(statuses.values()):,}"
 
-    def sag(engine: str) -> str:
-        return f"{f.rate(engine, slice(-1, None)) / f.rate(engine, slice(1)):.2f}"
+    def import_slowdown(system: str) -> str:
+        return f"{f.rate(system, slice(-1, None)) / f.rate(system, slice(1)):.2f}"
 
-    def page(engine: str) -> str:
-        return f"{geometric_mean(median(times[engine]) for times in f.pages.values()):.1f} ms"
+    def page(system: str) -> str:
+        return f"{geometric_mean(median(times[system]) for times in f.pages.values()):.1f} ms"
 
     def search(size: str) -> list[str]:
         return beside_peer(f"Search at {_millions(size)}", lambda e: f.mean(size, e), "{:.1f} ms")
@@ -133,13 +133,17 @@ def _summary(f: Figures) -> str:
     rows = [
         *map(search, f.searches),
         row(f"Whole page over HTTP at {_millions(main)}", page),
-        row(f"Shapes over both 100 ms and 10 times the peer, at {_millions(main)}", too_slow),
+        row(f"Query types over both 100 ms and 10 times the peer, at {_millions(main)}", too_slow),
         on_databases(
             "Most growth of a hash, host, rare-name or deep-page search", growth, growth(PEER)
         ),
         on_databases(f"Slowest single search at {_millions(last)}", slowest, slowest(PEER)),
         beside_peer("Import, rows a second", f.rate, "{:,.0f}"),
-        on_databases("Rate of the last million over that of the first", sag, sag(PEER)),
+        on_databases(
+            "Rate of the last million over that of the first",
+            import_slowdown,
+            import_slowdown(PEER),
+        ),
         on_databases("Memory of `ingest`", lambda e: f"{max(f.import_megabytes[e]):.0f} MB"),
         on_databases("Memory of a full export", lambda e: f"{f.export_megabytes[e]:.0f} MB"),
         *map(disk, f.disk_bytes),
@@ -152,39 +156,39 @@ def _summary(f: Figures) -> str:
             lambda e: among_clients(e, lambda status: status == _OUT_OF_TIME),
         ),
     ]
-    return _table(["Measure", *f.engines], rows)
+    return _table(["Measure", *f.systems], rows)
 
 
-def _shapes(f: Figures) -> str:
+def _query_types(f: Figures) -> str:
     last = list(f.searches)[-1]
     rows = (
         [
-            shape,
-            *(f"{f.time(f.main_size, shape, engine):.1f}" for engine in f.engines),
-            " / ".join(f"{median(f.pages[shape][engine]):.0f}" for engine in f.products),
-            " / ".join(f"{f.time(last, shape, engine):.0f}" for engine in f.engines),
+            kind,
+            *(f"{f.time(f.main_size, kind, system):.1f}" for system in f.systems),
+            " / ".join(f"{median(f.pages[kind][system]):.0f}" for system in f.products),
+            " / ".join(f"{f.time(last, kind, system):.0f}" for system in f.systems),
         ]
-        for shape in f.searches[f.main_size]
+        for kind in f.searches[f.main_size]
     )
-    return _table(["Shape", *f.engines, "As a page", f"At {_millions(last)}"], rows)
+    return _table(["Query type", *f.systems, "As a page", f"At {_millions(last)}"], rows)
 
 
 def plot(figures: Figures, path: Path) -> None:
-    flat = [shape.name for shape in SHAPES if shape.must_stay_flat]
+    flat = [kind.name for kind in QUERY_TYPES if kind.must_stay_flat]
     panels = {
-        "All shapes": [shape.name for shape in SHAPES],
+        "All query types": [kind.name for kind in QUERY_TYPES],
         "Hash, host, rare name and deep page": flat,
     }
     millions = [int(size) / 1e6 for size in figures.searches]
     drawing = Figure(figsize=(9, 3.6), layout="constrained")
     all_axes = drawing.subplots(1, 2, sharey=True, squeeze=False)[0]
-    for axes, (title, shapes) in zip(all_axes, panels.items(), strict=True):
-        for engine, marker in zip(figures.engines, "so^d", strict=False):
+    for axes, (title, kinds) in zip(all_axes, panels.items(), strict=True):
+        for system, marker in zip(figures.systems, "so^d", strict=False):
             means = [
-                geometric_mean(figures.time(size, shape, engine) for shape in shapes)
+                geometric_mean(figures.time(size, kind, system) for kind in kinds)
                 for size in figures.searches
             ]
-            axes.plot(millions, means, marker=marker, label=engine)
+            axes.plot(millions, means, marker=marker, label=system)
         axes.set(title=title, xlabel="Millions of observations", xticks=millions)
         axes.grid(alpha=0.3)
     all_axes[0].set(ylabel="Milliseconds, geometric mean", ylim=(0, None))

@@ -1,4 +1,4 @@
-"""The product on each engine beside plain OpenSearch: python -m benchmarks.scale"""
+"""Compare the product on each backend with plain OpenSearch: python -m benchmarks.scale"""
 
 import argparse
 import itertools
@@ -18,11 +18,11 @@ import orjson
 from benchmarks import corpus, workbench
 from benchmarks.corpus import Row
 from benchmarks.opensearch import opensearch_cluster
-from benchmarks.peer import Answer, Peer, bulk_requests, document
+from benchmarks.peer import Peer, SearchResult, bulk_requests, document
 from benchmarks.product import Product, fetch
+from benchmarks.query_types import QUERY_TYPES, Case, Sampler, cases
 from benchmarks.report import CLUSTER, PEER, Figures, plot, tables
 from benchmarks.servers import find, postgresql_server
-from benchmarks.shapes import SHAPES, Case, Draw, cases
 
 _STEP_ROWS = 1_000_000
 _MAIN_ROWS = 3_000_000
@@ -42,9 +42,9 @@ def log(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
 
 
-def read_into_cache(engine: Peer | Product) -> None:
-    """While the others are at work, the system may drop an engine's files from memory."""
-    for path in engine.folder().rglob("*"):
+def read_into_cache(system: Peer | Product) -> None:
+    """Read a system's files into the page cache, which the other systems may have evicted."""
+    for path in system.folder().rglob("*"):
         with suppress(OSError), path.open("rb") as file:
             while file.read(2**20):
                 pass
@@ -54,7 +54,7 @@ class Run:
     def __init__(
         self, peer: Peer, products: list[Product], cluster: Product | None, folder: Path, seed: int
     ) -> None:
-        """`cluster` has the last product's database, and an index on the peer's node."""
+        """`cluster` uses the last product's database, with an index on the peer's node."""
         self.peer, self.products, self.cluster = peer, products, cluster
         self.file = folder / "records.jsonl"
         self.source = corpus.observations(seed, corpus.debian_packages())
@@ -103,7 +103,7 @@ class Run:
         return seconds | ({CLUSTER: self._feed(self.cluster)} if self.cluster else {})
 
     def _import_at_once(self, requests: list[bytes], count: int) -> None:
-        """This keeps every core busy, and so shortens the run."""
+        """Import into all systems in parallel, untimed, to shorten the run."""
         with ThreadPoolExecutor() as pool:
             loads = [pool.submit(self._ingest, product, count) for product in self.products]
             for load in [*loads, pool.submit(self.peer.load, requests)]:
@@ -126,34 +126,34 @@ class Run:
             product.settle()
 
     def time_searches(self, *, with_pages: bool) -> None:
-        draw = Draw(self.sample)
-        timed = [cases(draw, number) for number in _TIMED_ROUNDS]
-        warming = [cases(draw, number) for number in _WARMING_ROUNDS]
-        # Its code is compiled as it runs, which takes thousands of searches.
-        extra = [] if self.figures.searches else [cases(draw, n) for n in _PEER_WARMING_ROUNDS]
+        sampler = Sampler(self.sample)
+        timed = [cases(sampler, number) for number in _TIMED_ROUNDS]
+        warming = [cases(sampler, number) for number in _WARMING_ROUNDS]
+        # The peer's JIT compiler needs thousands of searches to warm up.
+        extra = [] if self.figures.searches else [cases(sampler, n) for n in _PEER_WARMING_ROUNDS]
 
-        def ask_peer(round_: list[Case]) -> list[Answer]:
-            self.peer.forget_results()
-            return [self.peer.search(c.peer, c.shape.sort, c.shape.skip) for c in round_]
+        def ask_peer(round_: list[Case]) -> list[SearchResult]:
+            self.peer.clear_caches()
+            return [self.peer.search(c.peer, c.type.sort, c.type.skip) for c in round_]
 
-        def ask_each(ask: Callable[[Case], Answer], round_: list[Case]) -> list[Answer]:
+        def ask_each(ask: Callable[[Case], SearchResult], round_: list[Case]) -> list[SearchResult]:
             return list(map(ask, round_))
 
         searching = [*self.products, self.cluster] if self.cluster else self.products
         with ExitStack() as stack:
-            engines: dict[str, Callable[[list[Case]], list[Answer]]] = {PEER: ask_peer}
+            systems: dict[str, Callable[[list[Case]], list[SearchResult]]] = {PEER: ask_peer}
             for product in searching:
-                engines[product.name] = partial(ask_each, stack.enter_context(product.searcher()))
+                systems[product.name] = partial(ask_each, stack.enter_context(product.searcher()))
             for round_ in extra:
                 ask_peer(round_)
                 if self.cluster:
-                    engines[CLUSTER](round_)
+                    systems[CLUSTER](round_)
             read_into_cache(self.peer)
             for product in self.products:
                 read_into_cache(product)
-            # The engines take turns, so that a slow minute on the machine falls on all of them.
-            rounds = [{name: ask(r) for name, ask in engines.items()} for r in warming + timed]
-        answers = {name: [a for r in rounds[len(warming) :] for a in r[name]] for name in engines}
+            # The systems take turns, so that a slow minute on the machine falls on all of them.
+            rounds = [{name: ask(r) for name, ask in systems.items()} for r in warming + timed]
+        answers = {name: [a for r in rounds[len(warming) :] for a in r[name]] for name in systems}
         asked = [case for round_ in timed for case in round_]
         self._record(asked, answers)
         for product in searching if with_pages else ():
@@ -166,27 +166,27 @@ class Run:
                 product, self.sample, self.file
             )
 
-    def _record(self, asked: list[Case], answers: dict[str, list[Answer]]) -> None:
+    def _record(self, asked: list[Case], answers: dict[str, list[SearchResult]]) -> None:
         times = self.figures.searches.setdefault(str(self.rows), {})
         for name, given in answers.items():
             for case, answer, expected in zip(asked, given, answers[PEER], strict=True):
-                times.setdefault(case.shape.name, {}).setdefault(name, []).append(
+                times.setdefault(case.type.name, {}).setdefault(name, []).append(
                     answer.milliseconds
                 )
                 if (answer.urls, answer.matches) != (expected.urls, expected.matches):
                     problem = "ran out of time" if answer.matches < 0 else "differs from the peer"
                     self.figures.faults.append(f"{name}, {self.rows:,} rows: {case.text} {problem}")
 
-    def _time_pages(self, product: Product, asked: list[Case], answers: list[Answer]) -> None:
+    def _time_pages(self, product: Product, asked: list[Case], answers: list[SearchResult]) -> None:
         read_into_cache(product)
         with product.site() as site:
             urls = [_page(site, c, a.cursor) for c, a in zip(asked, answers, strict=True)]
             # Each of the server's threads has its own connection to warm.
-            for url in urls[-len(SHAPES) :]:
+            for url in urls[-len(QUERY_TYPES) :]:
                 fetch(url)
-            for case, url in zip(asked, urls[: _PAGE_ROUNDS * len(SHAPES)], strict=False):
+            for case, url in zip(asked, urls[: _PAGE_ROUNDS * len(QUERY_TYPES)], strict=False):
                 milliseconds, status = fetch(url)
-                times = self.figures.pages.setdefault(case.shape.name, {})
+                times = self.figures.pages.setdefault(case.type.name, {})
                 times.setdefault(product.name, []).append(milliseconds)
                 if status != 200:
                     self.figures.faults.append(f"{product.name}: {url} answered {status}")
@@ -199,9 +199,9 @@ class Run:
                 self.figures.export_megabytes[product.name] = measured.peak_megabytes
 
     def search_during_import(self) -> None:
-        """This comes last, since the peer does not get its rows."""
-        draw = Draw(self.sample)
-        asked = [case for number in range(300, 340) for case in cases(draw, number)]
+        """Search from many clients during an import. Run it last: the peer lacks these rows."""
+        sampler = Sampler(self.sample)
+        asked = [case for number in range(300, 340) for case in cases(sampler, number)]
         count = sum(1 for _ in self._write_records(min(_ROWS_UNDER_LOAD, self.rows)))
         for product in self.products:
             self.figures.under_load[product.name] = self._load(product, asked, count)
@@ -222,7 +222,7 @@ class Run:
 
 
 def _page(site: str, case: Case, cursor: str = "") -> str:
-    return f"{site}/?{urlencode({'q': case.text, 'sort': case.shape.sort, 'cursor': cursor})}"
+    return f"{site}/?{urlencode({'q': case.text, 'sort': case.type.sort, 'cursor': cursor})}"
 
 
 def main() -> None:

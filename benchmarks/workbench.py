@@ -1,4 +1,4 @@
-"""The workbench's pages at their hardest, and a lookup of many hashes."""
+"""Time the slowest pages of the site, and a lookup of many hashes."""
 
 import hashlib
 import random
@@ -7,7 +7,7 @@ from statistics import median
 
 from benchmarks.corpus import LARGEST_HOST, Row
 from benchmarks.product import Product, fetch
-from benchmarks.shapes import SHAPES, Case
+from benchmarks.query_types import QUERY_TYPES, Case
 
 PLAIN_PAGE = "a plain search page"
 LOOKUP_HASHES = 100_000
@@ -17,7 +17,7 @@ _SINGLE_SEARCHES = 1000
 
 
 def time_pages(product: Product, sample: list[Row], rows: int) -> dict[str, float]:
-    """Median milliseconds until the last byte, facets included."""
+    """Return each page's median milliseconds until the last byte, facets included."""
     host = LARGEST_HOST if rows >= 2_000_000 else sample[0]["host"]
     pages = {
         PLAIN_PAGE: "/?q=filename:changelog",
@@ -44,21 +44,21 @@ def time_pages(product: Product, sample: list[Row], rows: int) -> dict[str, floa
 
 
 def time_lookup(product: Product, sample: list[Row], file: Path) -> tuple[float, float]:
-    """Seconds for the command, and for as many single searches, going by a thousand of them.
+    """Return the seconds for one `lookup`, and an estimate for searching each hash in turn.
 
-    The three kinds of hash are mixed, and half are in the index.
+    The three kinds of hash are mixed, and half of them are in the index.
     """
-    chance = random.Random(0)
+    rng = random.Random(0)
     known = [row[kind] for row in sample for kind in ("sha256", "sha1", "md5") if kind in row]
-    hashes = chance.choices(known, k=LOOKUP_HASHES // 2)
-    hashes += [chance.randbytes(len(digest) // 2).hex() for digest in hashes]
-    chance.shuffle(hashes)
+    hashes = rng.choices(known, k=LOOKUP_HASHES // 2)
+    hashes += [rng.randbytes(len(digest) // 2).hex() for digest in hashes]
+    rng.shuffle(hashes)
     file.write_text("\n".join(hashes))
     measured = product.run("lookup", str(file), "--format=csv")
     if measured.output.count(",hit,") != LOOKUP_HASHES // 2:
         raise SystemExit(f"{product.name} did not find every hash that it has")
     with product.searcher() as ask:
-        cases = [Case(SHAPES[0], f"hash:{digest} status:any", []) for digest in hashes]
+        cases = [Case(QUERY_TYPES[0], f"hash:{digest} status:any", []) for digest in hashes]
         ask(cases[-1])
         single = sum(ask(case).milliseconds for case in cases[:_SINGLE_SEARCHES]) / 1000
     return measured.seconds, single * LOOKUP_HASHES / _SINGLE_SEARCHES

@@ -82,7 +82,7 @@ AXES_COOLOFF_TIME = timedelta(minutes=15)
 # If the user name alone counted, a stranger could lock anyone out.
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
 AXES_LOCKOUT_CALLABLE = "search.web.errors.locked_out"
-AXES_CLIENT_IP_CALLABLE = "search.accounts.origin.client_address"
+AXES_CLIENT_IP_CALLABLE = "search.accounts.clients.client_address"
 AXES_RESET_ON_SUCCESS = AXES_DISABLE_ACCESS_LOG = True
 AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = AXES_ENABLE_ADMIN = AXES_VERBOSE = False
 AXES_SENSITIVE_PARAMETERS: list[str] = []

@@ -1,4 +1,4 @@
-"""Users, groups, tokens, lock-outs and the audit log."""
+"""Admin pages for users, groups, tokens, lock-outs and the audit log."""
 
 from typing import Any
 
@@ -33,7 +33,7 @@ class UserAdmin(AuditedAdmin[User], auth.UserAdmin):  # type: ignore[type-arg]
         return super().get_queryset(request).prefetch_related("groups")
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
-        """Django would list each match of each saved search."""
+        """List only the users. Django would also list every match of every saved search."""
         return [f"{user}, with their tokens and saved searches" for user in objs], {}, set(), []
 
 
@@ -42,7 +42,9 @@ class GroupAdmin(AuditedAdmin[Group], auth.GroupAdmin):
     pass
 
 
-class _Unchanging(AuditedAdmin[Any]):
+class _NoEditAdmin(AuditedAdmin[Any]):
+    """An admin page whose rows cannot be added or edited."""
+
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False
 
@@ -51,16 +53,16 @@ class _Unchanging(AuditedAdmin[Any]):
 
 
 @admin.register(Token)
-class TokenAdmin(_Unchanging):
-    """Users make their own. Deleting one here revokes it."""
+class TokenAdmin(_NoEditAdmin):
+    """Lists API tokens. Deleting one revokes it. Users create theirs on their account page."""
 
     list_display = fields = ("__str__", "scope", "created", "last_used")
     list_select_related = ["user"]
 
 
 @admin.register(AccessAttempt)
-class LockOutAdmin(_Unchanging):
-    """Deleting the attempts lets the user try again at once."""
+class LockOutAdmin(_NoEditAdmin):
+    """Lists failed sign-ins. Deleting a row ends its lock-out at once."""
 
     list_display = fields = ("name", "ip_address", "failures_since_start", "attempt_time")
     kept_on_deletion = ("username", "ip_address")
@@ -70,8 +72,8 @@ class LockOutAdmin(_Unchanging):
 
 
 @admin.register(AuditLogEntry)
-class AuditLogAdmin(_Unchanging):
-    list_display = fields = ("time", "who", "action", "shown_subject", "shown_changes")
+class AuditLogAdmin(_NoEditAdmin):
+    list_display = fields = ("time", "who", "action", "subject_html", "changes_html")
     list_filter = ["action"]
     search_fields = ["who", "subject"]
     ordering = ["-id"]
@@ -79,16 +81,16 @@ class AuditLogAdmin(_Unchanging):
     show_full_result_count = False
 
     @admin.display(description="When (UTC)")
-    def time(self, act: AuditLogEntry) -> str:
-        return f"{act.when:%Y-%m-%d %H:%M:%S}"
+    def time(self, entry: AuditLogEntry) -> str:
+        return f"{entry.when:%Y-%m-%d %H:%M:%S}"
 
     @admin.display(description="What")
-    def shown_subject(self, act: AuditLogEntry) -> str:
-        return format_html("<bdi>{}</bdi>", printable(act.subject))
+    def subject_html(self, entry: AuditLogEntry) -> str:
+        return format_html("<bdi>{}</bdi>", printable(entry.subject))
 
     @admin.display(description="Changes")
-    def shown_changes(self, act: AuditLogEntry) -> str:
-        rows = ([printable(text) or "–" for text in change] for change in act.changes)
+    def changes_html(self, entry: AuditLogEntry) -> str:
+        rows = ([printable(text) or "–" for text in change] for change in entry.changes)
         return format_html_join("", "<div><b>{}</b>: <bdi>{}</bdi> → <bdi>{}</bdi></div>", rows)
 
     def has_delete_permission(self, request: HttpRequest, obj: AuditLogEntry | None = None) -> bool:

@@ -1,4 +1,4 @@
-"""Making API tokens, and recognising them."""
+"""Create, revoke and look up API tokens."""
 
 import hashlib
 import logging
@@ -14,15 +14,15 @@ from search.store.audit import record
 _log = logging.getLogger(__name__)
 
 
-def _digest(secret: str) -> bytes:
+def _sha256(secret: str) -> bytes:
     # A token is too long to guess, so a slow hash would add nothing.
     return hashlib.sha256(secret.encode(errors="replace")).digest()
 
 
 def make_token(user: Any, name: str, scope: str) -> str:
-    """Return the token itself, which cannot be had again."""
+    """Create a token and return its secret. Only the secret's hash is stored."""
     secret = f"fse_{secrets.token_urlsafe(32)}"
-    token = Token.objects.create(user=user, name=name, scope=scope, digest=_digest(secret))
+    token = Token.objects.create(user=user, name=name, scope=scope, digest=_sha256(secret))
     record(user, "added", token, {"scope": (None, scope)})
     return secret
 
@@ -33,9 +33,10 @@ def revoke_token(token: Token, who: Any) -> None:
 
 
 def find_token(secret: str) -> Token | None:
+    """Return the active user's token that has this secret, and record that it was used."""
     usable = Token.objects.filter(user__is_active=True).select_related("user")
-    token = usable.filter(digest=_digest(secret)).first()
-    # By the day, so that searching does not mean writing.
+    token = usable.filter(digest=_sha256(secret)).first()
+    # Only the date is stored, so that most requests need no write.
     if token and token.last_used != localdate():
         try:
             Token.objects.filter(pk=token.pk).update(last_used=localdate())

@@ -1,4 +1,4 @@
-"""A user's own password and API tokens."""
+"""Pages where users manage their own password and API tokens."""
 
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
@@ -21,7 +21,7 @@ from search.models import Token
 def account(request: HttpRequest) -> HttpResponse:
     form, secret = TokenForm(request.POST or None), None
     if form.is_valid():
-        # Shown in this answer, since a message would be stored in a cookie or the session.
+        # No redirect: a message would store the secret in a cookie or the session.
         form, secret = TokenForm(), make_token(request.user, **form.cleaned_data)
     tokens = Token.objects.filter(user=request.user.pk).order_by("id")
     context = {"form": form, "secret": secret, "tokens": tokens}

@@ -1,11 +1,11 @@
-"""One crawl, from start to end."""
+"""Run one crawl: walk the listings, then recheck the files that they no longer name."""
 
 import asyncio
 import time
 from collections.abc import Callable
 
-from search.crawl.index import Index
-from search.crawl.memory import DirectoryMemory
+from search.crawl.database import CrawlDatabase
+from search.crawl.history import DirectoryHistory
 from search.crawl.options import CrawlOptions
 from search.crawl.pool import first_of
 from search.crawl.recheck import Recheck
@@ -32,35 +32,38 @@ def crawl(
     progress: Callable[[CrawlReport], None],
     heartbeat: Callable[[], None],
 ) -> None:
-    """`heartbeat` is called every second, where it can use the database. It may raise `Stop`."""
+    """Crawl from `start`, store what is found, and fill in `report`.
 
-    async def work(session: CrawlSession, memory: DirectoryMemory) -> None:
-        await session.index.look_up_host(start.host)
-        walk = Walk(session, memory)
+    `heartbeat` is called every second, on a thread that can use the database. It may raise `Stop`.
+    """
+
+    async def work(session: CrawlSession, history: DirectoryHistory) -> None:
+        await session.db.look_up_host(start.host)
+        walk = Walk(session, history)
         await walk.run()
-        await session.index.look_up_host(start.host)
+        await session.db.look_up_host(start.host)
         await Recheck(session, walk).run()
 
-    async def keep_time(session: CrawlSession) -> None:
-        began, index = time.monotonic(), session.index
+    async def tick(session: CrawlSession) -> None:
+        began, db = time.monotonic(), session.db
         while True:
             await asyncio.sleep(HEARTBEAT_SECONDS)
-            await index.save()
-            await index.run(heartbeat)
-            session.scope.suppressed = await index.run(Suppressed.load)
+            await db.save()
+            await db.run(heartbeat)
+            session.scope.suppressed = await db.run(Suppressed.load)
             if options.max_seconds and time.monotonic() - began >= options.max_seconds:
                 raise Stop(f"the budget of {options.max_seconds:,} seconds is spent")
 
     async def run() -> None:
-        async with Index(writer, scan) as index, Client(options.access) as client:
-            suppressed = await index.run(Suppressed.load)
-            session = CrawlSession(start, options, client, index, suppressed, report, log, progress)
-            memory = DirectoryMemory(session)
+        async with CrawlDatabase(writer, scan) as db, Client(options.access) as client:
+            suppressed = await db.run(Suppressed.load)
+            session = CrawlSession(start, options, client, db, suppressed, report, log, progress)
+            history = DirectoryHistory(session)
             try:
-                await first_of(work(session, memory), keep_time(session))
+                await first_of(work(session, history), tick(session))
             except Stop as reason:
                 report.stopped = str(reason)
             finally:
-                memory.save_unread()
+                history.save_unread()
 
     asyncio.run(run())

@@ -1,4 +1,4 @@
-"""Reading one directory from a server, through all its pages."""
+"""Fetch a directory's listing, following it through all its pages."""
 
 from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
@@ -18,10 +18,10 @@ MAX_PAGE_SECONDS = 600
 
 # Some servers send a bare list of names, or nothing, to a client that does not ask for HTML.
 _ACCEPT = {"Accept": "text/html, */*;q=0.8"}
-_LAPS_THAT_PROVE_A_LOOP = 2
-_MAX_BARREN_PAGES = 20
-# A bucket gives empty pages while it passes over deleted keys. This only stops an endless one.
-_MAX_BARREN_BUCKET_PAGES = 10_000
+_REPEATS_THAT_PROVE_A_LOOP = 2
+_MAX_EMPTY_PAGES = 20
+# A bucket returns empty pages while it skips deleted keys, so its limit is much higher.
+_MAX_EMPTY_BUCKET_PAGES = 10_000
 
 
 @dataclass
@@ -29,7 +29,7 @@ class Listing:
     """One page of a directory."""
 
     url: Url
-    """After any redirects."""
+    """The final URL, after any redirects."""
     ip: str | None = None
     page: Page = field(default_factory=Page)
     failure: FetchError | None = None
@@ -38,25 +38,25 @@ class Listing:
 
     @property
     def is_closed(self) -> bool:
-        """The server answered, and its answer was that there is no listing to be had here."""
+        """Whether the server clearly gave no listing: it refused, or sent some other page."""
         return not self.page.is_listing and isinstance(self.failure, Refused | None)
 
     @property
     def is_missing(self) -> bool:
-        """The server has no such directory, or sends its visitors elsewhere."""
+        """Whether the server has no such directory, or redirects away from it."""
         failure = self.failure
         is_not_found = isinstance(failure, Refused) and failure.says_missing
         return is_not_found or isinstance(failure, RedirectRefused)
 
     @property
-    def doubt(self) -> str | None:
-        """Why an answer that is no listing to us may yet be one to a person."""
+    def parse_problem(self) -> str | None:
+        """Why the response might be a listing that we cannot parse, or None if it is not one."""
         if self.failure or self.media_type in {"text/html", "application/xhtml+xml"}:
             return self.page.problem
         return f"its answer ({self.media_type or 'of no type'}) is not a listing that can be read"
 
-    def digest(self) -> int:
-        """The same for two directories that list the same things."""
+    def signature(self) -> int:
+        """Return a number that is equal for two directories with the same entries."""
         return hash(frozenset((e.name, e.size, e.modified) for e in self.page.entries))
 
 
@@ -65,7 +65,7 @@ class DirectoryReader:
         self._client, self._scope = client, scope
 
     async def read(self, url: Url) -> Listing:
-        """The first page of a directory."""
+        """Fetch the first page of a directory's listing."""
         listing = await self._read_page(url)
         if safer_url := listing.page.safer_url:
             again = await self._read_page(safer_url)
@@ -102,26 +102,26 @@ class DirectoryReader:
         return listing
 
     async def pages(self, first: Listing) -> AsyncIterator[Listing]:
-        """That page and those after it, each with only the entries that are new."""
+        """Yield the first page and those after it, each with only the entries that are new."""
         waiting, asked = [first.url], {first.url}
         seen: set[int] = set()
-        barren_pages = 0
+        empty_pages = 0
         while waiting:
             url = waiting.pop(0)
             listing = first if url == first.url else await self._further_page(url)
             page = listing.page
             fresh = [entry for entry in page.entries if hash(entry.url) not in seen]
             seen.update(hash(entry.url) for entry in fresh)
-            barren_pages = 0 if fresh else barren_pages + 1
-            most_barren = _MAX_BARREN_BUCKET_PAGES if page.is_truncated else _MAX_BARREN_PAGES
-            unasked = [link for link in page.further_pages if link not in asked]
-            if page.is_truncated and not unasked:
+            empty_pages = 0 if fresh else empty_pages + 1
+            max_empty = _MAX_EMPTY_BUCKET_PAGES if page.is_truncated else _MAX_EMPTY_PAGES
+            unrequested = [link for link in page.further_pages if link not in asked]
+            if page.is_truncated and not unrequested:
                 listing.failure = FetchError("its pages go round in a circle")
-            elif unasked and barren_pages > most_barren:
+            elif unrequested and empty_pages > max_empty:
                 listing.failure = FetchError("its pages go on without listing anything new")
             elif fresh or page.is_truncated:
-                asked.update(unasked)
-                waiting += unasked
+                asked.update(unrequested)
+                waiting += unrequested
             page.entries = fresh
             yield listing
 
@@ -135,19 +135,19 @@ class DirectoryReader:
             )
         return listing
 
-    async def is_loop(self, listing: Listing, lap: list[bytes]) -> bool:
-        """Whether a directory that looks like an ancestor goes on repeating it.
+    async def is_loop(self, listing: Listing, cycle: list[bytes]) -> bool:
+        """Whether a directory that looks like one of its ancestors keeps repeating it.
 
-        `lap` holds the names that led from that one to this. A real app/app/ looks the same for a
-        level or two. Only listed links are followed to find out.
+        `cycle` holds the names that lead from that ancestor to this directory. A real app/app/ can
+        look the same for a level or two, so the cycle is followed further, by listed links only.
         """
         here = listing
-        for name in lap * _LAPS_THAT_PROVE_A_LOOP:
+        for name in cycle * _REPEATS_THAT_PROVE_A_LOOP:
             link = _find(here.page.entries, name)
             if not (link and self._scope.contains(link) and await self._scope.robots_allow(link)):
                 return False
             here = await self.read(link)
-        return here.digest() == listing.digest()
+        return here.signature() == listing.signature()
 
 
 def _find(entries: list[Entry], name: bytes) -> Url | None:

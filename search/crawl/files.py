@@ -1,4 +1,4 @@
-"""Finding out about one listed file."""
+"""Request one file, and turn the response into a record."""
 
 import asyncio
 import re
@@ -29,7 +29,7 @@ _PAGE_NAME = re.compile(rb"^[^.]*$|\.[sx]?html?(?:\.|$)", re.IGNORECASE)
 _NOT_FOUND = re.compile(rb"<(?:title|h1)[^>]*>[^<]*(?:not found|\b404\b)", re.IGNORECASE)
 _WEB_PAGE = re.compile(rb"(?:\xef\xbb\xbf)?\s*<(?:!doctype html|!--|html|head|body)", re.IGNORECASE)
 _GZIP_MAGIC = b"\x1f\x8b"
-_NAMED_FOR_CODING = {
+_EXTENSIONS_BY_ENCODING = {
     "gzip": (b"gz", b"tgz", b"gzip", b"taz", b"svgz", b"emz", b"wmz"),
     "br": (b"br",),
     "zstd": (b"zst", b"tzst"),
@@ -39,7 +39,7 @@ _NAMED_FOR_CODING = {
 
 
 class IsDirectory(Exception):
-    """What was listed without a slash turned out to be a directory."""
+    """An entry that was listed without a final slash turned out to be a directory."""
 
     def __init__(self, url: Url) -> None:
         self.url = url
@@ -54,16 +54,17 @@ class UnreadableBody(FetchError):
 
 
 class Soft404(UnexpectedPage):
-    """An error page, though its status is 200."""
+    """The server sent a "not found" page with status 200."""
 
 
 def refusal_in(error: Exception) -> Refusal:
-    """What an answer such as `Refused` or `IsDirectory` says of a file that nothing lists."""
+    """Return the refusal to store for an unlisted file whose request raised this error."""
     is_denied = isinstance(error, Refused) and not error.says_missing
     return Refusal.DENIED if is_denied else Refusal.MISSING
 
 
 def as_listed(entry: Entry, ip: str | None) -> Record:
+    """Return a record that holds only what the listing says about the file."""
     seen = now()
     return Record(
         url=entry.url,
@@ -94,7 +95,7 @@ class FileReader:
                 return
         page = (await self._directories.read(entry.url)).page
         if is_named_like_a_page(entry.name):
-            # A script that lists its own folder is still a file. A folder is headed by its name.
+            # A script that lists its own folder is a file. A folder's heading ends in its name.
             ending = decode(entry.url.path)
             if page.is_announced and any(h.rstrip("/ \n").endswith(ending) for h in page.headings):
                 raise IsDirectory(entry.url.as_directory())
@@ -133,19 +134,19 @@ class FileReader:
                     entry = replace(entry, size=stored.size)
                 else:
                     start = await anext(response.decoded_chunks(), b"")
-                    _reject_page_for_any_path(entry, response, start, stored)
+                    _reject_catch_all_page(entry, response, start, stored)
             return _from_headers(entry, response)
 
     async def measure(self, entry: Entry) -> Record:
-        """From the content. A file over the limit comes back without hashes."""
+        """Download the file and return a record with its hashes, unless it is over the limit."""
         fingerprinter = Fingerprinter()
         try:
             async with self._open(entry, seconds=MAX_FILE_SECONDS) as response:
                 record = _from_headers(entry, response)
                 if (response.size or 0) > settings.MAX_HASH_BYTES:
                     return record
-                is_as_stored = _is_as_stored(entry, response) or _is_mislabelled(entry, response)
-                chunks = response.chunks() if is_as_stored else response.decoded_chunks()
+                is_raw = _is_unencoded(entry, response) or _is_mislabelled(entry, response)
+                chunks = response.chunks() if is_raw else response.decoded_chunks()
                 try:
                     async for chunk in chunks:
                         fingerprinter.update(chunk)
@@ -155,16 +156,17 @@ class FileReader:
                 except FetchError as error:
                     raise UnreadableBody(str(error)) from error
         finally:
-            # Whoever waits for the connection gets to send first. A read that spends the budget
-            # waits too, so that it cannot stop the crawl ahead of one that was already whole.
+            # Pause, so that a request that is waiting for this connection is sent first. A read
+            # that exhausts the budget pauses too, so that finished reads are stored before it
+            # stops the crawl.
             await asyncio.sleep(_HANDOVER_SECONDS)
         hashes, size, mime = fingerprinter.result(entry.name)
         _reject_unexpected_page(entry, response, size, fingerprinter.head)
-        if not _is_as_stored(entry, response):
-            _refuse_doubtful_coding(entry, size, fingerprinter.head if is_as_stored else b"")
+        if not _is_unencoded(entry, response):
+            _reject_uncertain_encoding(entry, size, fingerprinter.head if is_raw else b"")
         # With no length and no chunks, only the listing can show that a body ended early.
         is_delimited = response.size is not None or "Transfer-Encoding" in response.headers
-        if not is_delimited and _size_fits(entry, size) is False:
+        if not is_delimited and _size_matches(entry, size) is False:
             raise UnreadableBody("the answer was cut short")
         if mime == BINARY and record.mime and not record.mime.startswith("text/"):
             mime = record.mime
@@ -175,7 +177,7 @@ class FileReader:
 
 def _from_headers(entry: Entry, response: Response) -> Record:
     response.require_ok()
-    size = response.size if _is_as_stored(entry, response) else None
+    size = response.size if _is_unencoded(entry, response) else None
     _reject_unexpected_page(entry, response, size)
     record = as_listed(entry, response.ip)
     record.mime, record.is_answer = response.media_type, True
@@ -186,15 +188,15 @@ def _from_headers(entry: Entry, response: Response) -> Record:
     return record
 
 
-def _reject_page_for_any_path(
+def _reject_catch_all_page(
     entry: Entry, response: Response, start: bytes, stored: Record | None
 ) -> None:
-    """Raise if the page that starts with these bytes is not the file that was asked for."""
+    """Raise if the response is a page that the server sends for any path. `start` is its start."""
     if _NOT_FOUND.search(start):
         raise Soft404("the server sent a page that says it is not found")
     may_be_page = b"." in entry.name or (stored and stored.mime == "text/html")
-    is_made_on_request = response.modified is None and response.url.name
-    if is_made_on_request or (_WEB_PAGE.match(start) and not may_be_page):
+    is_generated = response.modified is None and response.url.name
+    if is_generated or (_WEB_PAGE.match(start) and not may_be_page):
         raise UnexpectedPage("the server sent a web page in its place")
 
 
@@ -206,49 +208,52 @@ def _may_be_listing(entry: Entry, response: Response) -> bool:
         and response.url.path == entry.url.path
         and not entry.url.query
         and not (is_named_like_a_page(entry.name) and response.modified is not None)
-        and (entry.size is None or entry.may_be_directory or not _size_fits(entry, response.size))
+        and (
+            entry.size is None or entry.may_be_directory or not _size_matches(entry, response.size)
+        )
     )
 
 
-def _is_as_stored(entry: Entry, response: Response) -> bool:
-    """Whether the body is surely the bytes that the server holds, though it may name a coding."""
-    has_listed_size = entry.size_is_exact and _size_fits(entry, response.size)
+def _is_unencoded(entry: Entry, response: Response) -> bool:
+    """Whether the body is certainly the file's own bytes, whatever Content-Encoding says."""
+    has_listed_size = entry.size_is_exact and _size_matches(entry, response.size)
     return not response.coding or bool(has_listed_size)
 
 
 def _is_mislabelled(entry: Entry, response: Response) -> bool:
-    """Whether the coding only repeats the name, as when a server labels a.tar.gz as gzip."""
-    endings = _NAMED_FOR_CODING.get(response.coding, ())
-    has_other_size = entry.size_is_exact and _size_fits(entry, response.size) is False
+    """Whether Content-Encoding only reflects the name, as when a.tar.gz is labelled gzip."""
+    endings = _EXTENSIONS_BY_ENCODING.get(response.coding, ())
+    has_other_size = entry.size_is_exact and _size_matches(entry, response.size) is False
     return not has_other_size and any(part in endings for part in entry.name.lower().split(b"."))
 
 
-def _refuse_doubtful_coding(entry: Entry, size: int, undecoded_head: bytes) -> None:
-    """A wrong guess about a content coding must not store the hash of other bytes."""
-    fits, is_packed_twice = _size_fits(entry, size), False
+def _reject_uncertain_encoding(entry: Entry, size: int, undecoded_head: bytes) -> None:
+    """Raise if it is unclear whether the bytes that were hashed are the file's own."""
+    matches, is_packed_twice = _size_matches(entry, size), False
     with suppress(zlib.error):
         inner = zlib.decompressobj(zlib.MAX_WBITS | 16).decompress(undecoded_head, 2)
         is_packed_twice = inner == _GZIP_MAGIC
-    is_confirmed = fits and entry.size_is_exact
+    is_confirmed = matches and entry.size_is_exact
     # A file such as a.gz.sha256 is labelled gzip for its name, or has really been compressed.
-    is_named_gzip = entry.name.lower().rpartition(b".")[2] in _NAMED_FOR_CODING["gzip"]
+    is_named_gzip = entry.name.lower().rpartition(b".")[2] in _EXTENSIONS_BY_ENCODING["gzip"]
     may_be_plain = undecoded_head.startswith(_GZIP_MAGIC) and not is_named_gzip
-    if fits is False or ((is_packed_twice or may_be_plain) and not is_confirmed):
+    if matches is False or ((is_packed_twice or may_be_plain) and not is_confirmed):
         raise UnreadableBody("the server compressed it unasked, and its own bytes cannot be told")
 
 
 def _reject_unexpected_page(
     entry: Entry, response: Response, size: int | None, head: bytes = b""
 ) -> None:
-    fits = _size_fits(entry, size)
+    """Raise if the response is a web page and evidently not the listed file."""
+    matches = _size_matches(entry, size)
     if (
         response.media_type != "text/html"
-        or fits
+        or matches
         or (size is None and entry.size is not None and not head)
     ):
         return
     if (
-        fits is False
+        matches is False
         or response.url.path != entry.url.path
         or not _PAGE_NAME.search(entry.name)
         or (response.modified is None and _NOT_FOUND.search(head))
@@ -256,8 +261,8 @@ def _reject_unexpected_page(
         raise UnexpectedPage("the server sent a web page in its place")
 
 
-def _size_fits(entry: Entry, size: int | None) -> bool | None:
-    """Whether the listing agrees with a size. None when there is nothing to compare."""
+def _size_matches(entry: Entry, size: int | None) -> bool | None:
+    """Whether a size agrees with the listed size, or None if either is unknown."""
     if entry.size is None or size is None:
         return None
     if entry.size_is_exact:

@@ -1,4 +1,4 @@
-"""How to crawl."""
+"""The options of a crawl."""
 
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
@@ -16,16 +16,16 @@ class CrawlOptions:
     obeys_robots: bool = True
     exclusions: tuple[str, ...] = ()
     named_paths: tuple[Url, ...] = ()
-    """URLs under the start that are asked for, whether or not a listing names them."""
+    """URLs under the start to request even if no listing names them."""
     asks_for_imported: bool = False
-    """Files that only an import has told of are asked for too, if a rule matches them."""
+    """Also request the files that are known only from an import, if a rule matches them."""
     max_depth: int | None = None
     max_files: int | None = None
     max_bytes: int | None = None
     max_seconds: int | None = None
 
     def excludes(self, relative_path: bytes) -> bool:
-        """A pattern with a slash inside is a path from the start, and any other is a name."""
+        """Whether an exclusion matches. One with a slash inside is a path; any other is a name."""
         if not self.exclusions:
             return False
         names = [name for name in decode(relative_path).split("/") if name]

@@ -1,37 +1,37 @@
-"""A few workers, and the jobs that they add to as they go."""
+"""Run a crawl's steps a few at a time. A step may add more steps."""
 
 import asyncio
 import itertools
 from collections.abc import Callable, Coroutine
 from typing import Any
 
-Job = Callable[[], Coroutine[Any, Any, None]]
+Step = Callable[[], Coroutine[Any, Any, None]]
 
 
 class Pool:
     def __init__(self, size: int, after_each: Callable[[], None]) -> None:
         self._size, self._after_each = size, after_each
-        self._jobs: asyncio.PriorityQueue[tuple[bool, int, Job]] = asyncio.PriorityQueue()
-        self._tickets = itertools.count()
+        self._steps: asyncio.PriorityQueue[tuple[bool, int, Step]] = asyncio.PriorityQueue()
+        self._sequence = itertools.count()
 
-    def add(self, job: Job, *, can_wait: bool = False) -> None:
-        self._jobs.put_nowait((can_wait, next(self._tickets), job))
+    def add(self, step: Step, *, low_priority: bool = False) -> None:
+        self._steps.put_nowait((low_priority, next(self._sequence), step))
 
     async def drain(self) -> None:
-        """Run until no job is left, or one raises."""
-        workers = (self._work() for _ in range(self._size))
-        await first_of(self._jobs.join(), *workers)
+        """Run until no step is left, or one raises."""
+        consumers = (self._consume() for _ in range(self._size))
+        await first_of(self._steps.join(), *consumers)
 
-    async def _work(self) -> None:
+    async def _consume(self) -> None:
         while True:
-            *_, job = await self._jobs.get()
-            await job()
-            self._jobs.task_done()
+            *_, step = await self._steps.get()
+            await step()
+            self._steps.task_done()
             self._after_each()
 
 
 async def first_of(*coroutines: Coroutine[Any, Any, None]) -> None:
-    """Run them until one ends, and then stop the others."""
+    """Run the coroutines until one ends, then cancel the others."""
     tasks = [asyncio.create_task(coroutine) for coroutine in coroutines]
     try:
         done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)

@@ -1,4 +1,4 @@
-"""How a crawl is going, and in the end how it went."""
+"""The counters of a crawl, for its progress line and its final summary."""
 
 from dataclasses import dataclass, field
 
@@ -20,17 +20,17 @@ class CrawlReport:
     """Listed files whose own URLs refuse them."""
 
     closed_directories: int = 0
-    """The server refused them, has no such thing, or shows a page in their place."""
+    """Directories that were refused, were not found, or showed a page instead of a listing."""
     never_listed: int = 0
-    """Those of them that have never shown a listing, so that nothing is known of their files."""
+    """Closed directories that have never shown a listing, so their files are unknown."""
     unused_rows: int = 0
-    """Rows of a listing that look like entries, but lead to none."""
+    """Rows of a listing that look like entries, but have no usable link."""
     failed_directories: int = 0
-    """Nothing could be learnt of them, or not everything."""
+    """Directories that could not be read, or were read only in part."""
     unread_files: int = 0
-    """Indexed with only what the listing says, because reading them failed."""
+    """Files that could not be read, and were indexed from the listing alone."""
     unchecked_files: int = 0
-    """Not listed, and their own URLs gave no clear answer."""
+    """Unlisted files whose own URLs gave no clear answer."""
     out_of_bounds: int = 0
     robots_skipped: int = 0
     too_deep: int = 0
@@ -39,9 +39,9 @@ class CrawlReport:
     doubts: int = 0
     """Closed directories whose answer may have been a listing that we cannot read."""
     server: str = ""
-    """What the server that gave the listings calls itself."""
+    """The `Server` header of the listings."""
     stopped: str | None = None
-    """Why it ended before its work did."""
+    """Why the crawl ended early, if it did."""
 
     @property
     def _gaps(self) -> int:
@@ -50,7 +50,7 @@ class CrawlReport:
 
     @property
     def could_not_look(self) -> bool:
-        """Whether, wherever it found nothing, that may be because it did not get to see."""
+        """Whether anything was missed or skipped, so that finding nothing would prove nothing."""
         passed_over = self.robots_skipped + self.too_deep + self.excluded + self.suppressed
         unanswered = self.unread_files - self.refused
         return bool(self.stopped or self._gaps or passed_over or unanswered)
@@ -76,7 +76,7 @@ class CrawlReport:
         return "; ".join([f"{self.progress()}: {self.counts}", *self._remarks()])
 
     def summary(self) -> str:
-        """For a scan's record, which counts what changed for itself."""
+        """Return the summary to store with a scan. The scan counts the changes itself."""
         return "; ".join([self.progress(), *self._remarks()])
 
     def _remarks(self) -> list[str]:

@@ -21,7 +21,7 @@ _AGENT_LINE = re.compile(r"^[ \t]*user[- ]?agent[ \t:]+([\w-]+).*", re.IGNORECAS
 
 
 class Robots:
-    """The rules of each origin, fetched once. If that fails, every question raises the failure."""
+    """Fetches each origin's robots.txt once. If that fails, `allow` keeps raising the error."""
 
     def __init__(self, client: Client, is_suppressed: Callable[[Url], bool]) -> None:
         self._client, self._is_suppressed = client, is_suppressed
@@ -41,7 +41,7 @@ class Robots:
         return not self.forbid(url)
 
     def forbid(self, url: Url) -> bool:
-        """By the rules that have been fetched so far."""
+        """Whether the rules fetched so far forbid the URL. This makes no request."""
         rules = self._rules.get(_location(url))
         spelling = self._client.spellings.applied_to(url).spelling
         return isinstance(rules, Protego) and not all(
@@ -60,7 +60,7 @@ class Robots:
                 ) from error
 
     async def _fetch_elsewhere(self, redirect: OutOfBounds) -> str:
-        """The server chose this address, so it is guarded in any crawl, and gets no password."""
+        """Follow a redirect to another server, with the address guard on and no credentials."""
         access = self._client.access
         networks = access.private_networks
         if networks is None:
@@ -104,7 +104,7 @@ async def _read(client: Client, url: Url, may_follow: Callable[[Url, Url], bool]
 
 
 def _parse(text: str) -> Protego:
-    """A group is ours only if it names our whole product. Protego would also take `File`."""
+    """Parse robots.txt, matching our name only in full. Protego alone would also match `File`."""
 
     def agent_line(match: re.Match[str]) -> str:
         return f"User-agent: {_PRODUCT if match[1].lower() == _PRODUCT.lower() else 'another'}"

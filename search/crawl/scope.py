@@ -1,4 +1,4 @@
-"""What a crawl may request: URLs under its start, unless robots.txt or a curator forbids."""
+"""Decide which URLs a crawl may request: those under its start, unless forbidden or suppressed."""
 
 from search.crawl.robots import Robots
 from search.http.client import Client
@@ -25,7 +25,7 @@ class Scope:
         return url.path[len(self.roots[0].directory) :]
 
     def add_origin_of(self, url: Url) -> None:
-        """Take in the start's directory on the origin to which the server has upgraded a crawl."""
+        """Extend the scope to this URL's scheme and port, after the server upgrades to https."""
         root = self.roots[0]._replace(scheme=url.scheme, port=url.port)
         self.roots += [root] * (root not in self.roots)
 

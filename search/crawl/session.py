@@ -1,12 +1,12 @@
-"""What the two halves of a crawl share: the server, the index, the budgets and the report."""
+"""The state that both phases of a crawl share: client, database, budgets and report."""
 
 from collections.abc import Callable
 from functools import partial
 
 from django.conf import settings
 
+from search.crawl.database import CrawlDatabase, StoredFile
 from search.crawl.files import FileReader, UnreadableBody
-from search.crawl.index import Index, Stored
 from search.crawl.options import CrawlOptions
 from search.crawl.pool import Pool
 from search.crawl.report import CrawlReport
@@ -27,10 +27,10 @@ class Stop(Exception):
 
 
 def listing_key(start: Url) -> int:
-    """Marks the files that a crawl lists, so that a later one knows which it must account for.
+    """Return the key that marks the files a crawl has listed, so that a later crawl rechecks them.
 
-    A start such as ?dir=a cannot speak for the rest of its directory. And one on http may have
-    been upgraded, which leaves it files on https.
+    It includes the query, since a start such as ?dir=a covers only part of its directory. It
+    includes the scheme, since a crawl that starts on http may be upgraded and find files on https.
     """
     return lookup_key(f"{start.scheme}?{start.query}".encode())
 
@@ -41,17 +41,17 @@ class CrawlSession:
         start: Url,
         options: CrawlOptions,
         client: Client,
-        index: Index,
+        db: CrawlDatabase,
         suppressed: Suppressed,
         report: CrawlReport,
         log: Callable[[str], None],
         progress: Callable[[CrawlReport], None],
     ) -> None:
-        self.start, self.options, self.client, self.index = start, options, client, index
+        self.start, self.options, self.client, self.db = start, options, client, db
         self.report, self.log = report, log
         self.scope = Scope(start, client, suppressed, obeys_robots=options.obeys_robots)
         self.files = FileReader(client, self.scope, self._count_bytes)
-        # One to spare, so that a connection is put to use while its last answer is digested.
+        # One extra, so that a connection is reused while its last response is being processed.
         self.pool = Pool(options.access.connections + 1, lambda: progress(report))
         self.listing_key = listing_key(start)
 
@@ -62,10 +62,10 @@ class CrawlSession:
 
     async def store(self, record: Record, *, is_unlisted: bool = False) -> None:
         record.listing_key, record.is_unlisted = self.listing_key, is_unlisted
-        await self.index.add(record)
+        await self.db.add(record)
 
-    def accounts_for(self, url: Url, key: int | None) -> bool:
-        """Whether this crawl must ask for a URL that a crawl with that listing key has listed."""
+    def is_responsible_for(self, url: Url, key: int | None) -> bool:
+        """Whether this crawl must recheck a URL that was listed by a crawl with that key."""
         start, is_by_this_start = self.start, key == self.listing_key
         if self.scope.contains(url):
             return is_by_this_start or not start.query
@@ -76,14 +76,14 @@ class CrawlSession:
     def is_excluded(self, url: Url) -> bool:
         return self.options.excludes(self.scope.relative_path(url))
 
-    def passes_over(self, url: Url) -> bool:
-        """Whether it is suppressed. That is counted, but no message names it."""
+    def skip_if_suppressed(self, url: Url) -> bool:
+        """Count the URL if it is suppressed, and return whether it is. No message may name it."""
         is_suppressed = self.scope.suppressed.hides(url)
         self.report.suppressed += is_suppressed
         return is_suppressed
 
     async def is_allowed(self, url: Url) -> bool:
-        if self.passes_over(url):
+        if self.skip_if_suppressed(url):
             return False
         if await self.scope.robots_allow(url):
             return True
@@ -91,11 +91,11 @@ class CrawlSession:
         self.log(f"{url}: skipped: robots.txt forbids it; see --ignore-robots")
         return False
 
-    async def inspect(self, entry: Entry, stored: Stored | None) -> Record | None:
-        """Ask for no more than is needed. None when the listing says enough."""
+    async def inspect(self, entry: Entry, stored: StoredFile | None) -> Record | None:
+        """Request as little as is needed about a file. Return None if the listing is enough."""
         describe = partial(self.files.describe, entry, trusts_head=not stored or stored.is_served)
         if not self.options.hashes:
-            return None if _listing_will_do(entry, stored) else await describe()
+            return None if _listing_is_enough(entry, stored) else await describe()
         if stored and stored.is_measured and not self.options.rehashes:
             is_exact = entry.has_exact_size and entry.modified_is_exact
             if stored.is_served and is_exact and stored.has_version(entry.size, entry.modified):
@@ -123,8 +123,8 @@ class CrawlSession:
             record.refusal, record.is_answer = None, True
 
 
-def _listing_will_do(entry: Entry, stored: Stored | None) -> bool:
-    """For a crawl that does not hash."""
+def _listing_is_enough(entry: Entry, stored: StoredFile | None) -> bool:
+    """Whether a crawl that does not hash can store the file without requesting its headers."""
     if not entry.has_exact_size or entry.modified is None or entry.may_be_directory:
         return False
     if stored is None:
@@ -133,7 +133,7 @@ def _listing_will_do(entry: Entry, stored: Stored | None) -> bool:
         return False
     if stored.modified is None or not stored.modified_is_exact:
         return True
-    # Only the headers can confirm a time that came from them, or that vouches for a hash.
+    # An exact stored time must be confirmed exactly, above all when a hash depends on it.
     if entry.modified_is_exact or stored.is_measured:
         return entry.modified_is_exact and entry.modified == stored.modified
     return 0 <= stored.modified - entry.modified < 60

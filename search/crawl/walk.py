@@ -1,4 +1,4 @@
-"""The first half of a crawl: following the listings down from the start.
+"""The first phase of a crawl: follow the listings down from the start.
 
 It then returns to the directories that earlier crawls have read or seen linked, since turning one
 listing off leaves those below it open.
@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 from django.conf import settings
 
+from search.crawl.database import StoredFile
 from search.crawl.directories import DirectoryReader, Listing
 from search.crawl.files import IsDirectory, as_listed
-from search.crawl.index import Stored
-from search.crawl.memory import DirectoryMemory, Names
+from search.crawl.history import DirectoryHistory, Names
 from search.crawl.session import CrawlSession, Stop
 from search.http.responses import FetchError, RedirectRefused
 from search.listings.entries import Entry, directory_of
@@ -23,149 +23,153 @@ from search.values.urls import Url
 
 @dataclass
 class Visited:
-    """What the walk saw. Paths are from the start, and end in a slash."""
+    """What the walk saw. Paths are relative to the start, and end in a slash."""
 
     files: set[int] = field(default_factory=set)
     """The hash() of each listed URL, which takes a fraction of the memory that the URL would."""
-    unasked: set[int] = field(default_factory=set)
-    """Those of them that were stored on the listing's word."""
+    unrequested: set[int] = field(default_factory=set)
+    """The listed files that were stored without being requested."""
     read: set[bytes] = field(default_factory=set)
-    blind: set[bytes] = field(default_factory=set)
+    unknown: set[bytes] = field(default_factory=set)
     """Directories that failed or were not entered, so that nothing is known of what is in them."""
 
-    def is_blind_to(self, path: bytes) -> bool:
-        return not self.blind.isdisjoint(directories_above(path))
+    def is_in_unknown_directory(self, path: bytes) -> bool:
+        return not self.unknown.isdisjoint(directories_above(path))
 
 
 def directories_above(path: bytes) -> list[bytes]:
     return [b"", *(path[: i + 1] for i, byte in enumerate(path) if byte == ord("/"))]
 
 
-class _Trail(NamedTuple):
-    """How a directory was reached."""
+class _Route(NamedTuple):
+    """How the walk reached a directory."""
 
     names: Names = ()
-    digests: tuple[int, ...] = ()
-    """Of each listing above it."""
+    signatures: tuple[int, ...] = ()
+    """The signature of each listing above it, for detecting loops."""
     ip: str | None = None
     is_linked: bool = True
-    """False where no listing names it now, so that nothing is missed if it is closed."""
+    """False if no listing names it now. It is then no gap if the directory is closed."""
 
 
 class Walk:
-    def __init__(self, session: CrawlSession, memory: DirectoryMemory) -> None:
+    def __init__(self, session: CrawlSession, history: DirectoryHistory) -> None:
         self._session, self._report = session, session.report
         self._directories = DirectoryReader(session.client, session.scope)
-        self._memory = memory
-        self._visited: set[Url] = set()
+        self._history = history
+        self._queued_urls: set[Url] = set()
         self._reached: set[Names] = set()
-        self.coverage = Visited()
+        self.visited = Visited()
 
     async def run(self) -> None:
         session = self._session
-        await self._memory.load()
-        self._queue_directory(Entry(session.start, b"", True), _Trail())
+        await self._history.load()
+        self._queue_directory(Entry(session.start, b"", True), _Route())
         await session.pool.drain()
-        for level in self._memory.levels():
+        for level in self._history.levels():
             for names, url in level:
-                if not self.coverage.is_blind_to(self._path(url)):
+                if not self.visited.is_in_unknown_directory(self._path(url)):
                     session.scope.add_origin_of(url)
                     self.enter(url, names)
             await session.pool.drain()
 
     def enter(self, url: Url, names: Names) -> None:
-        """Queue a directory that no listing has led to, unless the walk has been there."""
+        """Queue a directory that no listing links to, unless the walk has already reached it."""
         if names in self._reached:
             return
         if self._session.options.excludes(b"/".join(names)):
             self._report.excluded += 1
         else:
-            self._queue_directory(Entry(url, names[-1], True), _Trail(names, is_linked=False))
+            self._queue_directory(Entry(url, names[-1], True), _Route(names, is_linked=False))
 
     def _path(self, url: Url) -> bytes:
         return self._session.scope.relative_path(directory_of(url))
 
     def _fail(self, url: Url, cause: object) -> None:
         self._report.failed_directories += 1
-        # A server that sends visitors elsewhere is up, and can answer for the files one by one.
+        # A server that redirects is up, so the recheck can still request the files one by one.
         if not isinstance(cause, RedirectRefused):
-            self.coverage.blind.add(self._path(url))
+            self.visited.unknown.add(self._path(url))
         self._session.log(f"{url}: missed: {cause}")
 
-    def _queue_directory(self, entry: Entry, trail: _Trail) -> None:
-        url, depth, chosen = entry.url, len(trail.names), self._session.options.max_depth
-        self._reached.add(trail.names)
-        if url in self._visited:
+    def _queue_directory(self, entry: Entry, route: _Route) -> None:
+        url, depth, chosen = entry.url, len(route.names), self._session.options.max_depth
+        self._reached.add(route.names)
+        if url in self._queued_urls:
             return
-        self._visited.add(url)
-        if trail.is_linked and depth <= max(chosen or 0, settings.MAX_DEPTH):
-            self._memory.note_linked(trail.names, url)
+        self._queued_urls.add(url)
+        if route.is_linked and depth <= max(chosen or 0, settings.MAX_DEPTH):
+            self._history.note_linked(route.names, url)
         if chosen is not None and depth > chosen:
             self._report.too_deep += 1
-            self.coverage.blind.add(self._path(url))
+            self.visited.unknown.add(self._path(url))
         elif chosen is None and depth > settings.MAX_DEPTH:
             self._fail(url, f"it is past the limit of {settings.MAX_DEPTH} levels; see --max-depth")
         else:
             # Files go first, so that the queue holds a few listings and not the whole server.
-            self._session.pool.add(partial(self._read_directory, entry, trail), can_wait=True)
+            self._session.pool.add(partial(self._read_directory, entry, route), low_priority=True)
 
-    async def _read_directory(self, entry: Entry, trail: _Trail) -> None:
+    async def _read_directory(self, entry: Entry, route: _Route) -> None:
         url = entry.url
         try:
             if not await self._session.is_allowed(url):
-                self.coverage.blind.add(self._path(url))
+                self.visited.unknown.add(self._path(url))
                 return
             listing = await self._directories.read(url)
             if listing.url != url:
-                if listing.url in self._visited:
-                    self._memory.forget_link(trail.names)
+                if listing.url in self._queued_urls:
+                    self._history.forget_link(route.names)
                     return
                 if not await self._session.is_allowed(listing.url):
-                    self.coverage.blind.add(self._path(url))
+                    self.visited.unknown.add(self._path(url))
                     return
-                self._visited.add(listing.url)
+                self._queued_urls.add(listing.url)
             if listing.page.is_listing:
-                await self._read_pages(listing, trail)
-            elif _is_file_after_all(listing, trail):
-                self._memory.forget_link(trail.names)
-                stored = await self._session.index.files_in(url._replace(name=b""))
-                above = trail._replace(names=trail.names[:-1])
+                await self._read_pages(listing, route)
+            elif _is_file_after_all(listing, route):
+                self._history.forget_link(route.names)
+                stored = await self._session.db.files_in(url._replace(name=b""))
+                above = route._replace(names=route.names[:-1])
                 self._queue_file(Entry(url, entry.name), stored.get(url), above)
             else:
-                self._note_no_listing(url, listing, trail)
+                self._note_no_listing(url, listing, route)
         except FetchError as error:
             self._fail(url, error)
 
-    def _note_no_listing(self, url: Url, listing: Listing, trail: _Trail) -> None:
+    def _note_no_listing(self, url: Url, listing: Listing, route: _Route) -> None:
         if listing.is_closed or listing.is_missing:
-            self._memory.note_unread(trail.names, is_missing=listing.is_missing)
-        is_unknown = not self._memory.was_read(trail.names)
+            self._history.note_unread(route.names, is_missing=listing.is_missing)
+        is_unknown = not self._history.was_read(route.names)
         if not listing.is_closed:
             self._fail(url, listing.failure)
-        elif trail.is_linked or listing.doubt or (is_unknown and not listing.is_missing):
+        elif route.is_linked or listing.parse_problem or (is_unknown and not listing.is_missing):
             self._report.closed_directories += 1
             self._report.never_listed += is_unknown
-            self._report.doubts += bool(listing.doubt)
+            self._report.doubts += bool(listing.parse_problem)
             cause = (
-                listing.failure or listing.doubt or "the server shows a page there, not a listing"
+                listing.failure
+                or listing.parse_problem
+                or "the server shows a page there, not a listing"
             )
             self._session.log(f"{url}: missed: {cause}")
 
-    async def _read_pages(self, first: Listing, trail: _Trail) -> None:
-        digest = first.digest()
-        if digest in trail.digests:
-            lap = trail.names[len(trail.digests) - 1 - trail.digests[::-1].index(digest) :]
-            if await self._directories.is_loop(first, list(lap)):
+    async def _read_pages(self, first: Listing, route: _Route) -> None:
+        signature = first.signature()
+        if signature in route.signatures:
+            cycle = route.names[
+                len(route.signatures) - 1 - route.signatures[::-1].index(signature) :
+            ]
+            if await self._directories.is_loop(first, list(cycle)):
                 self._session.log(f"{first.url}: skipped: it repeats a directory above it for ever")
-                self._memory.forget_link(trail.names)
-                self.coverage.blind.add(self._path(first.url))
+                self._history.forget_link(route.names)
+                self.visited.unknown.add(self._path(first.url))
                 return
         self._report.directories += 1
         self._report.server = self._report.server or first.server
-        self.coverage.read.add(self._path(first.url))
-        self._memory.note_read(trail.names, first.url)
-        trail = _Trail(trail.names, (*trail.digests, digest), first.ip)
-        stored: dict[bytes, dict[Url, Stored]] = {}
+        self.visited.read.add(self._path(first.url))
+        self._history.note_read(route.names, first.url)
+        route = _Route(route.names, (*route.signatures, signature), first.ip)
+        stored: dict[bytes, dict[Url, StoredFile]] = {}
         async for listing in self._directories.pages(first):
             if listing.failure:
                 read = (
@@ -176,15 +180,15 @@ class Walk:
             for row in listing.page.unused_rows:
                 self._session.log(f"{listing.url}: missed: {row}")
             for entry in listing.page.entries:
-                await self._follow(entry, trail, stored)
+                await self._follow(entry, route, stored)
 
     async def _follow(
-        self, entry: Entry, trail: _Trail, stored: dict[bytes, dict[Url, Stored]]
+        self, entry: Entry, route: _Route, stored: dict[bytes, dict[Url, StoredFile]]
     ) -> None:
         session, url, deepest = self._session, entry.url, self._session.options.max_depth
-        names = (*trail.names, entry.name)
-        if session.passes_over(url):
-            self.coverage.blind.update([self._path(url)] if entry.is_directory else [])
+        names = (*route.names, entry.name)
+        if session.skip_if_suppressed(url):
+            self.visited.unknown.update([self._path(url)] if entry.is_directory else [])
         elif not session.scope.contains(url):
             self._report.out_of_bounds += 1
             session.log(f"{url}: skipped: it is listed, but lies outside the start URL")
@@ -192,39 +196,39 @@ class Walk:
             self._report.excluded += 1
             self._reached.add(names)
             if url.query or entry.is_directory:
-                self.coverage.blind.add(self._path(url))
+                self.visited.unknown.add(self._path(url))
         elif entry.is_directory:
-            self._queue_directory(entry, trail._replace(names=names))
-        elif deepest is not None and len(trail.names) + entry.levels_below > deepest:
+            self._queue_directory(entry, route._replace(names=names))
+        elif deepest is not None and len(route.names) + entry.levels_below > deepest:
             self._report.too_deep += 1
-            self.coverage.blind.add(self._path(url._replace(name=b"")))
+            self.visited.unknown.add(self._path(url._replace(name=b"")))
         else:
             if url.directory not in stored:
-                stored[url.directory] = await session.index.files_in(url._replace(name=b""))
-            self._queue_file(entry, stored[url.directory].get(url), trail)
+                stored[url.directory] = await session.db.files_in(url._replace(name=b""))
+            self._queue_file(entry, stored[url.directory].get(url), route)
 
-    def _queue_file(self, entry: Entry, stored: Stored | None, trail: _Trail) -> None:
-        if hash(entry.url) not in self.coverage.files:
-            self.coverage.files.add(hash(entry.url))
-            self._session.pool.add(partial(self._read_file, entry, stored, trail))
+    def _queue_file(self, entry: Entry, stored: StoredFile | None, route: _Route) -> None:
+        if hash(entry.url) not in self.visited.files:
+            self.visited.files.add(hash(entry.url))
+            self._session.pool.add(partial(self._read_file, entry, stored, route))
 
-    async def _read_file(self, entry: Entry, stored: Stored | None, trail: _Trail) -> None:
-        session, record = self._session, as_listed(entry, trail.ip)
+    async def _read_file(self, entry: Entry, stored: StoredFile | None, route: _Route) -> None:
+        session, record = self._session, as_listed(entry, route.ip)
         try:
             if await session.is_allowed(entry.url):
                 if answer := await session.inspect(entry, stored):
                     record = answer
                 else:
-                    self.coverage.unasked.add(hash(entry.url))
+                    self.visited.unrequested.add(hash(entry.url))
         except IsDirectory as found:
-            self.coverage.files.discard(hash(entry.url))
-            below = trail._replace(names=(*trail.names, entry.name))
+            self.visited.files.discard(hash(entry.url))
+            below = route._replace(names=(*route.names, entry.name))
             self._queue_directory(Entry(found.url, entry.name, True), below)
             return
         except FetchError as error:
             session.note_unread(record, error)
             if record.refusal and stored:
-                # No edit can be confirmed, and the row must stay the one that was reported.
+                # Ignore the listed time: a change cannot be confirmed, so keep the stored row.
                 record.modified = None
         if entry.md5_is_stated and not (record.is_measured or (stored and stored.is_measured)):
             record.hashes = Hashes(md5=entry.md5)
@@ -235,7 +239,7 @@ class Walk:
         await session.store(record)
 
 
-def _is_file_after_all(listing: Listing, trail: _Trail) -> bool:
-    """Whether only its row made it a directory, and it answers with something else."""
+def _is_file_after_all(listing: Listing, route: _Route) -> bool:
+    """Whether an entry that was listed like a directory answers like a file."""
     is_plain_answer = listing.url.name and not (listing.failure or listing.url.query)
-    return bool(is_plain_answer and trail.names and trail.is_linked)
+    return bool(is_plain_answer and route.names and route.is_linked)

@@ -1,4 +1,7 @@
-"""Sample data: real hashes of installed packages, and made-up secrets, on reserved names."""
+"""Load and remove the sample data.
+
+It has real hashes of installed packages and made-up secrets, all on reserved host names.
+"""
 
 from django.db import transaction
 
@@ -15,12 +18,12 @@ from search.store.writer import Writer
 
 
 def load() -> int:
-    """Replace the samples with fresh ones. Return how many observations they are."""
+    """Replace the samples with fresh ones. Return the number of sample observations."""
     remove()
     writer = Writer()
     records = list(sample_records())
     names = {record.url.host for record in records}
-    # Should someone have put real data on a sample's host, that host is theirs.
+    # Skip any sample host on which someone has stored real data.
     taken = set(Host.objects.filter(name__in=names).values_list("name", flat=True))
     writer.write(record for record in records if record.url.host not in taken)
     writer.finish()
@@ -37,6 +40,7 @@ def load() -> int:
 
 
 def remove() -> int:
+    """Delete all sample data. Return the number of observations deleted."""
     samples = Observation.objects.filter(is_sample=True)
     host_ids = set(samples.values_list("host_id", flat=True))
     remove_targets()

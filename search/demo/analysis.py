@@ -1,4 +1,4 @@
-"""A sample hash list, notes, checks and saved search, so that each job has something to show."""
+"""A sample hash list, note, fix checks and saved search, so that every page has data."""
 
 import hashlib
 from dataclasses import replace
@@ -40,10 +40,10 @@ def add_analysis() -> None:
 
     saved = SavedSearch.objects.create(name="Keys (sample)", parameters="q=exposure%3Aprivate-key")
     keys = _samples(f"host:={build} filename:(=id_rsa =id_ed25519)")
-    digest = AlertDigest.objects.create(saved_search=saved, total=len(keys))
+    alert = AlertDigest.objects.create(saved_search=saved, total=len(keys))
     for record in keys:
         Match.objects.create(
-            saved_search=saved, observation_id=record.id, digest=digest, is_current=True
+            saved_search=saved, observation_id=record.id, digest=alert, is_current=True
         )
 
 

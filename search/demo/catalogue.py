@@ -14,16 +14,16 @@ from search.values.versions import name_key
 CHANNEL = "sample"
 
 # Left out, so that `packages missing` and the host pages have something to report.
-_LACKING = {"lark"}
+_OMITTED = {"lark"}
 
 
 def sample_builds() -> Iterator[Build]:
-    for name in sorted({name for *_, names in ENVIRONMENTS for name in names} - _LACKING):
-        yield _installed(metadata.distribution(name))
-    yield from _made_up()
+    for name in sorted({name for *_, names in ENVIRONMENTS for name in names} - _OMITTED):
+        yield _installed_build(metadata.distribution(name))
+    yield from _made_up_builds()
 
 
-def _installed(distribution: metadata.Distribution) -> Build:
+def _installed_build(distribution: metadata.Distribution) -> Build:
     members = read_record(distribution.read_text("RECORD") or "", lambda path: None)
     members = [member for member in members if not member.is_rewritten and member.path[:2] != ".."]
     folder = next(m.path for m in members if m.path.endswith(".dist-info/METADATA")).split("/")[0]
@@ -43,7 +43,7 @@ def _installed(distribution: metadata.Distribution) -> Build:
     )
 
 
-def _made_up() -> Iterator[Build]:
+def _made_up_builds() -> Iterator[Build]:
     for number in range(30):
         version = f"0.48.00a{14 - number}" if number < 6 else f"0.{47 - (number - 6) // 2}.0"
         platform = "noarch" if number < 6 else ("linux-64", "osx-arm64")[number % 2]

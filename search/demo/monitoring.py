@@ -1,4 +1,4 @@
-"""Sample targets, one in each state, with scans to match. The worker never runs them."""
+"""Sample targets, one in each coverage state, with their scans. Workers never scan them."""
 
 from datetime import timedelta
 
@@ -16,20 +16,20 @@ from search.values.urls import parse_url
 
 
 def add_targets() -> None:
-    _exposing()
+    _add_exposing_target()
     failing = CrawlReport(failed_directories=1)
-    _target(UNPLACED.url, "Office IT (sample)", failing, "cannot connect: Connection refused")
+    _add_target(UNPLACED.url, "Office IT (sample)", failing, "cannot connect: Connection refused")
     closed = CrawlReport(closed_directories=1)
-    _target(
+    _add_target(
         "https://docs.sample.example.org/", "Web team (sample)", closed, "the server answered 403"
     )
     unlisted = CrawlReport(closed_directories=1, never_listed=1)
     page = "the server shows a page there, not a listing"
-    _target("https://www.sample.example.org/", "Web team (sample)", unlisted, page)
-    _target("https://new.sample.example.org/", "Web team (sample)", None)
+    _add_target("https://www.sample.example.org/", "Web team (sample)", unlisted, page)
+    _add_target("https://new.sample.example.org/", "Web team (sample)", None)
 
 
-def _exposing() -> None:
+def _add_exposing_target() -> None:
     rows = Observation.objects.filter(host__name=parse_url(SHOP.url).host, is_sample=True)
     present = rows.filter(status=Status.PRESENT)
     found = {
@@ -42,7 +42,7 @@ def _exposing() -> None:
     files = present.count() - unlisted
     directories = present.values("directory").distinct().count()
     report = CrawlReport(directories=directories, files=files, unlisted=unlisted, gone=gone)
-    if scan := _target(SHOP.url, "Web team (sample)", report):
+    if scan := _add_target(SHOP.url, "Web team (sample)", report):
         ScanChange.objects.bulk_create(
             ScanChange(scan=scan, kind=kind, observation=row)
             for kind in found
@@ -52,7 +52,7 @@ def _exposing() -> None:
         scan.save()
 
 
-def _target(url: str, owner: str, report: CrawlReport | None, cause: str = "") -> Scan | None:
+def _add_target(url: str, owner: str, report: CrawlReport | None, cause: str = "") -> Scan | None:
     if Target.objects.filter(key=key_of(parse_url(url))).exists():
         return None
     target = Target(url=url, owner=owner, authorised_by=owner, is_sample=True)

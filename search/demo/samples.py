@@ -1,4 +1,4 @@
-"""What the samples are. Names, addresses and AS numbers come from the documentation ranges."""
+"""The sample observations. Names, addresses and AS numbers are reserved for documentation."""
 
 import hashlib
 from collections.abc import Iterator
@@ -14,36 +14,36 @@ from search.values.times import DAY_SECONDS, now, parse_time
 from search.values.urls import parse_url
 
 
-class Site(NamedTuple):
+class SampleHost(NamedTuple):
     url: str
     facts: HostFacts
     days_known: int
 
 
-FILES = Site(
+FILES = SampleHost(
     "https://files.sample.example.org/",
     HostFacts("192.0.2.10", "CA", 64500, "Example Hosting Ltd"),
     3,
 )
-SHOP = Site(
+SHOP = SampleHost(
     "https://shop.sample.example.com/",
     HostFacts("198.51.100.23", "NL", 64501, "Sample Networks B.V."),
     12,
 )
-BUILD = Site(
+BUILD = SampleHost(
     "http://build.sample.example.net:8080/",
     HostFacts("203.0.113.7", "DE", 64502, "Example Cloud & Colocation GmbH"),
     45,
 )
-LAB = Site(
+LAB = SampleHost(
     "https://lab.sample.example.org/",
     HostFacts("2001:db8::5", "JP", 64503, "Example University Network"),
     90,
 )
-ARCHIVE = Site(
+ARCHIVE = SampleHost(
     "http://bücher.sample.example/", HostFacts("192.0.2.200", "BR", 64504, "Sample Telecom"), 200
 )
-UNPLACED = Site("http://nas.sample.example/", HostFacts(), 30)
+UNPLACED = SampleHost("http://nas.sample.example/", HostFacts(), 30)
 
 _WEB_PACKAGES = ["aiohttp", "asgiref", "gunicorn", "idna", "sqlparse", "whitenoise", "yarl"]
 ENVIRONMENTS = [
@@ -106,12 +106,12 @@ def sample_records() -> Iterator[Record]:
     today = now()
     for site, root, packages in ENVIRONMENTS:
         for package in packages:
-            yield from _installed(site, root, package, today)
+            yield from _package_records(site, root, package, today)
     for number, (site, path, mime, size) in enumerate(_MADE_UP):
-        record = _seen(site, path, today)
+        record = _record_at(site, path, today)
         record.mime, record.size = mime, size
         record.modified = _FIRST_MODIFIED - number * 271_333
-        # Seen last and in turn, so that the first page shows these rather than library files.
+        # These are the newest, in mixed order, so that the first page is not all library files.
         record.first_seen = today - 600 * (1 + number * 7 % len(_MADE_UP))
         record.is_unlisted = path == "uploads/customers.csv"
         if path == _REFUSED:
@@ -129,11 +129,11 @@ def sample_records() -> Iterator[Record]:
                 last_seen=today - DAY_SECONDS,
                 status=Status.REPLACED,
             )
-    gone = _seen(SHOP, "backup/db-2025-01-01.sql", today - 5 * DAY_SECONDS)
+    gone = _record_at(SHOP, "backup/db-2025-01-01.sql", today - 5 * DAY_SECONDS)
     yield replace(gone, hashes=_made_up_hashes(b"gone"), size=41_000_312, status=Status.GONE)
 
 
-def _seen(site: Site, path: str, today: int) -> Record:
+def _record_at(site: SampleHost, path: str, today: int) -> Record:
     return Record(
         url=parse_url(site.url).child(path.encode()),
         facts=site.facts,
@@ -148,12 +148,12 @@ def _made_up_hashes(seed: bytes) -> Hashes:
     return Hashes(*(hashlib.new(k, text, usedforsecurity=False).digest() for k in Hashes._fields))
 
 
-def _installed(site: Site, root: str, package: str, today: int) -> Iterator[Record]:
+def _package_records(site: SampleHost, root: str, package: str, today: int) -> Iterator[Record]:
     for listed in metadata.files(package) or []:
         path = Path(listed.locate())
         if ".." in listed.parts or listed.suffix == ".pyc" or not path.is_file():
             continue
-        record = _seen(site, root + listed.as_posix(), today)
+        record = _record_at(site, root + listed.as_posix(), today)
         fingerprinter = Fingerprinter()
         fingerprinter.update(path.read_bytes())
         if (site, listed.as_posix()) == _ALTERED:

@@ -53,7 +53,7 @@ _BY_HEADER = {
 
 
 def advice_for(server_header: str) -> list[Advice]:
-    """For a server that does not say what it is, the advice for every kind."""
+    """Return the advice for a `Server` header, or for every server if the header is unknown."""
     for words, advice in _BY_HEADER.items():
         if any(word in server_header.lower() for word in words):
             return [advice]

@@ -1,4 +1,4 @@
-"""The country and network owner of an address, from files on this machine alone."""
+"""Look up the country and network owner of an IP address, in local files only."""
 
 from collections.abc import Callable
 from functools import lru_cache
@@ -19,7 +19,7 @@ Source = Callable[[Address], HostFacts]
 
 
 def locate(ip: str) -> HostFacts:
-    """Ask the operator's databases in order, and then the built-in table of countries."""
+    """Look up an address in the operator's databases, then in the built-in table of countries."""
     address = parse_address(ip)
     answers = [source(address) for source in sources()]
     codes = [*(answer.country_code for answer in answers), iptocc.country_code(ip)]
@@ -31,7 +31,7 @@ def locate(ip: str) -> HostFacts:
 
 
 def sources() -> list[Source]:
-    """Open the databases of FILESEARCH_GEO_FILES, again whenever one has been replaced."""
+    """Return the databases in FILESEARCH_GEO_FILES. A file that has changed is opened again."""
     opened = []
     for name in settings.GEO_FILES:
         path = Path(name).expanduser()
@@ -44,5 +44,5 @@ def sources() -> list[Source]:
 
 
 @lru_cache(maxsize=16)
-def _open(path: Path, version: int) -> Source:
+def _open(path: Path, modified_ns: int) -> Source:
     return mmdb.open_source(path) or iptoasn.Table(path)

@@ -1,4 +1,4 @@
-"""The iptoasn table: `start end asn country description`, tab-separated, plain or gzipped."""
+"""Read an iptoasn table: `start end asn country description`, tab-separated, perhaps gzipped."""
 
 import gzip
 import socket
@@ -49,7 +49,7 @@ def _facts(network: str) -> HostFacts:
 
 
 def _key(text: str) -> bytes:
-    """As `address_key`, but several times faster, which tells over a million addresses."""
+    """Return the same bytes as `address_key`, but faster, since a table has a million addresses."""
     if text.isdigit():
         return b"\x04" + int(text).to_bytes(4)
     if ":" in text:

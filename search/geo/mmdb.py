@@ -1,4 +1,4 @@
-"""MaxMind DB files, in the layouts of GeoLite2, DB-IP, ip-location-db and IPinfo."""
+"""Read MaxMind DB files, as GeoLite2, DB-IP, ip-location-db and IPinfo write them."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -12,22 +12,22 @@ from search.values.record import HostFacts
 
 
 def open_source(path: Path) -> Callable[[Address], HostFacts] | None:
-    """None when the file is of some other kind."""
+    """Return a function that looks up addresses in the file, or None if it is not an mmdb file."""
     try:
         reader = maxminddb.open_database(path)
     except (maxminddb.InvalidDatabaseError, ValueError):
         return None
-    newest_version = reader.metadata().ip_version
+    highest_ip_version = reader.metadata().ip_version
 
     def look_up(address: Address) -> HostFacts:
-        entry = reader.get(address) if address.version <= newest_version else None
+        entry = reader.get(address) if address.version <= highest_ip_version else None
         return read_entry(entry) if isinstance(entry, dict) else HostFacts()
 
     return look_up
 
 
 def read_entry(entry: dict[str, Any]) -> HostFacts:
-    # `registered_country` is where the owner is, and not the server, so it is left alone.
+    # `registered_country` is ignored: it locates the network's owner, not the server.
     country = entry.get("country_code") or entry.get("country")
     if isinstance(country, dict):
         country = country.get("iso_code")

@@ -42,10 +42,7 @@ class FolderSerializer(serializers.Serializer[Any]):
     size = IntegerField()
 
 
-class TreeSerializer(SearchResultsSerializer):
-    path = CharField()
-    files = IntegerField()
-    size = IntegerField()
+class TreeSerializer(SearchResultsSerializer, FolderSerializer):
     folders = FolderSerializer(many=True)
 
 

@@ -19,6 +19,7 @@ class NoteForm(forms.Form):
     text = forms.CharField(required=False, max_length=5000, label="Note")
 
     def clean_subject(self) -> dict[str, Any]:
+        """Return the `Note` field that identifies the subject: its hash or its host name."""
         text = self.cleaned_data["subject"]
         if kind_of_hash(text):
             return {"digest": bytes.fromhex(text)}

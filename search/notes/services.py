@@ -1,4 +1,4 @@
-"""Removing notes."""
+"""Delete notes, and decide who may."""
 
 from typing import Any
 
@@ -9,6 +9,7 @@ from search.store import audit
 
 
 def removable_notes(user: Any) -> QuerySet[Note]:
+    """Return the notes that a user may delete: their own, or all of them for a curator."""
     notes = Note.objects.all()
     return notes if user.has_perm("search.delete_note") else notes.filter(author=user)
 

@@ -12,7 +12,7 @@ from django.conf import settings
 from django.core import checks
 from django.http.request import split_domain_port, validate_host
 
-from search.accounts.origin import is_loopback
+from search.accounts.clients import is_loopback
 
 
 def check_settings(**kwargs: Any) -> list[checks.CheckMessage]:

@@ -1,1 +1,1 @@
-"""The catalogue of packages, which tells a stock file from an altered or a private one."""
+"""The package catalogue, which tells stock library files from altered and private ones."""

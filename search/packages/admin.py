@@ -1,3 +1,5 @@
+"""Admin pages for the package catalogue."""
+
 from typing import Any
 
 from django import forms

@@ -1,25 +1,17 @@
 """API views for the package catalogue."""
 
 from django.db.models import QuerySet
-from django.http import Http404
 from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import extend_schema, extend_schema_view
 
-from search.models import Package, PackageFile, PackageMember
+from search.models import PackageFile, PackageMember
 from search.packages import filtersets
 from search.packages.serializers import MemberSerializer, PackageFileSerializer, PackageSerializer
 from search.web.api.pagination import PagedListView
 
 
-class _CatalogueView(PagedListView):
-    def package(self) -> Package:
-        if package := filtersets.find_package(self.kwargs["channel"], self.kwargs["name"]):
-            return package
-        raise Http404("The catalogue has no such package.")
-
-
 @extend_schema_view(get=extend_schema(operation_id="list_packages", tags=["packages"]))
-class Packages(_CatalogueView):
+class Packages(PagedListView):
     """List or search the catalogue."""
 
     queryset = filtersets.packages()
@@ -28,7 +20,7 @@ class Packages(_CatalogueView):
 
 
 @extend_schema_view(get=extend_schema(operation_id="list_package_files", tags=["packages"]))
-class PackageFiles(_CatalogueView):
+class PackageFiles(PagedListView):
     """The archives of one package, newest first."""
 
     queryset = PackageFile.objects.none()
@@ -36,11 +28,11 @@ class PackageFiles(_CatalogueView):
     filterset_class = filtersets.FileFilters
 
     def get_queryset(self) -> QuerySet[PackageFile]:
-        return filtersets.files_of(self.package())
+        return filtersets.files_of(filtersets.get_package_or_404(**self.kwargs))
 
 
 @extend_schema_view(get=extend_schema(operation_id="list_package_contents", tags=["packages"]))
-class Members(_CatalogueView):
+class Members(PagedListView):
     """The files that one archive ships."""
 
     queryset = PackageMember.objects.none()
@@ -48,5 +40,7 @@ class Members(_CatalogueView):
     filterset_class = filtersets.MemberFilters
 
     def get_queryset(self) -> QuerySet[PackageMember]:
-        files = filtersets.files_of(self.package())
-        return get_object_or_404(files, pk=self.kwargs["file_id"]).members.all()
+        package = filtersets.get_package_or_404(self.kwargs["channel"], self.kwargs["name"])
+        return get_object_or_404(
+            filtersets.files_of(package), pk=self.kwargs["file_id"]
+        ).members.all()

@@ -1,4 +1,4 @@
-"""What a source says about one archive. Nothing here knows the database."""
+"""`Build`, which describes one package archive, and helpers for the readers that make one."""
 
 import hashlib
 import io
@@ -26,7 +26,7 @@ class ArchiveMember(NamedTuple):
 
 @dataclass(kw_only=True)
 class Build:
-    """The fields are those of `PackageFile`, and None is unknown."""
+    """One archive as a source describes it. Fields are as in `PackageFile`. None means unknown."""
 
     package: str
     version: str
@@ -47,7 +47,7 @@ class Build:
     members: list[ArchiveMember] | None = None
     """None for a channel's metadata, which does not say what is inside."""
     members_are_hashed: bool = False
-    """Their hashes are of the archive's own bytes, and not only its manifest's word."""
+    """True if we hashed the members ourselves. False if the hashes come from the manifest."""
     is_python: bool = False
     dist_info: str = ""
 
@@ -83,7 +83,7 @@ def check_unpacked(size: int, most: int) -> None:
 
 
 def text_of(value: Any) -> str:
-    """Anaconda writes a missing value as the word None."""
+    """Return a JSON value as text, or "" if it is missing. Anaconda writes that as "None"."""
     return "" if value in (None, "None") else str(value)
 
 
@@ -96,9 +96,9 @@ def digest_of(kind: str, value: Any) -> bytes | None:
 
 
 def digest_of_stream(kind: str, stream: IO[bytes]) -> bytes:
-    digest = hashlib.new(kind, usedforsecurity=False)
-    hashlib.file_digest(cast(io.BufferedReader, stream), lambda: digest)
-    return digest.digest()
+    hasher = hashlib.new(kind, usedforsecurity=False)
+    hashlib.file_digest(cast(io.BufferedReader, stream), lambda: hasher)
+    return hasher.digest()
 
 
 def labels_of(labels: list[Any]) -> str:

@@ -1,4 +1,4 @@
-"""Writing the catalogue. Each change also asks for the hosts that it bears on to be surveyed."""
+"""Add builds to the catalogue, and queue the affected hosts for attribution."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -23,7 +23,7 @@ _BATCH_SIZE = 1000
 
 
 class CatalogueWriter:
-    """Takes builds from every source. Call `finish` at the end."""
+    """Stores builds in batches. Call `finish` after the last one."""
 
     def __init__(self, reject: Callable[[str, object], None]) -> None:
         self.counts = Counts()
@@ -69,10 +69,10 @@ class _Batch:
             row.package = by_id[row.package_id]
             self._rows.setdefault((row.package.name, row.name), []).append(row)
         self._new: list[PackageFile] = []
-        self._vacated: set[int] = set()
+        self._maybe_empty: set[int] = set()
 
     def merge(self, build: Build) -> str:
-        """Return which of the counts it adds to."""
+        """Add or update one build. Return "new", "changed" or "unchanged"."""
         rows = self._rows.setdefault((build.package, build.name), [])
         row = _same_file(build, rows)
         if row and _contradicts(build, row):
@@ -82,29 +82,31 @@ class _Batch:
             )
         channel = build.channel or (row.package.channel if row else DEFAULT_CHANNEL)
         build.summary = build.summary or (row.package.summary if row else "")
-        package, is_reworded = self._package(channel, build)
+        package, gained_summary = self._package(channel, build)
         if row is None:
             row = PackageFile(name=build.name, has_contents=False, is_python=False)
             rows.append(row)
             self._new.append(row)
         elif row.package_id != package.pk:
-            self._vacated.add(row.package_id)
+            self._maybe_empty.add(row.package_id)
 
         is_new, had_contents, before = row.version == "", row.has_contents, _values(row)
         row.package = package
-        _absorb(row, build)
+        _merge_fields(row, build)
         if build.members is not None and not row.has_contents:
             row.has_contents, row.is_python, row.dist_info = True, build.is_python, build.dist_info
             row.save()
             self._add_members(row, build.members)
         elif row.pk and _values(row) != before:
             row.save()
-        is_corrected = had_contents and build.members_are_hashed and self._correct(row, build)
-        is_changed = is_reworded or is_corrected or _values(row) != before
+        is_corrected = (
+            had_contents and build.members_are_hashed and self._correct_members(row, build)
+        )
+        is_changed = gained_summary or is_corrected or _values(row) != before
         return "new" if is_new else "changed" if is_changed else "unchanged"
 
     def _package(self, channel: str, build: Build) -> tuple[Package, bool]:
-        """The package, and whether it has just gained a summary. One that it has is kept."""
+        """Find or create the package. Also return whether its empty summary was just filled in."""
         summary = clean_label(build.summary)
         package = self._packages.get((channel, build.package))
         if package is None:
@@ -124,16 +126,16 @@ class _Batch:
         dialect().insert(
             PackageMember._meta.db_table, columns, [(row.pk, *member) for member in members]
         )
-        self._change_set.hosts_with_changed_files |= hosts_concerned(row)
+        self._change_set.hosts_with_changed_files |= affected_hosts(row)
 
-    def _correct(self, row: PackageFile, build: Build) -> bool:
+    def _correct_members(self, row: PackageFile, build: Build) -> bool:
         """Replace a stale manifest's hashes with the archive's own. Return whether any differed."""
         stored = {path: rest for path, *rest in row.members.values_list("path", "id", "sha256")}
         members = build.members or []
         stale = [m for m in members if m.path in stored and stored[m.path][1] != m.sha256]
         unlisted = [member for member in members if member.path not in stored]
         if stale or unlisted:
-            self._change_set.hosts_with_changed_files |= hosts_concerned(row)
+            self._change_set.hosts_with_changed_files |= affected_hosts(row)
             rows = [(member.sha256, member.size, stored[member.path][0]) for member in stale]
             update(PackageMember._meta.db_table, ["sha256", "size"], rows)
             self._add_members(row, unlisted)
@@ -141,11 +143,15 @@ class _Batch:
 
     def save(self) -> None:
         PackageFile.objects.bulk_create(row for row in self._new if row.pk is None)
-        delete_empty(Package.objects.filter(id__in=self._vacated))
+        delete_empty_packages(Package.objects.filter(id__in=self._maybe_empty))
 
 
 def _same_file(build: Build, rows: list[PackageFile]) -> PackageFile | None:
-    """Among rows of its name. The default channel is only where a file waits to be placed."""
+    """Find the build's row among the rows with its name.
+
+    A row in the same channel wins. Failing that, a row matches if either side has no real channel
+    yet and their hashes agree.
+    """
     for row in rows:
         if row.package.channel == (build.channel or DEFAULT_CHANNEL):
             return row
@@ -161,8 +167,12 @@ def _contradicts(build: Build, row: PackageFile) -> bool:
     return any(new and old and new != old for new, old in pairs)
 
 
-def _absorb(row: PackageFile, build: Build) -> None:
-    """A channel's metadata overwrites. An archive only fills blanks, so order is no matter."""
+def _merge_fields(row: PackageFile, build: Build) -> None:
+    """Copy the build's values to its row.
+
+    A channel's metadata overwrites values, while an archive only fills in blanks. So the result is
+    the same whichever is added first.
+    """
     is_metadata = build.members is None
     fields = ("type", "version", "build", "platform", "size", "sha256", "md5", "url")
     for field in (*fields, "labels", "downloads"):
@@ -178,16 +188,22 @@ def _values(row: PackageFile) -> list[Any]:
     return [getattr(row, field.attname) for field in PackageFile._meta.concrete_fields]
 
 
-def hosts_concerned(row: PackageFile) -> set[int]:
-    digests = row.members.exclude(sha256=EMPTY_SHA256).values("sha256")
+def affected_hosts(row: PackageFile) -> set[int]:
+    """Return the ids of hosts that have one of this archive's files, or its conda-meta entry."""
+    hashes = row.members.exclude(sha256=EMPTY_SHA256).values("sha256")
     entry = f"{row.package.name}-{row.version}-{row.build}.json".encode()
-    holders = [Q(file__in=File.objects.filter(sha256__in=digests)), Q(name__key=lookup_key(entry))]
+    conditions = [
+        Q(file__in=File.objects.filter(sha256__in=hashes)),
+        Q(name__key=lookup_key(entry)),
+    ]
     return {
         host_id
-        for holder in holders
-        for host_id in Observation.objects.filter(holder).values_list("host", flat=True).distinct()
+        for condition in conditions
+        for host_id in Observation.objects.filter(condition)
+        .values_list("host", flat=True)
+        .distinct()
     }
 
 
-def delete_empty(packages: QuerySet[Package]) -> None:
+def delete_empty_packages(packages: QuerySet[Package]) -> None:
     packages.filter(~Exists(PackageFile.objects.filter(package=OuterRef("pk")))).delete()

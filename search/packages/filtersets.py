@@ -1,10 +1,11 @@
-"""Listing the catalogue. The pages and the API share these filters."""
+"""Querysets and filters that the catalogue's pages and API share."""
 
 from typing import Any
 
 import django_filters
 from django import forms
 from django.db.models import Case, Count, F, OuterRef, Q, QuerySet, Subquery, When
+from django.http import Http404
 from django_filters.widgets import RangeWidget
 
 from search.backends.suppression import hidden_digests
@@ -42,19 +43,19 @@ def packages() -> QuerySet[Package]:
 
 
 def files_of(package: Package) -> QuerySet[PackageFile]:
-    """Without those whose hash or download URL is suppressed."""
+    """Return a package's archives, except those whose hash or download URL is suppressed."""
     hidden, suppressed = hidden_digests(), Suppressed.load()
     urls = package.files.values_list("url", flat=True) if suppressed else []
     files = package.files.exclude(url__in=list(filter(suppressed.is_named_in, urls)))
     return files.exclude(sha256__in=hidden).exclude(md5__in=hidden)
 
 
-def find_package(channel: str, name: str) -> Package | None:
-    """By any spelling of its name, but by its own first."""
-    if "\0" in channel + name:
-        return None
+def get_package_or_404(channel: str, name: str) -> Package:
+    """Find a package by any spelling of its name. The exact spelling wins if there are several."""
     alike = Package.objects.filter(channel=channel, key=name_key(name))
-    return min(alike, key=lambda package: package.name != name, default=None)
+    if "\0" in channel + name or not alike:
+        raise Http404("The catalogue has no such package.")
+    return min(alike, key=lambda package: package.name != name)
 
 
 class PackageFilters(django_filters.FilterSet):  # type: ignore[misc]
@@ -79,7 +80,7 @@ def _within(rows: QuerySet[PackageFile], column: str, ends: slice) -> QuerySet[P
 
 
 class FileFilters(django_filters.FilterSet):  # type: ignore[misc]
-    """For the files of one package, whose own values are the choices."""
+    """Filters for the archives of one package."""
 
     version = django_filters.CharFilter(label="Version", widget=forms.Select)
     platform = django_filters.CharFilter(label="Platform", widget=forms.Select)
@@ -114,7 +115,8 @@ class FileFilters(django_filters.FilterSet):  # type: ignore[misc]
         rows: QuerySet[PackageFile] = super().filter_queryset(queryset)
         return rows.order_by(order(nulls_last=True), "-version_key", "name")
 
-    def offer_choices(self) -> None:
+    def populate_choices(self) -> None:
+        """Fill each drop-down with the values that this package's archives have."""
         rows = self.queryset.values_list("version", "platform", "type", "labels").distinct()
         versions, platforms, types, labels = ({row[i] for row in rows} for i in range(4))
         choices = {

@@ -1,4 +1,4 @@
-"""What the index shows to be installed, and the catalogue lacks."""
+"""Find the releases that are installed on indexed hosts but are missing from the catalogue."""
 
 from collections import defaultdict
 
@@ -7,13 +7,17 @@ from django.db.models import F
 from search.backends.suppression import exclude_suppressed
 from search.db.lookups import Like
 from search.models import Directory, Host, Observation, PackageFile, PackageMember
-from search.packages.layout import release_of
+from search.packages.install_paths import release_of
 from search.values.record import Status
 from search.values.versions import Release
 
 
 def missing_releases(host: Host | None = None) -> list[Release]:
-    """A release is lacking until the catalogue has a build with the WHEEL file that was seen."""
+    """Return the missing releases, for one host or for all.
+
+    A release counts as missing until the catalogue has a build with the same WHEEL file as the
+    host, since a build for another platform has other files.
+    """
     folders = Directory.objects.filter(Like(F("folded"), ("", ".dist-info/")))
     present = Observation.objects.filter(status=Status.PRESENT, directory__in=folders)
     present = exclude_suppressed(present.filter(host=host) if host else present, "id")
@@ -26,15 +30,15 @@ def missing_releases(host: Host | None = None) -> list[Release]:
 
     wheels = defaultdict(set)
     seen = present.filter(name__text="WHEEL", file__sha256__isnull=False)
-    for path, digest in seen.values_list("directory__text", "file__sha256").distinct():
+    for path, sha256 in seen.values_list("directory__text", "file__sha256").distinct():
         if release := _release_at(path):
-            wheels[release.identity].add(digest)
-    held = PackageMember.objects.filter(
+            wheels[release.identity].add(sha256)
+    catalogued = PackageMember.objects.filter(
         sha256__in=seen.values("file__sha256"), path__endswith="/WHEEL"
     )
-    for path, digest in held.values_list("path", "sha256").distinct():
+    for path, sha256 in catalogued.values_list("path", "sha256").distinct():
         if release := _release_at(path):
-            wheels[release.identity].discard(digest)
+            wheels[release.identity].discard(sha256)
 
     read = PackageFile.objects.filter(has_contents=True).values_list("dist_info", flat=True)
     for release in filter(None, map(release_of, read.distinct())):
@@ -44,5 +48,5 @@ def missing_releases(host: Host | None = None) -> list[Release]:
 
 
 def _release_at(path: str) -> Release | None:
-    """Of a metadata folder, or a file in it."""
+    """Return the release for the path of a `.dist-info` folder, or of a file in one."""
     return release_of(path.split("/")[-2])

@@ -1,8 +1,10 @@
+"""Pages for the package catalogue."""
+
 from typing import Any
 
 from django.core.paginator import Page, Paginator
 from django.db.models import QuerySet
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_safe
 
@@ -10,17 +12,11 @@ from search.models import Package
 from search.packages import filtersets
 
 _MEMBERS_PAGE_SIZE = 100
-# These read best with the greatest first.
+# The first click on these columns sorts with the greatest first.
 _DESCENDING_FIRST = {"version", "updated", "size", "downloads"}
 
 
-def _package(channel: str, name: str) -> Package:
-    if package := filtersets.find_package(channel, name):
-        return package
-    raise Http404
-
-
-def _listing(
+def _render_list(
     request: HttpRequest, template: str, filters: Any, page_size: int, **context: Any
 ) -> HttpResponse:
     rows: QuerySet[Any] = (
@@ -37,16 +33,18 @@ def package_list(request: HttpRequest) -> HttpResponse:
     channels = list(
         Package.objects.order_by("channel").values_list("channel", flat=True).distinct()
     )
-    return _listing(request, "packages/list.html", filters, filtersets.PAGE_SIZE, channels=channels)
+    return _render_list(
+        request, "packages/list.html", filters, filtersets.PAGE_SIZE, channels=channels
+    )
 
 
 @require_safe
 def package_files(request: HttpRequest, channel: str, name: str) -> HttpResponse:
-    package = _package(channel, name)
+    package = filtersets.get_package_or_404(channel, name)
     filters = filtersets.FileFilters(request.GET, filtersets.files_of(package))
-    filters.offer_choices()
-    columns = [_column(name, filters.chosen_sort) for name in filtersets.SORT_COLUMNS]
-    return _listing(
+    filters.populate_choices()
+    columns = [_column_header(name, filters.chosen_sort) for name in filtersets.SORT_COLUMNS]
+    return _render_list(
         request,
         "packages/files.html",
         filters,
@@ -56,17 +54,17 @@ def package_files(request: HttpRequest, channel: str, name: str) -> HttpResponse
     )
 
 
-def _column(name: str, sort: str) -> dict[str, str]:
+def _column_header(name: str, sort: str) -> dict[str, str]:
     order = {name: "ascending", f"-{name}": "descending"}.get(sort, "")
-    goes_down = order == "ascending" if order else name in _DESCENDING_FIRST
-    return {"name": name, "order": order, "next_sort": f"-{name}" if goes_down else name}
+    descends_next = order == "ascending" if order else name in _DESCENDING_FIRST
+    return {"name": name, "order": order, "next_sort": f"-{name}" if descends_next else name}
 
 
 @require_safe
 def package_file(request: HttpRequest, channel: str, name: str, file_id: int) -> HttpResponse:
-    package = _package(channel, name)
+    package = filtersets.get_package_or_404(channel, name)
     file = get_object_or_404(filtersets.files_of(package), pk=file_id)
     filters = filtersets.MemberFilters(request.GET, file.members.all())
-    return _listing(
+    return _render_list(
         request, "packages/file.html", filters, _MEMBERS_PAGE_SIZE, package=package, file=file
     )

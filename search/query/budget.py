@@ -1,4 +1,4 @@
-"""Limits on the time that a question may take."""
+"""Limit how long a search may run."""
 
 import time
 from collections.abc import Iterator
@@ -29,9 +29,10 @@ def facet_budget() -> Budget:
 def time_budget(
     budget: Budget | None = None, *, began: float | None = None, force_plan: bool = True
 ) -> Iterator[None]:
-    """Stop the queries inside with `TooSlow` when the budget is spent.
+    """Cancel the queries in this block with `TooSlow` when the budget runs out.
 
-    Without `force_plan`, the database chooses its own plans, as the ORM's queries need.
+    `force_plan` is for SQL that our own planner wrote. Pass False for the ORM's queries, so that
+    the database chooses their plans.
     """
     budget = budget or query_budget()
     deadline = (began or time.monotonic()) + budget.seconds

@@ -1,6 +1,7 @@
-"""The checked tree: tests on the attributes of an observation, in no engine's dialect.
+"""The conditions that a validated query is made of. Each backend compiles them its own way.
 
-Every test is true or false, never unknown: one on a missing value is false, and its negation true.
+A condition is always true or false, unlike in SQL. A test of a missing value is false, and its
+negation is true.
 """
 
 from collections.abc import Iterable
@@ -14,7 +15,7 @@ class Attribute(StrEnum):
     NAME = auto()
     NAME_BYTES = auto()
     EXTENSION = auto()
-    """As `search.models.names.extension_of` gives it."""
+    """The result of `search.models.names.extension_of`."""
     DIRECTORY = auto()
     DIRECTORY_BYTES = auto()
     QUERY_STRING = auto()
@@ -22,7 +23,7 @@ class Attribute(StrEnum):
     """In punycode."""
     DECODED_HOST = auto()
     IP = auto()
-    """As `search.values.hosts.address_key` gives it."""
+    """The result of `search.values.hosts.address_key`."""
     COUNTRY_CODE = auto()
     ASN = auto()
     ORGANIZATION = auto()
@@ -46,10 +47,10 @@ class Attribute(StrEnum):
     IS_UNLISTED = auto()
     REFUSAL = auto()
     OWNER = auto()
-    """Of any target that the URL lies under."""
+    """The owner of any target that covers the URL."""
     STANDING = auto()
     EXPECTED = auto()
-    """Known only for an altered file."""
+    """The package member that an altered file should have been. Other files have none."""
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,7 @@ class Equals:
 
 @dataclass(frozen=True)
 class Between:
-    """Both ends are included. None leaves an end open."""
+    """The value lies in a range that includes both ends. None leaves an end open."""
 
     attribute: Attribute
     low: bytes | int | None
@@ -69,7 +70,10 @@ class Between:
 
 @dataclass(frozen=True)
 class Pattern:
-    """The folded value is these folded parts with anything between: ("", "a", "") holds an a."""
+    """The case-folded value matches a wildcard pattern.
+
+    `parts` is the pattern split at its wildcards, so `*a*` is ("", "a", "").
+    """
 
     attribute: Attribute
     parts: tuple[str, ...]
@@ -77,7 +81,10 @@ class Pattern:
 
 @dataclass(frozen=True)
 class Regex:
-    """The whole value matches. Once folded, every match also fits the pattern `folded_parts`."""
+    """The whole value matches a regular expression.
+
+    Every match also fits the `Pattern` with `folded_parts`, which lets a backend use an index.
+    """
 
     attribute: Attribute
     expression: str
@@ -97,7 +104,7 @@ class InIds:
 
 @dataclass(frozen=True)
 class ListedHashes:
-    """The hashes on the lists whose names fit the pattern."""
+    """The hashes on every list whose name matches the pattern."""
 
     parts: tuple[str, ...]
     is_malicious: bool = False
@@ -105,14 +112,14 @@ class ListedHashes:
 
 @dataclass(frozen=True)
 class TaggedSubjects:
-    """The host names and hashes with a tag that fits the pattern."""
+    """The host names and hashes that have a tag which matches the pattern."""
 
     parts: tuple[str, ...]
 
 
 @dataclass(frozen=True)
 class AcceptedFindings:
-    """The observations that one rule no longer raises."""
+    """The observations whose finding under one rule has been accepted."""
 
     rule_id: int
 
@@ -125,7 +132,10 @@ class InSet:
 
 @dataclass(frozen=True)
 class Exposed:
-    """A rule raises it, whose name fits the pattern. `search.query.rules` spells these out."""
+    """The file is reported by a rule whose name matches the pattern.
+
+    `search.query.rules` replaces this with the rules' own conditions before a backend sees it.
+    """
 
     parts: tuple[str, ...]
     severities: tuple[int, ...] = (1, 2, 3, 4)
@@ -134,7 +144,7 @@ class Exposed:
 
 @dataclass(frozen=True)
 class ShippedBy:
-    """The content is not empty, and is in a package whose key fits the pattern."""
+    """The file is not empty, and a package whose name matches the pattern ships it."""
 
     parts: tuple[str, ...]
     version: str | None = None
@@ -157,7 +167,7 @@ class Not:
 
 @dataclass(frozen=True)
 class Term:
-    """A condition as a person asked for it, with its reading: the size / is / at least 1KB."""
+    """One search term: its condition, and a description such as "the size" "is" "over 1KB"."""
 
     subject: str
     verb: str

@@ -1,4 +1,4 @@
-"""A checked tree in plain words."""
+"""Describe a query's conditions in plain English."""
 
 from search.query.conditions import All, AnyOf, Condition, Not, Term
 

@@ -1,3 +1,6 @@
+"""The errors that a search can raise."""
+
+
 class QueryError(Exception):
     """A search that cannot be run. `position` counts characters of the query from zero."""
 

@@ -1,4 +1,4 @@
-"""The lessons of the Syntax page. Every example finds something in the demo, and is a test."""
+"""The examples on the Syntax page. Tests check that each one finds something in the demo."""
 
 from typing import NamedTuple
 

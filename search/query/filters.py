@@ -1,4 +1,4 @@
-"""The filter form. Its values become terms of the checked tree, and never query text."""
+"""The filter form beside the search box. Its values become `Term`s, never query text."""
 
 from collections.abc import Iterator
 from datetime import date
@@ -24,7 +24,7 @@ from search.values.hosts import parse_asn
 
 
 class _TermField(forms.CharField):
-    """Cleans to a `Term`, or to None when it is left blank."""
+    """A form field whose cleaned value is a `Term`, or None if it is left blank."""
 
     def __init__(self, *, search_field: str, operator: str = "", **kwargs: Any) -> None:
         super().__init__(**{"required": False, "max_length": 200, **kwargs})
@@ -75,7 +75,7 @@ class _CountrySelect(forms.Select):
 
 @cache
 def _options(chosen: str) -> SafeString:
-    """Django renders a template for each option, which would take longer than a search."""
+    """Render the country options. Django's template for each would take longer than the search."""
     countries = [("", "Any"), *sorted(country_names().items(), key=lambda country: country[1])]
     options = ((code, " selected" if code == chosen else "", name) for code, name in countries)
     return format_html_join("", '<option value="{}"{}>{}</option>', options)
@@ -94,7 +94,7 @@ def _filter(field_class: type[forms.Field], **options: Any) -> django_filters.Fi
 
 
 def term_range_filter(search_field: str, **options: Any) -> django_filters.Filter:
-    """Cleans to a slice of two terms, whose ends are read as that search field reads them."""
+    """Make a from-to filter for a search field. Its cleaned value is a slice of two `Term`s."""
     return _filter(_TermRangeField, search_field=search_field, **options)
 
 
@@ -113,7 +113,7 @@ def date_range(label: str) -> RangeWidget:
 
 
 class SearchFilters(django_filters.FilterSet):  # type: ignore[misc]
-    """Serves both the search page and the API."""
+    """The filters of the search page and the search API."""
 
     country = _filter(_TermField, search_field="country", label="Country", widget=_CountrySelect)
     network = _filter(
@@ -141,7 +141,7 @@ class SearchFilters(django_filters.FilterSet):  # type: ignore[misc]
         super().__init__(data, queryset=Observation.objects.none())
 
     def terms(self) -> Iterator[Term]:
-        """Raises `QueryError` for a filter that cannot be read, so that none is ignored."""
+        """Yield a term for each filter in use. A bad value raises `QueryError`."""
         for name, problems in self.errors.items():
             raise QueryError(f"Bad value for the {name} filter: {problems[0].removesuffix('.')}")
         for value in self.form.cleaned_data.values():

@@ -1,4 +1,4 @@
-"""Sort orders, and cursors that resume after a row, so that a deep page costs no more."""
+"""Sort orders and cursors. A cursor resumes after a row, so deep pages are as fast as the first."""
 
 import re
 from dataclasses import dataclass
@@ -21,7 +21,7 @@ SORTS = {
 
 @dataclass(frozen=True)
 class Cursor:
-    """The place of one row in one sort order, and which side of it is wanted."""
+    """A position in a sort order, and whether the page comes before or after it."""
 
     sort: str
     value: int | None

@@ -1,4 +1,4 @@
-"""A request's query, filters and chosen facets, as one checked query."""
+"""Combine a request's query text, filters and selected facets into one `Query`."""
 
 import re
 from collections.abc import Iterator
@@ -17,7 +17,7 @@ from search.values import InvalidValue
 from search.values.text import quoted, storable
 
 FACET_PARAMS = ("with", "without")
-"""Each is FIELD:VALUE. After any operator, the value is taken literally."""
+"""The value of each is FIELD:VALUE. VALUE may start with an operator, and the rest is literal."""
 
 
 def query_from(parameters: QueryDict) -> Query:
@@ -32,6 +32,7 @@ def query_from(parameters: QueryDict) -> Query:
 
 
 def selected_facets(parameters: QueryDict) -> Iterator[tuple[str, str, Condition]]:
+    """Yield the parameter's name, its text and its condition for each selected facet."""
     given = [(name, text) for name in FACET_PARAMS for text in parameters.getlist(name) if text]
     if len(given) > MAX_TERMS:
         raise QueryError(f"The chosen facets pass the limit of {MAX_TERMS} terms")
@@ -47,7 +48,7 @@ def selected_facets(parameters: QueryDict) -> Iterator[tuple[str, str, Condition
 
 
 def filter_params(parameters: QueryDict) -> QueryDict:
-    """Just the parameters that say which files match."""
+    """Return only the parameters that decide which files match, without sorting or paging."""
     kept = QueryDict(mutable=True)
     filters = tuple(SearchFilters.base_filters)
     for name, values in parameters.lists():

@@ -1,4 +1,4 @@
-"""Query text to syntax tree."""
+"""Parse query text into a syntax tree."""
 
 import re
 from collections.abc import Iterator
@@ -80,6 +80,7 @@ def _within_limits(tokens: Iterator[Token]) -> Iterator[Token]:
 
 
 def _explain(found: Token, tokens: list[Token]) -> QueryError:
+    """Turn an unexpected token into an error that says what is wrong and where."""
     at_end = found.type == "$END"
     before = tokens if at_end else [t for t in tokens if _position(t) < _position(found)]
     unclosed: list[Token] = []

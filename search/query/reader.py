@@ -1,4 +1,4 @@
-"""Syntax tree to checked tree: fields are looked up, values checked and precedence applied."""
+"""Turn a syntax tree into a `Query`: look up fields, validate values and apply precedence."""
 
 import re
 from collections.abc import Iterable
@@ -19,7 +19,7 @@ from search.query.conditions import (
 )
 from search.query.describe import describe
 from search.query.errors import QueryError
-from search.query.field_types import cite
+from search.query.field_types import in_quotes
 from search.query.field_types.places import host_pattern
 from search.query.field_types.text import path_pattern, pattern_parts
 from search.query.fields import FIELDS, SECTIONS, Field
@@ -34,17 +34,18 @@ _ANYTHING = Term("the file", "is", "any file", EVERYTHING)
 
 @dataclass(frozen=True)
 class Query:
-    """A query that has been read and found sound."""
+    """A parsed and validated query."""
 
     explicit: Condition
+    """What the user asked for. `condition` adds the default filter on status."""
     uses_status: bool = False
     is_leakix_style: bool = False
     ignored: tuple[Condition, ...] = ()
-    """Unmarked terms beside a + term, which LeakIX style does not filter by."""
+    """Terms that have no effect, because in LeakIX style a + term makes its neighbours optional."""
     is_key_lookup: bool = False
-    """It is about one host or content. The database finds those by key, and never lags."""
+    """It names one host or content, so the database answers it even if there is a cluster."""
     uses_refused: bool = False
-    """A check marks a refused file as gone, and a query about refusals must still find it."""
+    """It uses `refused:`, so it also finds refused files that a check has marked as gone."""
 
     @property
     def condition(self) -> Condition:
@@ -53,6 +54,7 @@ class Query:
         return all_of([self.explicit, any_of([IS_PRESENT, *[IS_REFUSED] * self.uses_refused])])
 
     def narrowed(self, conditions: Iterable[Condition]) -> "Query":
+        """Return this query with more conditions that must all hold."""
         return replace(self, explicit=all_of([self.explicit, *conditions]))
 
     def in_words(self) -> str:
@@ -63,7 +65,7 @@ class Query:
         return f"{files} where {describe(self.explicit)}."
 
     def note(self) -> str:
-        """What someone who did not mean LeakIX style needs to know."""
+        """Return a warning if the query was read in LeakIX style, which the user may not intend."""
         if not self.is_leakix_style:
             return ""
         note = "Read in LeakIX style: + marks what is required, and other terms are alternatives."
@@ -95,7 +97,7 @@ class _Reader:
     def group(self, group: Group) -> Condition:
         if self.is_leakix_style:
             return self._leakix_group(group.clauses)
-        # Side by side, terms must all hold, but a field's values are alternatives.
+        # A space means AND between terms, but OR between the values in field:(a b).
         separators = {"OR", ""} if group.lists_values else {"OR"}
         runs: list[list[Clause]] = []
         for clause in group.clauses:
@@ -106,7 +108,7 @@ class _Reader:
         for index, run in enumerate(runs):
             condition = all_of(map(self._clause, run))
             beside_or = any(other[0].joined_by == "OR" for other in runs[index : index + 2])
-            # In filename:(a b -c), the c is ruled out, and is not a third way to match.
+            # filename:(a b -c) means (a OR b) AND NOT c.
             if group.lists_values and not beside_or and all(clause.is_negated for clause in run):
                 exclusions.append(condition)
             else:
@@ -161,6 +163,7 @@ def _find_field(name: FieldName) -> Field:
 
 
 def _field_for_bare(value: Value) -> Field | None:
+    """Return the field that a word with no field name implies, if it is a URL or a pattern."""
     if re.match("https?://", value.text, re.IGNORECASE):
         return FIELDS["url"]
     if value.is_pattern and value.text.strip("*"):
@@ -178,4 +181,4 @@ def _read_bare(value: Value) -> Term:
     if kind := kind_of_hash(value.text):
         places.append(Equals(Attribute(kind), bytes.fromhex(value.text)))
         subject = f"the {kind.upper()}, path or host"
-    return Term(subject, "contains", cite(value.text), any_of(places))
+    return Term(subject, "contains", in_quotes(value.text), any_of(places))

@@ -1,4 +1,4 @@
-"""Regular expressions: checking that every engine reads one alike, and writing it so that they do.
+"""Validate a regular expression, and rewrite it so that every backend reads it the same way.
 
 The output uses only `(?: )`, `|`, `.`, classes, counted repeats and backslashes before punctuation.
 """
@@ -25,13 +25,14 @@ def escape(text: str) -> str:
 
 
 def check_regex(attribute: Attribute, text: str) -> Regex:
-    reader = _Reader(normal(text))
-    options = reader.options(level=0)
-    if reader.position < len(reader.text):
+    parser = _RegexParser(normal(text))
+    branches = parser.branches(level=0)
+    if parser.position < len(parser.text):
         raise InvalidValue("the regular expression has an unmatched closing bracket")
-    whole = _joined(options)
+    whole = _joined(branches)
     _check_length(whole.length - len(text))
-    return Regex(attribute, whole.expression, ("", "") if options[1:] else _outline(options[0]))
+    required = ("", "") if branches[1:] else _required_text(branches[0])
+    return Regex(attribute, whole.expression, required)
 
 
 def _check_length(length: int) -> int:
@@ -50,19 +51,19 @@ class _Piece:
     literal: str = ""
 
 
-def _joined(options: list[list[_Piece]]) -> _Piece:
-    expression = "|".join("".join(piece.expression for piece in pieces) for pieces in options)
-    return _Piece(expression, max(1, sum(piece.length for pieces in options for piece in pieces)))
+def _joined(branches: list[list[_Piece]]) -> _Piece:
+    expression = "|".join("".join(piece.expression for piece in pieces) for pieces in branches)
+    return _Piece(expression, max(1, sum(piece.length for pieces in branches for piece in pieces)))
 
 
-def _outline(pieces: list[_Piece]) -> tuple[str, ...]:
-    """A pattern of the plain ASCII that any match must hold, for a trigram index to look up."""
+def _required_text(pieces: list[_Piece]) -> tuple[str, ...]:
+    """Return a wildcard pattern of the ASCII text in every match, for a trigram index to use."""
     marked = "".join(p.literal if p.literal and p.literal.isascii() else "\0" for p in pieces)
-    # Whatever follows a letter may be a mark that combines with it when folded.
+    # Drop a letter before a gap: the gap may start with an accent that combines with it.
     return tuple(re.split("\0+", re.sub("[A-Za-z]\0", "\0", marked).lower()))
 
 
-class _Reader:
+class _RegexParser:
     def __init__(self, text: str) -> None:
         self.text = text
         self.position = 0
@@ -78,16 +79,16 @@ class _Reader:
         self.position += 1
         return self.text[self.position - 1]
 
-    def options(self, level: int) -> list[list[_Piece]]:
+    def branches(self, level: int) -> list[list[_Piece]]:
         if level > _MAX_LEVELS:
             raise InvalidValue(f"the groups nest past the limit of {_MAX_LEVELS} levels")
-        options: list[list[_Piece]] = [[]]
+        branches: list[list[_Piece]] = [[]]
         while self.position < len(self.text) and self.text[self.position] != ")":
             if self._take("|"):
-                options.append([])
+                branches.append([])
             else:
-                options[-1].append(self._repeated(self._atom(level)))
-        return options
+                branches[-1].append(self._repeated(self._atom(level)))
+        return branches
 
     def _repeated(self, piece: _Piece) -> _Piece:
         match = _REPEAT.match(self.text, self.position)
@@ -111,7 +112,7 @@ class _Reader:
         if character == "(":
             if not self._take("?:") and self._take("?"):
                 raise InvalidValue("flags, named groups and look-arounds are not supported")
-            inner = _joined(self.options(level + 1))
+            inner = _joined(self.branches(level + 1))
             self._next("has an unclosed bracket")
             return _Piece(f"(?:{inner.expression})", inner.length)
         if character == "[":
@@ -134,7 +135,7 @@ class _Reader:
         return _Piece(escape(character), literal=character)
 
     def _escaped(self) -> str:
-        """One character, or the longer text that stands for a class inside brackets."""
+        """Read what follows a backslash. Return one character, or the ranges of a class."""
         character = self._next("ends in a backslash")
         if meaning := _CLASSES.get(character) or _CONTROLS.get(character):
             return meaning

@@ -1,4 +1,4 @@
-"""Putting each exposure rule's own query in the place of its name."""
+"""Expand `exposure:` and `severity:` terms into the conditions of the rules that they name."""
 
 import re
 from dataclasses import replace
@@ -27,56 +27,61 @@ from search.query.reader import read_query
 from search.values.text import quoted
 from search.values.times import now
 
-# A file that is gone keeps its rules, so that a report can show it as fixed.
+# A refused file still matches once it is gone, so that a report can show it as fixed.
 _UNLESS_REFUSED = Not(All((IS_REFUSED, IS_PRESENT)))
 
 
 class ActiveRule(NamedTuple):
     rule: Rule
     condition: Condition
-    """What it raises: its query, less refused files and the findings that were accepted."""
+    """The files that it reports: its query's matches, except refused and accepted ones."""
 
 
 def active_rules() -> list[ActiveRule]:
-    """The most severe first."""
+    """Return the enabled rules with their conditions, the most severe first."""
     rules = Rule.objects.filter(is_enabled=True).annotate(
         has_accepted=Exists(Acceptance.objects.filter(rule=OuterRef("pk")))
     )
     active = []
     for rule in rules:
-        spared = [Not(InSet(Attribute.ID, AcceptedFindings(rule.pk)))] if rule.has_accepted else []
-        active.append(ActiveRule(rule, all_of([rule_condition(rule), _UNLESS_REFUSED, *spared])))
+        not_accepted = (
+            [Not(InSet(Attribute.ID, AcceptedFindings(rule.pk)))] if rule.has_accepted else []
+        )
+        active.append(
+            ActiveRule(rule, all_of([rule_condition(rule), _UNLESS_REFUSED, *not_accepted]))
+        )
     return active
 
 
 def rule_condition(rule: Rule) -> Condition:
-    """What the rule's query matches, with nothing spared."""
-    return _read_in_minute(rule.query, now() // 60)
+    """Return the condition of the rule's query alone, which refused and accepted files meet too."""
+    return _cached_condition(rule.query, now() // 60)
 
 
 @lru_cache(maxsize=256)
-def _read_in_minute(text: str, minute: int) -> Condition:
-    """The minute keeps a time such as now-7d from standing still."""
+def _cached_condition(text: str, minute: int) -> Condition:
+    """Cache a rule's condition for one minute only, so that times such as now-7d keep moving."""
     return read_rule(text)
 
 
 def read_rule(text: str) -> Condition:
+    """Parse and validate a rule's query, which may not refer to other rules."""
     condition = read_query(text).explicit
-    if _names_rules(condition):
+    if _refers_to_rules(condition):
         raise QueryError("A rule cannot use exposure or severity", advice="Write its terms out.")
     return condition
 
 
 def expand_rules(condition: Condition) -> Condition:
-    return _expanded(condition, active_rules()) if _names_rules(condition) else condition
+    return _expanded(condition, active_rules()) if _refers_to_rules(condition) else condition
 
 
-def _names_rules(condition: Condition) -> bool:
+def _refers_to_rules(condition: Condition) -> bool:
     match condition:
         case Term(condition=member) | Not(member):
-            return _names_rules(member)
+            return _refers_to_rules(member)
         case All(members) | AnyOf(members):
-            return any(map(_names_rules, members))
+            return any(map(_refers_to_rules, members))
     return isinstance(condition, Exposed)
 
 

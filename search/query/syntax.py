@@ -1,4 +1,4 @@
-"""The syntax tree: what was typed, before anyone asks what it means."""
+"""The syntax tree of a query, before its fields and values are validated."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ class Value:
     """One of = ~ > >= < <=, or empty."""
     is_quoted: bool = False
     position: int | None = 0
-    """None for one that is not from a query's text."""
+    """Its offset in the query text, or None if it came from somewhere else, such as a facet."""
 
     @property
     def is_pattern(self) -> bool:
@@ -41,7 +41,7 @@ class Clause:
 
 @dataclass(frozen=True)
 class Group:
-    """Clauses as they stand in a row. Precedence depends on the style, so it comes later."""
+    """A sequence of clauses. Precedence is applied later, since LeakIX style has its own."""
 
     clauses: tuple[Clause, ...]
     lists_values: bool = False

@@ -1,4 +1,4 @@
-"""Values as tables show them."""
+"""Template filters that format sizes, times, versions and untrusted text."""
 
 from django import template
 from django.utils.html import format_html
@@ -27,6 +27,7 @@ def spaced_size(size_bytes: int | None) -> str:
 
 @register.filter
 def age(seconds: int | None) -> str:
+    """Format a time as "3 days ago", with the exact time as its tooltip."""
     if seconds is None:
         return ""
     days = (now() - seconds) // DAY_SECONDS

@@ -1,4 +1,4 @@
-"""Reading, normalising and showing single values. Nothing here knows the database."""
+"""Parse, normalise and format single values. Nothing here uses the database."""
 
 
 class InvalidValue(ValueError):

@@ -56,7 +56,7 @@ def country_name(code: str | None) -> str | None:
 
 @lru_cache(maxsize=1024)
 def parse_country(text: str) -> str:
-    """The two-letter code for a code or an English name."""
+    """Return the two-letter code of a country, given any of its codes or English names."""
     if code := _codes().get(_simplify(text)):
         return code
     guesses = get_close_matches(_simplify(text), _codes(), n=1, cutoff=0.8)

@@ -1,4 +1,4 @@
-"""Hashes, size and media type of a content, from one pass that keeps none of it."""
+"""Compute a file's hashes, size and media type in one pass, without storing its content."""
 
 import codecs
 import hashlib
@@ -15,7 +15,7 @@ from search.values.text import decode
 BINARY = "application/octet-stream"
 
 _HEAD_BYTES = 8192
-# Source code has no signature, so these are guesses from a keyword or two. A name knows better.
+# The library guesses these from a keyword or two, so the file's extension overrides them.
 _GUESSES = {"text/plain", "text/csv", "text/html", "text/javascript"} | {
     f"text/x-{language}"
     for language in ("asm", "c", "c++", "java", "objective-c", "python", "ruby")
@@ -54,16 +54,16 @@ class Fingerprinter:
     def __init__(self) -> None:
         self.size = 0
         self.head = b""
-        self._digests = [hashlib.new(kind, usedforsecurity=False) for kind in Hashes._fields]
+        self._hashers = [hashlib.new(kind, usedforsecurity=False) for kind in Hashes._fields]
 
     def update(self, chunk: bytes) -> None:
         self.size += len(chunk)
         self.head += chunk[: _HEAD_BYTES - len(self.head)]
-        for digest in self._digests:
-            digest.update(chunk)
+        for hasher in self._hashers:
+            hasher.update(chunk)
 
     def result(self, name: bytes) -> Fingerprint:
-        hashes = Hashes(*(digest.digest() for digest in self._digests))
+        hashes = Hashes(*(hasher.digest() for hasher in self._hashers))
         return Fingerprint(hashes, self.size, detect_media_type(self.head, name))
 
 
@@ -73,7 +73,7 @@ def _signatures() -> MagicDb:
 
 
 def detect_media_type(head: bytes, name: bytes) -> str:
-    """Content decides. The name only says which kind of text some text is."""
+    """Detect the media type from a file's first bytes. For text, the extension picks the kind."""
     if not head:
         return "inode/x-empty"
     try:
@@ -88,7 +88,7 @@ def detect_media_type(head: bytes, name: bytes) -> str:
 
 
 def _is_text(head: bytes) -> bool:
-    """The signature library calls text binary when it is one byte long, or cut mid-character."""
+    """Whether the bytes are UTF-8 text. The library misses one-byte and cut-off text."""
     try:
         text = codecs.getincrementaldecoder("utf-8")().decode(head)
     except UnicodeDecodeError:

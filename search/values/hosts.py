@@ -1,4 +1,4 @@
-"""Host names, addresses and AS numbers."""
+"""Parse and normalise host names, IP addresses and AS numbers."""
 
 import ipaddress
 import re
@@ -31,7 +31,7 @@ def parse_address(text: str) -> Address:
 
 
 def address_key(address: Address) -> bytes:
-    """Bytes that sort as addresses do, so that a CIDR block is a range of them."""
+    """Return bytes that sort as addresses do, so that a CIDR block is a range of keys."""
     return bytes([address.version]) + address.packed
 
 
@@ -42,7 +42,11 @@ def is_address(host: str) -> bool:
 
 @lru_cache(maxsize=16384)
 def canonical_host(text: str) -> str:
-    """Lower case, punycode, no trailing dot; an address in its shortest form, without brackets."""
+    """Normalise a host name or an IP address.
+
+    A name becomes lower-case punycode with no final dot. An address takes its shortest form,
+    without brackets.
+    """
     problem = InvalidValue(f"{quoted(text)} is not a host name or address")
     name = text.strip().lower()
     try:
@@ -60,7 +64,7 @@ def canonical_host(text: str) -> str:
 
 
 def decoded_host(host: str) -> str:
-    """A canonical host as people write it: `bücher.example` for `xn--bcher-kva.example`."""
+    """Decode a host's punycode: `xn--bcher-kva.example` becomes `bücher.example`."""
     return ".".join(map(_decoded_label, host.split("."))) if "xn--" in host else host
 
 

@@ -1,4 +1,7 @@
-"""Bounds for a streaming JSON parser, which holds each value whole, and each level's whole path."""
+"""Limit the memory that a streaming JSON parser can use.
+
+The parser holds each value whole, and a path for each level of nesting, so both need a limit.
+"""
 
 from typing import IO
 
@@ -11,14 +14,17 @@ _MAX_ITEM_BYTES = 2**20 + CHUNK_BYTES
 
 
 class JsonLimits:
-    """Show it each chunk before the parser has it. Without items, only each string is bounded."""
+    """Checks the size of items and the depth of nesting. Call `check` before parsing each chunk.
+
+    With `has_items=False`, the size limit applies to each string instead of each item.
+    """
 
     def __init__(self, *, has_items: bool = True) -> None:
         self._has_items = has_items
         self.restart()
 
     def restart(self) -> None:
-        """The parser has given an item."""
+        """Reset the counts. Call this whenever the parser completes an item."""
         self._bytes = self._levels = 0
 
     def check(self, chunk: bytes) -> None:
@@ -33,7 +39,7 @@ class JsonLimits:
 
 
 class LimitedJson(JsonLimits):
-    """A stream that checks what is read from it."""
+    """A stream that applies the limits to everything that is read from it."""
 
     def __init__(self, stream: IO[bytes], *, has_items: bool = True) -> None:
         super().__init__(has_items=has_items)

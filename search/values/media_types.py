@@ -1,4 +1,4 @@
-"""Media types, with one name for each."""
+"""Normalise media types, so that each has one name."""
 
 import re
 from functools import lru_cache
@@ -36,7 +36,7 @@ _USUAL_NAMES = {alias: name for name, aliases in _ALIASES.items() for alias in a
 
 @lru_cache(maxsize=4096)
 def parse_media_type(text: str) -> str:
-    """Lower case, without parameters, and under its usual name."""
+    """Return a media type under its usual name, in lower case and without parameters."""
     name = text.partition(";")[0].strip().lower()
     if not _MEDIA_TYPE.fullmatch(name):
         raise InvalidValue(f"{quoted(text)} is not a media type, such as text/plain")

@@ -1,4 +1,4 @@
-"""Sizes. Every unit is a power of 1024, however it is spelt."""
+"""Parse and format file sizes. Every unit is a power of 1024, so KB and KiB are the same."""
 
 import re
 from fractions import Fraction
@@ -39,7 +39,7 @@ def parse_amount(text: str) -> Amount:
     unit = 1024 ** (_PREFIXES.index(match["prefix"].upper()) + 1) if match["prefix"] else 1
     unit *= 10 ** int(match["exponent"] or 0)
     digits = re.sub(r"[^0-9.,]", "", match["number"])
-    # 1.024 bytes can only be a thousand and 24, while 1.024 MB is a little over one.
+    # The dot groups thousands in "1.024 bytes", but is a decimal point in "1.024 MB".
     is_fraction = unit > 1 and digits.count(".") == 1
     whole, decimals = digits, ""
     if is_fraction or not _GROUPED.fullmatch(digits):
@@ -63,7 +63,7 @@ def parse_size(text: str) -> tuple[int, bool]:
 
 
 def scaled_size(size_bytes: int) -> tuple[float, str]:
-    """The number, to two decimals, and the unit in which a size reads best."""
+    """Return a size in its largest unit, to two decimals: 1536 gives (1.5, "KB")."""
     number, unit = float(size_bytes), "B"
     for prefix in _PREFIXES:
         if round(number, 2) < 1024:

@@ -1,4 +1,4 @@
-"""Keeping a cell from running as a formula."""
+"""Stop spreadsheets from running a CSV cell as a formula."""
 
 import re
 
@@ -6,7 +6,7 @@ _FORMULA = re.compile(r"'*\s*[=+\-@]")
 
 
 def escape_formula(cell: str) -> str:
-    """A leading apostrophe makes a spreadsheet take the cell as text."""
+    """Put an apostrophe before a cell that looks like a formula, which makes it plain text."""
     return f"'{cell}" if _FORMULA.match(cell) else cell
 
 

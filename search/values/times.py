@@ -1,4 +1,4 @@
-"""Times, held as whole seconds since 1970 in UTC. Nothing depends on our own zone or locale."""
+"""Parse and format times, as whole seconds since 1970 in UTC, whatever the local zone is."""
 
 import re
 import time
@@ -21,52 +21,31 @@ _MONTHS = (
 )
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}"
 # Hours ahead of UTC, for the abbreviations that have one meaning in common use.
-_ZONES = {
-    "WET": 0,
-    "WEST": 1,
-    "BST": 1,
-    "CET": 1,
-    "MET": 1,
-    "MEZ": 1,
-    "WAT": 1,
-    "CEST": 2,
-    "MEST": 2,
-    "MESZ": 2,
-    "EET": 2,
-    "SAST": 2,
-    "EEST": 3,
-    "MSK": 3,
-    "EAT": 3,
-    "PKT": 5,
-    "ICT": 7,
-    "WIB": 7,
-    "HKT": 8,
-    "SGT": 8,
-    "AWST": 8,
-    "JST": 9,
-    "KST": 9,
-    "ACST": 9.5,
-    "AEST": 10,
-    "ACDT": 10.5,
-    "AEDT": 11,
-    "NZST": 12,
-    "NZDT": 13,
-    "BRT": -3,
-    "EDT": -4,
-    "EST": -5,
-    "CDT": -5,
-    "MDT": -6,
-    "MST": -7,
-    "PDT": -7,
-    "PST": -8,
-    "AKDT": -8,
-    "AKST": -9,
-    "HST": -10,
-    "UTC": 0,
-    "GMT": 0,
-    "UT": 0,
-    "Z": 0,
+_ZONES_BY_OFFSET = {
+    -10: "HST",
+    -9: "AKST",
+    -8: "PST AKDT",
+    -7: "MST PDT",
+    -6: "MDT",
+    -5: "EST CDT",
+    -4: "EDT",
+    -3: "BRT",
+    0: "WET UTC GMT UT Z",
+    1: "WEST BST CET MET MEZ WAT",
+    2: "CEST MEST MESZ EET SAST",
+    3: "EEST MSK EAT",
+    5: "PKT",
+    7: "ICT WIB",
+    8: "HKT SGT AWST",
+    9: "JST KST",
+    9.5: "ACST",
+    10: "AEST",
+    10.5: "ACDT",
+    11: "AEDT",
+    12: "NZST",
+    13: "NZDT",
 }
+_ZONES = {name: hours for hours, names in _ZONES_BY_OFFSET.items() for name in names.split()}
 _AMBIGUOUS_ZONES = ("CST", "IST", "AST")
 _ZONE = rf"(?:(?-i:{'|'.join([*_ZONES, *_AMBIGUOUS_ZONES])})|z|utc|gmt)\b"
 _PART = rf"(?:[0-9]{{1,4}}(?:st|nd|rd|th)?|{_MONTH})"
@@ -104,7 +83,7 @@ class DateOrder(StrEnum):
 
 
 class ParsedTime(NamedTuple):
-    """A time as it was written. A bare date starts at midnight and spans its day."""
+    """A time and its precision. A date alone starts at midnight and spans the whole day."""
 
     seconds: int
     span_seconds: int = 1
@@ -117,7 +96,11 @@ def now() -> int:
 
 @lru_cache(maxsize=4096)
 def parse_time(text: str, order: DateOrder | None = None) -> ParsedTime:
-    """A time with no zone is read as UTC. An ambiguous date is refused unless `order` is given."""
+    """Parse a date or a time in any common format.
+
+    With no zone it is read as UTC. An ambiguous date raises `AmbiguousDate` unless `order` is
+    given.
+    """
     text = text.strip()
     try:
         if len(text) == 20 and text[10] == "T" and text[19] == "Z":
@@ -125,13 +108,13 @@ def parse_time(text: str, order: DateOrder | None = None) -> ParsedTime:
         if match := TIME_PATTERN.fullmatch(text) or TIME_PATTERN.fullmatch(
             with_year_first(_NAME_AFTER_OFFSET.sub("", text))
         ):
-            return _moment(match, order)
+            return _from_match(match, order)
         if match := _DIGITS_ONLY.fullmatch(text):
             day, clock, second, zone = match.groups("")
             span = 1 if second else 60 if clock else DAY_SECONDS
             return ParsedTime(_from_digits(day + clock + second), span, bool(zone))
         if match := re.fullmatch(r"([0-9]{9,10})([0-9]{3})?(?:\.[0-9]+)?", text):
-            _refuse_if_also_a_date(text)
+            _reject_ambiguous_timestamp(text)
             return ParsedTime(int(match[1]))
     except InvalidValue:
         raise
@@ -153,8 +136,8 @@ def _from_digits(digits: str) -> int:
     return to_seconds(datetime(year, month, day, hour, minute, second, tzinfo=UTC))
 
 
-def _refuse_if_also_a_date(digits: str) -> None:
-    """A count since 1970 can look like YYYYMMDDhh, or like YYMMDDhhmmss."""
+def _reject_ambiguous_timestamp(digits: str) -> None:
+    """Raise if a Unix timestamp could also be a date, written YYYYMMDDhh or YYMMDDhhmmss."""
     is_far_ahead = len(digits) == 10 and digits.isdigit() and int(digits) > now() + DAY_SECONDS
     has_milliseconds = len(digits) == 12 and digits.isdigit() and not digits.endswith("000")
     try:
@@ -168,7 +151,7 @@ def _refuse_if_also_a_date(digits: str) -> None:
         )
 
 
-def _moment(match: re.Match[str], order: DateOrder | None) -> ParsedTime:
+def _from_match(match: re.Match[str], order: DateOrder | None) -> ParsedTime:
     hour = int(match["hour"] or 0)
     if match["half"]:
         if hour > 12:
@@ -220,7 +203,7 @@ class AmbiguousDate(InvalidValue):
 
 
 def detect_date_order(text: str) -> DateOrder | None:
-    """The order that a date such as 25/03/2025 gives away, by a day past the 12th."""
+    """Return the order of a date such as 25/03/2025, if a day past the 12th reveals it."""
     match = re.match(r"\s*([0-9]{1,2})[/-]([0-9]{1,2})[/-]", text)
     if match and max(int(match[1]), int(match[2])) > 12:
         return DateOrder.DAY_FIRST if int(match[1]) > 12 else DateOrder.MONTH_FIRST
@@ -255,5 +238,5 @@ def is_representable(seconds: int) -> bool:
 
 
 def format_span(first: int, last: int, length: int = 10) -> str:
-    """Both ends cut to so many characters, and said once if they are then the same."""
+    """Format "FIRST to LAST", with each cut to `length` characters. Equal ends appear once."""
     return " to ".join(dict.fromkeys(format_plain(end)[:length] for end in (first, last)))

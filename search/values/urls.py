@@ -1,4 +1,4 @@
-"""A URL reduced to its identity."""
+"""Parse and normalise URLs, so that different spellings of one URL compare equal."""
 
 import re
 from functools import lru_cache
@@ -22,7 +22,7 @@ _CREDENTIALS = re.compile(r"^([^/@]*//)?.*@", re.DOTALL)
 
 
 class Url(NamedTuple):
-    """Two spellings of one URL are equal. The path is decoded once, and may be any bytes."""
+    """A normalised URL. Its path is percent-decoded once, and may hold any bytes."""
 
     scheme: str
     host: str
@@ -39,7 +39,7 @@ class Url(NamedTuple):
 
     @property
     def file_name(self) -> bytes:
-        """The name for people. A download script has it in the query: `index.php?file=db.sql`."""
+        """The name to display. For a script such as `index.php?file=db.sql`, that is `db.sql`."""
         if self.query and (named := _FILE_PARAMETER.search(self.query)):
             value = unquote_to_bytes(named[1].replace("+", " "))
             return re.split(rb"[/\\]", value)[-1] or self.name
@@ -58,16 +58,16 @@ class Url(NamedTuple):
 
     @property
     def spelling(self) -> str:
-        """The text to request."""
+        """The exact text to send in a request."""
         return str(self)
 
     def as_directory(self) -> "Url":
-        """This URL with its missing slash."""
+        """Return this URL as a directory, with a final slash and no query."""
         directory = self.path + b"/" if self.name else self.directory
         return self._replace(directory=directory, name=b"", query="")
 
     def child(self, relative_path: bytes) -> "Url":
-        """The URL of a literal path below this directory."""
+        """Return the URL of a path under this directory. The path is not percent-encoded."""
         directory, name = _split_path(self.directory + relative_path)
         return _within_limit(Url(self.scheme, self.host, self.port, directory, name))
 
@@ -77,9 +77,10 @@ class Url(NamedTuple):
 
 
 class GivenUrl(Url):
-    """A URL from a person or a redirect. It equals its other spellings, but is sent in its own.
+    """A URL from a user or a redirect, which is requested exactly as it was spelt.
 
-    To a server, `a%2Fb` and `a/b` may be two things. A changed copy has the usual spelling.
+    It still compares equal to other spellings, but a server may treat `a%2Fb` and `a/b` as
+    different paths. A copy made with `_replace` loses the spelling.
     """
 
     given_path: str | None = None
@@ -95,27 +96,27 @@ def with_port(host: str, scheme: str, port: int) -> str:
 
 
 def parse_url(text: str) -> Url:
-    """Credentials and the fragment are dropped, and never appear in an error."""
+    """Parse an http or https URL. Credentials and the fragment are dropped, also from errors."""
     text = text.strip()
     if len(text) > MAX_URL_LENGTH:
         raise _too_long()
     match = _URL.match(text)
     if not match:
-        raise InvalidValue(f"{_cite(text)} is not a URL that starts with http:// or https://")
+        raise InvalidValue(f"{_redacted(text)} is not a URL that starts with http:// or https://")
     scheme, authority, path, query = match.groups("")
     try:
         origin = _origin(scheme.lower(), authority.rpartition("@")[2])
         raw_path = unquote_to_bytes(path.encode("utf-8", "surrogateescape"))
         query = query and quote(query, safe="%!$&'()*+,/:;=?@[]", errors="surrogateescape")
     except UnicodeEncodeError:
-        raise InvalidValue(f"{_cite(text)} holds a broken Unicode character") from None
+        raise InvalidValue(f"{_redacted(text)} holds a broken Unicode character") from None
     except InvalidValue as error:
-        raise InvalidValue(f"{_cite(text)} {error}") from None
+        raise InvalidValue(f"{_redacted(text)} {error}") from None
     return _within_limit(Url(*origin, *_split_path(raw_path or b"/"), query))
 
 
 def parse_given_url(text: str) -> GivenUrl:
-    """Like `parse_url`, but the path keeps its spelling. Only what no URL may hold is encoded."""
+    """Parse a URL and keep its path's spelling. Only characters that URLs forbid are encoded."""
     url = GivenUrl(*parse_url(text))
     path = _STRAY_PERCENT.sub("%25", _URL.findall(text.strip())[0][2] or "/")
     path = quote(path, safe="%!$&'()*+,/:;=@[]", errors="surrogateescape")
@@ -127,12 +128,12 @@ def parse_given_url(text: str) -> GivenUrl:
 
 
 def resolve(base: Url, reference: str) -> Url:
-    """Where a link leads."""
+    """Resolve a link against the URL of its page."""
     return parse_url(_joined(base, reference))
 
 
 def resolve_given(base: Url, reference: str) -> GivenUrl:
-    """Where a redirect leads, spelt as the base and the reference spell it."""
+    """Resolve a redirect against the URL that gave it, and keep the spelling."""
     return parse_given_url(_joined(base, reference))
 
 
@@ -166,7 +167,7 @@ def _origin(scheme: str, authority: str) -> tuple[str, str, int]:
 
 
 def _split_path(path: bytes) -> tuple[bytes, bytes]:
-    # Dot segments go after decoding, as on a server: `%2e%2e/` climbs just as `../` does.
+    # Dot segments are removed after decoding, as a server does: `%2e%2e/` is the same as `../`.
     if b"/." in path:
         segments = path.split(b"/")[1:]
         kept: list[bytes] = []
@@ -194,5 +195,5 @@ def _too_long() -> InvalidValue:
     return InvalidValue(f"the URL is over the limit of {MAX_URL_LENGTH:,} characters")
 
 
-def _cite(text: str) -> str:
+def _redacted(text: str) -> str:
     return quoted(_CREDENTIALS.sub(r"\1…@", text))

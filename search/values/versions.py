@@ -1,10 +1,11 @@
-"""Package names, and an order for versions that suits both Python's and conda's."""
+"""Parse package names and versions, and sort versions from both Python and conda."""
 
 import re
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
+from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
 
 from search.values import InvalidValue
@@ -25,8 +26,8 @@ def parse_name(text: str, what: str = "package name") -> str:
 
 
 def name_key(name: str) -> str:
-    """The same for every spelling of a name: `typing_extensions` and `Typing-Extensions`."""
-    return re.sub(r"[-_.]+", "-", name).lower()
+    """Normalise a package name, so that `typing_extensions` equals `Typing-Extensions`."""
+    return canonicalize_name(name)
 
 
 def parse_version(text: str) -> str:
@@ -36,7 +37,7 @@ def parse_version(text: str) -> str:
 
 
 def version_key(version: str) -> bytes:
-    """Bytes that sort as versions do, and are equal for `2.8` and `2.8.0`."""
+    """Return bytes that sort as versions do. They are equal for `2.8` and `2.8.0`."""
     # For Python, 1.0-1 and 1.0.rev1 are 1.0.post1. A conda version has no dash.
     if _POST_BY_ANOTHER_NAME.search(version):
         with suppress(InvalidVersion):
@@ -63,7 +64,7 @@ def _encode(text: str) -> bytes:
 
 
 def version_range(versions: Sequence[str]) -> str:
-    """Versions, given in order, as a card or a table has room for."""
+    """Format sorted versions briefly: one or two in full, and more as a range."""
     return (
         ", ".join(versions)
         if len(versions) < 3

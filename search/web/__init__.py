@@ -1,1 +1,1 @@
-"""What the features' pages, API views and admin pages share."""
+"""Code that the pages, API views and admin pages of all features share."""

@@ -1,4 +1,4 @@
-"""A refusal or a failure, in the form that the route's readers expect."""
+"""Build error responses: JSON for the API, and a page for everything else."""
 
 import logging
 from typing import Any
@@ -36,7 +36,7 @@ def error_response(
         return HttpResponse(
             to_json({"error": message, **rest}), "application/json", status, headers=headers
         )
-    # A page that knows its request looks up the user, which takes a database.
+    # Rendering with the request loads the user, which fails while the database is down (503).
     page = render_to_string("problem.html", {"error": message}, None if status == 503 else request)
     return HttpResponse(page, status=status, headers=headers)
 

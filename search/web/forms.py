@@ -13,7 +13,7 @@ def first_error(form: forms.BaseForm) -> str:
 
 
 class LabelField(forms.CharField):
-    """Measured once it is clean, since the normal form of text can be longer."""
+    """A short text that is normalised before its length is checked, since that can lengthen it."""
 
     def to_python(self, value: Any) -> str:
         return clean_label(super().to_python(value) or "")

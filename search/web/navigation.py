@@ -9,11 +9,12 @@ from django.utils.http import url_has_allowed_host_and_scheme
 
 
 def redirect_back(request: HttpRequest) -> HttpResponse:
+    """Redirect to the form's `next` page if that is on this site, or else to the search page."""
     page = request.POST.get("next", "")
     is_ours = page.startswith("/") and url_has_allowed_host_and_scheme(page, None)
     return redirect(page if is_ours else "search")
 
 
 def search_url(query: str) -> str:
-    # A page has two hundred of these, and the search is at the site's root.
+    # `reverse` is too slow for the 200 links of a page, and the search is at the site's root.
     return f"{get_script_prefix()}?q={quote_plus(query)}"

@@ -1,4 +1,4 @@
-"""What several pages read from their address."""
+"""Read query-string parameters for pages."""
 
 from django.http import Http404, HttpRequest
 

@@ -4,7 +4,7 @@ import gzip
 
 import pytest
 
-from search.crawl import index
+from search.crawl.database import RECHECK_GONE_FOR_SECONDS
 from search.models import Host, ListedDirectory, Scan, Target
 from search.store.deleting import delete_hosts
 from search.store.outbox import drain_outbox
@@ -57,7 +57,7 @@ def test_only_a_directory_that_is_long_missing_is_given_up(scan, server, answer,
     scan()
     scan(DELETED | {"/pub/": listing(), "/pub/sub/": answer})
     assert (Scan.objects.latest("id").outcome, "/pub/sub/" in server.paths()) == ("complete", True)
-    long_ago = now() - index.DOUBT_GONE_FOR_SECONDS - DAY_SECONDS
+    long_ago = now() - RECHECK_GONE_FOR_SECONDS - DAY_SECONDS
     ListedDirectory.objects.exclude(missing_since=None).update(missing_since=long_ago)
     assert (scan()[0], "/pub/sub/" in server.paths()) == ("closed", is_asked)
 

@@ -19,7 +19,7 @@ from search.packages.builds import (
     digest_of_stream,
     text_of,
 )
-from search.packages.layout import install_path_of, is_rewritten, release_of
+from search.packages.install_paths import install_path_of, is_rewritten, release_of
 from search.values import InvalidValue
 from search.values.text import storable
 from search.values.times import is_representable

@@ -20,7 +20,7 @@ from search.packages.builds import (
     count_of,
     digest_of_stream,
 )
-from search.packages.layout import is_rewritten
+from search.packages.install_paths import is_rewritten
 from search.values import InvalidValue
 from search.values.text import storable
 from search.values.times import to_seconds

@@ -1,4 +1,4 @@
-"""The kinds of field. Each turns a typed value into a `Term`, or raises `InvalidValue`."""
+"""Field types. Each turns the value of a search field into a `Term`, or raises `InvalidValue`."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -15,17 +15,17 @@ COMPARISONS = (">", ">=", "<", "<=")
 class FieldType:
     name: str
     read: Callable[[str, Value], Term]
-    """Takes the subject of the sentence, such as "the size", and the value."""
+    """Makes the term from the field's description, such as "the size", and the value."""
     known: Condition
-    """What `field:*` asks."""
+    """The condition for `field:*`, which means that the field has a value."""
     operators: tuple[str, ...] = ("=",)
 
 
-def cite(text: str | bytes) -> str:
+def in_quotes(text: str | bytes) -> str:
     return f"“{printable(text)}”"
 
 
-def flag_type(complement: str, condition: Condition) -> FieldType:
+def boolean_type(complement: str, condition: Condition) -> FieldType:
     def read(subject: str, value: Value) -> Term:
         word = value.text.lower()
         if word in {"true", "yes"}:

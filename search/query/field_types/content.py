@@ -1,4 +1,4 @@
-"""Fields about the content at a URL: its hashes, and whether it is still there."""
+"""Field types for a file's hashes and its status."""
 
 from search.query.conditions import (
     EVERYTHING,
@@ -9,7 +9,7 @@ from search.query.conditions import (
     Term,
     any_of,
 )
-from search.query.field_types import FieldType, flag_type
+from search.query.field_types import FieldType, boolean_type
 from search.query.syntax import Value
 from search.values import InvalidValue
 from search.values.hashes import HEX_LENGTHS, kind_of_hash, parse_hash
@@ -45,6 +45,6 @@ def _read_status(subject: str, value: Value) -> Term:
 ANY_HASH = FieldType(
     "hash", _read_any_hash, any_of(HasValue(Attribute(kind)) for kind in HEX_LENGTHS)
 )
-UNLISTED = flag_type("unlisted", Equals(Attribute.IS_UNLISTED, True))
-REFUSED = flag_type("refused by its URL", IS_REFUSED)
+UNLISTED = boolean_type("unlisted", Equals(Attribute.IS_UNLISTED, True))
+REFUSED = boolean_type("refused by its URL", IS_REFUSED)
 STATUS = FieldType("choice", _read_status, EVERYTHING)

@@ -1,4 +1,6 @@
-"""Fields that rules, hash lists and tags answer."""
+"""Field types for exposure rules, hash lists and tags."""
+
+from operator import eq, ge, gt, le, lt
 
 from search.models.findings import Severity
 from search.query.conditions import (
@@ -11,7 +13,7 @@ from search.query.conditions import (
     Term,
     any_of,
 )
-from search.query.field_types import COMPARISONS, FieldType, cite, flag_type
+from search.query.field_types import COMPARISONS, FieldType, boolean_type, in_quotes
 from search.query.field_types.text import pattern_parts
 from search.query.syntax import Value
 from search.values import InvalidValue
@@ -37,35 +39,36 @@ def _tagged(parts: tuple[str, ...]) -> Condition:
 
 
 def _read_exposure(subject: str, value: Value) -> Term:
-    return Term(subject, "is", cite(value.text), Exposed(_parts(value), position=value.position))
+    return Term(
+        subject, "is", in_quotes(value.text), Exposed(_parts(value), position=value.position)
+    )
 
 
 def _read_severity(subject: str, value: Value) -> Term:
     level = Severity.__members__.get(value.text.upper())
     if level is None:
         raise InvalidValue(f"{quoted(value.text)} is not low, medium, high or critical")
-    chosen = {
-        ">": [s for s in Severity if s > level],
-        ">=": [s for s in Severity if s >= level],
-        "<": [s for s in Severity if s < level],
-        "<=": [s for s in Severity if s <= level],
-    }.get(value.operator, [level])
+    compare = {">": gt, ">=": ge, "<": lt, "<=": le}.get(value.operator, eq)
+    chosen = tuple(severity.value for severity in Severity if compare(severity, level))
     words = f"{_WORDS.get(value.operator, '')}{level.label}"
-    return Term(subject, "is", words, Exposed(_ANY, tuple(map(int, chosen))))
+    return Term(subject, "is", words, Exposed(_ANY, chosen))
 
 
 def _read_list(subject: str, value: Value) -> Term:
     return Term(
-        subject, "is", f"on the list {cite(value.text)}", _with_hash_in(ListedHashes(_parts(value)))
+        subject,
+        "is",
+        f"on the list {in_quotes(value.text)}",
+        _with_hash_in(ListedHashes(_parts(value))),
     )
 
 
 def _read_tag(subject: str, value: Value) -> Term:
-    return Term(subject, "is", f"tagged {cite(value.text)}", _tagged(_parts(value)))
+    return Term(subject, "is", f"tagged {in_quotes(value.text)}", _tagged(_parts(value)))
 
 
 EXPOSURE = FieldType("name", _read_exposure, Exposed(_ANY))
 SEVERITY = FieldType("choice", _read_severity, Exposed(_ANY), ("=", *COMPARISONS))
 LIST = FieldType("name", _read_list, _with_hash_in(ListedHashes(_ANY)))
-INFECTED = flag_type("on a malicious list", _with_hash_in(ListedHashes(_ANY, is_malicious=True)))
+INFECTED = boolean_type("on a malicious list", _with_hash_in(ListedHashes(_ANY, is_malicious=True)))
 TAG = FieldType("name", _read_tag, _tagged(_ANY))

@@ -1,4 +1,4 @@
-"""Fields that can be compared: numbers, sizes and times."""
+"""Field types that can be compared: numbers, sizes and times."""
 
 import math
 import re
@@ -21,7 +21,7 @@ _RELATIVE_UNITS = {"h": ("hour", 3600), "d": ("day", DAY_SECONDS), "w": ("week",
 
 
 def _compare(attribute: Attribute, operator: str, first: int, last: int) -> Between:
-    """Compare with a value that stands for everything from `first` to `last`."""
+    """Build a comparison with a value that covers a range, as a date covers a whole day."""
     low, high = {
         ">": (last + 1, None),
         ">=": (first, None),
@@ -31,7 +31,7 @@ def _compare(attribute: Attribute, operator: str, first: int, last: int) -> Betw
     return Between(attribute, low, high)
 
 
-def _number_kind(attribute: Attribute, parse: Callable[[str], int], prefix: str = "") -> FieldType:
+def _number_type(attribute: Attribute, parse: Callable[[str], int], prefix: str = "") -> FieldType:
     def read(subject: str, value: Value) -> Term:
         number = parse(value.text)
         words = f"{_AMOUNT_WORDS.get(value.operator, '')}{prefix}{number}"
@@ -49,12 +49,12 @@ def _parse_port(text: str) -> int:
 def size_type(attribute: Attribute) -> FieldType:
     def read(subject: str, value: Value) -> Term:
         amount = parse_amount(value.text)
-        slack = Fraction(0)
-        # A size copied from a card, such as 43.40KB, stands for all that would be shown so.
+        tolerance = Fraction(0)
+        # A size copied from a result, such as 43.40KB, matches every size that rounds to it.
         if not value.operator and amount.decimals == 2:
-            slack = Fraction(amount.unit_bytes, 200)
-        first = math.ceil(amount.size_bytes - slack)
-        last = min(math.floor(amount.size_bytes + slack), MAX_SIZE_BYTES - 1)
+            tolerance = Fraction(amount.unit_bytes, 200)
+        first = math.ceil(amount.size_bytes - tolerance)
+        last = min(math.floor(amount.size_bytes + tolerance), MAX_SIZE_BYTES - 1)
         words = counted(first, "byte") if value.text.isdigit() else value.text
         between = _compare(attribute, value.operator, first, last)
         return Term(subject, "is", _AMOUNT_WORDS.get(value.operator, "") + words, between)
@@ -69,7 +69,7 @@ def time_type(attribute: Attribute) -> FieldType:
             unit, unit_seconds = _RELATIVE_UNITS[relative[2] or "d"]
             first = last = now() - int(relative[1] or 0) * unit_seconds
             words = f"{counted(int(relative[1]), unit)} ago" if relative[1] else "now"
-            # Nobody means the one second that was seven days ago.
+            # With no comparison, now-7d means "since then" rather than that exact second.
             operator = operator if operator in COMPARISONS else ">="
         elif value.text.lower().startswith("now"):
             raise InvalidValue(f"{quoted(value.text)} is not like now-12h, now-7d or now-4w")
@@ -88,5 +88,5 @@ def time_type(attribute: Attribute) -> FieldType:
     return FieldType("time", read, HasValue(attribute), _OPERATORS)
 
 
-PORT = _number_kind(Attribute.PORT, _parse_port)
-ASN = _number_kind(Attribute.ASN, parse_asn, "AS")
+PORT = _number_type(Attribute.PORT, _parse_port)
+ASN = _number_type(Attribute.ASN, parse_asn, "AS")

@@ -1,4 +1,4 @@
-"""Fields that say where a file is: host, address, country, scheme and URL."""
+"""Field types for a file's location: host, address, country, scheme and URL."""
 
 import ipaddress
 import re
@@ -17,8 +17,8 @@ from search.query.conditions import (
     all_of,
     any_of,
 )
-from search.query.field_types import FieldType, cite
-from search.query.field_types.text import pattern_parts, verb_for
+from search.query.field_types import FieldType, in_quotes
+from search.query.field_types.text import describe_match, pattern_parts
 from search.query.regex import check_regex, escape
 from search.query.syntax import Value
 from search.values import InvalidValue
@@ -37,9 +37,9 @@ def host_pattern(parts: tuple[str, ...]) -> Condition:
 def _read_host(subject: str, value: Value) -> Term:
     if value.operator == "~":
         either = any_of(check_regex(spelling, value.text) for spelling in _SPELLINGS)
-        return Term(subject, *verb_for(value), either)
+        return Term(subject, *describe_match(value), either)
     if value.is_pattern:
-        return Term(subject, *verb_for(value), host_pattern(pattern_parts(value)))
+        return Term(subject, *describe_match(value), host_pattern(pattern_parts(value)))
     if re.fullmatch(r"[^:]+:[0-9]+", value.text):
         raise InvalidValue("the port has a field of its own, as in host:example.org port:8080")
     name = canonical_host(value.text.removeprefix("."))
@@ -91,8 +91,8 @@ def _read_url(subject: str, value: Value) -> Term:
         ]
     )
     if value.operator == "=":
-        return Term(subject, "is", cite(str(url)), all_of([*origin, itself]))
-    # People leave off a directory's slash, so what looks like a file may be either.
+        return Term(subject, "is", in_quotes(str(url)), all_of([*origin, itself]))
+    # People often omit a directory's final slash, so the URL may be a file or a directory.
     directory = url.as_directory().directory
     prefix = normal(decode(directory))
     hint = (prefix.lower() if prefix.isascii() else "", "")
@@ -100,14 +100,16 @@ def _read_url(subject: str, value: Value) -> Term:
     if url.name or (url.query and not _is_sort_order(url.query)):
         places = [itself] if url.query else [itself, under]
         return Term(
-            subject, "is", f"at or under {cite(str(url))}", all_of([*origin, any_of(places)])
+            subject, "is", f"at or under {in_quotes(str(url))}", all_of([*origin, any_of(places)])
         )
     everything_here = origin if directory == b"/" else [*origin, under]
-    return Term(subject, "is", f"under {cite(str(url.as_directory()))}", all_of(everything_here))
+    return Term(
+        subject, "is", f"under {in_quotes(str(url.as_directory()))}", all_of(everything_here)
+    )
 
 
 def _is_sort_order(query: str) -> bool:
-    """As in the address bar after a click on a column of Apache's listing: `?C=M;O=D`."""
+    """Whether a query string only sorts an Apache listing, as `?C=M;O=D` does."""
     return bool(re.fullmatch(r"[A-Z]=[A-Z](?:[;&][A-Z]=[A-Z0-9])*", query))
 
 

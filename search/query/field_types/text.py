@@ -1,4 +1,4 @@
-"""Fields that hold text: names, directories, paths, extensions, owners and media types."""
+"""Field types for text: names, directories, paths, extensions, owners and media types."""
 
 import re
 
@@ -15,19 +15,19 @@ from search.query.conditions import (
     all_of,
     any_of,
 )
-from search.query.field_types import FieldType, cite
+from search.query.field_types import FieldType, in_quotes
 from search.query.regex import check_regex, escape
 from search.query.syntax import Value
 from search.values import InvalidValue
 from search.values.media_types import parse_media_type
 from search.values.text import fold, normal
 
-# Each one in a path is another place where directory and name may meet.
+# Each wildcard in a path pattern adds an alternative to the query: see `path_pattern`.
 MAX_WILDCARDS = 10
 
 
 def pattern_parts(value: Value) -> tuple[str, ...]:
-    """The folded parts of a pattern. Plain text is looked for anywhere in the value."""
+    """Split a value at its wildcards, and fold its case. Plain text is treated as `*text*`."""
     if not value.is_pattern:
         return "", fold(value.text), ""
     parts = tuple(re.split(r"\*+", fold(value.text)))
@@ -36,14 +36,14 @@ def pattern_parts(value: Value) -> tuple[str, ...]:
     return parts
 
 
-def verb_for(value: Value) -> tuple[str, str]:
+def describe_match(value: Value) -> tuple[str, str]:
     if value.operator == "=":
-        return "is", f"exactly {cite(value.text)}"
+        return "is", f"exactly {in_quotes(value.text)}"
     if value.operator == "~":
-        return "matches", f"the regular expression {cite(value.text)}"
+        return "matches", f"the regular expression {in_quotes(value.text)}"
     if value.is_pattern:
-        return "matches", f"the pattern {cite(value.text)}"
-    return "contains", cite(value.text)
+        return "matches", f"the pattern {in_quotes(value.text)}"
+    return "contains", in_quotes(value.text)
 
 
 def text_type(attribute: Attribute, known: Condition, operators: tuple[str, ...]) -> FieldType:
@@ -55,16 +55,16 @@ def text_type(attribute: Attribute, known: Condition, operators: tuple[str, ...]
             condition = check_regex(attribute, value.text)
         else:
             condition = Pattern(attribute, pattern_parts(value))
-        return Term(subject, *verb_for(value), condition)
+        return Term(subject, *describe_match(value), condition)
 
     return FieldType("text", read, known, operators)
 
 
 def path_pattern(parts: tuple[str, ...]) -> Condition:
-    """A pattern for directory and name together, as patterns for each.
+    """Turn a pattern for the whole path into patterns for the directory and the name.
 
-    The two meet at the path's last slash. That is either the pattern's last slash, or lies within
-    what one of the wildcards after it stands for.
+    They are stored apart, split at the path's last slash. That slash is either the last one in the
+    pattern, or is matched by a wildcard after it. Each possibility becomes an alternative.
     """
     last = max((i for i, part in enumerate(parts) if "/" in part), default=None)
     splits = [((*parts[:i], ""), ("", *parts[i:])) for i in range((last or 0) + 1, len(parts))]
@@ -85,8 +85,8 @@ def _read_path(subject: str, value: Value) -> Term:
     if value.operator == "=":
         head, slash, name = normal(value.text).rpartition("/")
         halves = [Equals(Attribute.DIRECTORY, head + slash), Equals(Attribute.NAME, name)]
-        return Term(subject, *verb_for(value), all_of(halves))
-    return Term(subject, *verb_for(value), path_pattern(pattern_parts(value)))
+        return Term(subject, *describe_match(value), all_of(halves))
+    return Term(subject, *describe_match(value), path_pattern(pattern_parts(value)))
 
 
 def _read_extension(subject: str, value: Value) -> Term:
@@ -96,9 +96,11 @@ def _read_extension(subject: str, value: Value) -> Term:
     if value.operator == "=":
         hint = ("", ending.lower() if ending.isascii() else "")
         exact = Regex(Attribute.NAME, ".*" + escape(normal(ending)), hint)
-        return Term("the file name", "ends in", f"exactly {cite(ending)}", exact)
+        return Term("the file name", "ends in", f"exactly {in_quotes(ending)}", exact)
     parts = fold(ending).split("*") if value.is_pattern else [fold(ending)]
-    return Term("the file name", "ends in", cite(ending), Pattern(Attribute.NAME, ("", *parts)))
+    return Term(
+        "the file name", "ends in", in_quotes(ending), Pattern(Attribute.NAME, ("", *parts))
+    )
 
 
 def _read_media_type(subject: str, value: Value) -> Term:
@@ -106,9 +108,9 @@ def _read_media_type(subject: str, value: Value) -> Term:
     family = text.removesuffix("/*")
     if family.isalpha() and not value.operator:
         pattern = Pattern(Attribute.MIME, (f"{family}/", ""))
-        return Term(subject, "is", f"in the {cite(family)} family", pattern)
+        return Term(subject, "is", f"in the {in_quotes(family)} family", pattern)
     if value.is_pattern:
-        return Term(subject, *verb_for(value), Pattern(Attribute.MIME, pattern_parts(value)))
+        return Term(subject, *describe_match(value), Pattern(Attribute.MIME, pattern_parts(value)))
     name = parse_media_type(text)
     return Term(subject, "is", name, Equals(Attribute.MIME, name))
 

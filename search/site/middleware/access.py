@@ -6,7 +6,7 @@ from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponseBase
 from django.utils.cache import patch_cache_control
 
-from search.accounts.origin import allows_anonymous
+from search.accounts.clients import allows_anonymous
 from search.accounts.rate_limits import SIGN_IN_PATHS, check_rate
 from search.accounts.tokens import find_token
 from search.models import Token

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from django.http import HttpRequest, HttpResponseBase
 
-from search.accounts.origin import client_address
+from search.accounts.clients import client_address
 from search.ops.metrics import count_request
 
 _log = logging.getLogger("search.requests")

@@ -1,4 +1,7 @@
-"""Views that need a user. `search.site.middleware.access` has already looked at any token."""
+"""Authentication and permissions for API views.
+
+By the time a view runs, `search.site.middleware.access` has already checked any token.
+"""
 
 from collections.abc import Callable
 from typing import Any
@@ -15,7 +18,7 @@ class _TokenOrSession(authentication.SessionAuthentication):
         return "Bearer"
 
 
-class _Described(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-call]
+class _TokenScheme(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-call]
     target_class, name = _TokenOrSession, "token"
 
     def get_security_definition(self, auto_schema: Any) -> dict[str, str]:

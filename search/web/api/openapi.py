@@ -1,4 +1,4 @@
-"""What the workbench's routes share in the OpenAPI schema."""
+"""Describe API views in the OpenAPI schema."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -12,6 +12,7 @@ FILTER_PARAMETERS = [p for p in schema.SEARCH_PARAMETERS if p.name not in ("limi
 PAGING_PARAMETERS = [p for p in schema.SEARCH_PARAMETERS if p.name in ("limit", "cursor")]
 
 
-def documented(name: str, answer: Any, status: int = 200, **options: Any) -> Callable[[V], V]:
-    responses = {status: answer, 400: schema.ProblemSerializer}
+def documented(name: str, response: Any, status: int = 200, **options: Any) -> Callable[[V], V]:
+    """Decorate a view with its operation id, its response, and the standard error response."""
+    responses = {status: response, 400: schema.ProblemSerializer}
     return extend_schema(operation_id=name, tags=["workbench"], responses=responses, **options)

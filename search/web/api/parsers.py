@@ -1,3 +1,5 @@
+"""Parse the JSON body of an API request."""
+
 import json
 from typing import IO, Any
 
@@ -8,7 +10,7 @@ from search.query.errors import QueryError
 
 
 class JsonParser(BaseParser):
-    """Django REST framework's own reads a body of any size."""
+    """Parses JSON within limits. Django REST framework's parser reads a body of any size."""
 
     media_type = "application/json"
 
@@ -17,7 +19,7 @@ class JsonParser(BaseParser):
         body = stream.read(limit + 1)
         if len(body) > limit:
             raise QueryError(f"The request passes the limit of {limit // 10**6:,} MB")
-        # Each takes thirty times its length once it is parsed.
+        # Once parsed, an empty list or object takes thirty times as much memory as its text.
         if body.count(b"[") + body.count(b"{") > limit // 40:
             raise QueryError(f"The request passes the limit of {limit // 40:,} brackets")
         try:

@@ -1,3 +1,5 @@
+"""Render API responses as JSON."""
+
 from collections.abc import Iterable
 from typing import Any
 
@@ -21,7 +23,7 @@ class JsonRenderer(BaseRenderer):
 
 
 class AlwaysJson(DefaultContentNegotiation):
-    """A browser, or a client that sends a careless Accept header, gets JSON rather than a 406."""
+    """Ignores the Accept header, so that a browser gets JSON instead of a 406."""
 
     def select_renderer(
         self, request: Request, renderers: Iterable[BaseRenderer], format_suffix: str | None = None

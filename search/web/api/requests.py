@@ -22,7 +22,7 @@ def int_param(request: Request, name: str, default: int, lowest: int, highest: i
 
 
 def form_data(request: Request) -> dict[str, Any]:
-    """As a form would have sent it."""
+    """Return the request's body as a dict of strings, ready for a Django form."""
     if not isinstance(request.data, dict):
         raise QueryError("The request is not a JSON object")
     given = {name: request.data.get(name) for name in request.data if name != "hashes"}

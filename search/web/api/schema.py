@@ -1,4 +1,4 @@
-"""The shapes of requests and answers, for the OpenAPI schema and the API page."""
+"""The parameters and responses of a search, for the OpenAPI schema and the API page."""
 
 from functools import partial
 from typing import Any

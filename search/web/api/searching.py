@@ -30,6 +30,7 @@ def run_search(query: Query, request: Request) -> Results:
 def results_page(
     request: Request, results: Results, extras: Sequence[dict[str, Any]] = ()
 ) -> dict[str, Any]:
+    """Return a page of results as a dict. `extras` holds more keys for each record, in order."""
     cursor, records = results.next_cursor, [record.as_dict() for record in results.records]
     return {
         "count": results.count,
@@ -39,8 +40,8 @@ def results_page(
     }
 
 
-def rule_counts_as_dicts(tallies: list[RuleCount]) -> Any:
+def rule_counts_as_dicts(rule_counts: list[RuleCount]) -> Any:
     return [
         {**RuleSerializer(rule).data, "count": files, "count_is_exact": is_exact}
-        for rule, files, is_exact in tallies
+        for rule, files, is_exact in rule_counts
     ]

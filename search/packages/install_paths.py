@@ -1,4 +1,4 @@
-"""Where an installer puts the files of a package, and what it leaves beside them."""
+"""Where installers put a package's files, and which files they add or change."""
 
 import hashlib
 import re
@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from search.values.versions import Release, name_key
 
-# What INSTALLER holds when a distributor, who may have patched it, repackaged a project.
+# SHA256s of the INSTALLER files written by distributors, who may have patched the project.
 REPACKAGERS = {
     hashlib.sha256(name + ending).digest()
     for name in (b"conda", b"debian", b"rpm")
@@ -29,14 +29,17 @@ _CACHED = re.compile(r"(.*/)__pycache__/([^/]+?)\.(?:cpython|pypy|graalpy)[^/]*\
 
 
 class InstallPath(NamedTuple):
-    """Where a member goes: under the install root, or else under the environment's prefix."""
+    """Where a member is installed, relative to the root or else to the environment's prefix."""
 
     path: str
     is_under_root: bool
 
 
 def install_path_of(path: str, archive_type: str, is_python: bool) -> InstallPath | None:
-    """The root of a Python package is site-packages. That of any other is the prefix."""
+    """Return where an archive's member is installed, or None if that cannot be known.
+
+    The root is site-packages for a Python package, and the environment's prefix for any other.
+    """
     if archive_type == "wheel":
         data = _WHEEL_DATA.fullmatch(path)
         if not data or data[1] in {"purelib", "platlib"}:
@@ -49,6 +52,7 @@ def install_path_of(path: str, archive_type: str, is_python: bool) -> InstallPat
 
 
 def prefix_of(site_packages: str) -> str | None:
+    """Return the folder of the environment that holds this site-packages folder."""
     site = _SITE_IN_ROOT.search(site_packages)
     return site_packages[: site.start()] if site else None
 
@@ -58,7 +62,7 @@ def is_rewritten(path: str) -> bool:
 
 
 def source_of(path: str) -> str | None:
-    """The source file that some bytecode was compiled from."""
+    """Return the path of the source file for a bytecode file, or None for any other file."""
     if not path.endswith((".pyc", ".pyo")):
         return None
     cached = _CACHED.fullmatch(path)
@@ -66,6 +70,7 @@ def source_of(path: str) -> str | None:
 
 
 def release_of(folder: str) -> Release | None:
+    """Return the release that a `.dist-info` or `.egg-info` folder is named for."""
     match = _DIST_INFO.fullmatch(folder)
     # Older tools wrote the version 1.0-1 as 1.0_1 in a folder's name.
     return Release(name_key(match[1]), re.sub("_(?=[0-9]+$)", "-", match[2])) if match else None

@@ -1,9 +1,9 @@
-"""The directories that earlier crawls have read or seen linked, and keeping that record."""
+"""Load and update the list of directories that earlier crawls have read or seen linked."""
 
 from itertools import groupby
 from urllib.parse import quote_from_bytes, unquote_to_bytes
 
-from search.crawl.index import DOUBT_GONE_FOR_SECONDS
+from search.crawl.database import RECHECK_GONE_FOR_SECONDS
 from search.crawl.session import CrawlSession
 from search.models import ListedDirectory
 from search.models.names import lookup_key
@@ -11,10 +11,10 @@ from search.values.times import now
 from search.values.urls import Url, parse_url
 
 Names = tuple[bytes, ...]
-"""The names that lead from the start to a directory. A script's URLs need not show them."""
+"""A directory's path from the start, as names. A listing script's URLs may not contain them."""
 
 
-class DirectoryMemory:
+class DirectoryHistory:
     def __init__(self, session: CrawlSession) -> None:
         self._session, self._root = session, session.scope.roots[0]
         self._prefix = quote_from_bytes(self._root.directory)
@@ -23,10 +23,10 @@ class DirectoryMemory:
 
     async def load(self) -> None:
         session = self._session
-        for row in await session.index.directories_under(self._root, session.listing_key):
+        for row in await session.db.directories_under(self._root, session.listing_key):
             # SQLite's search for a prefix ignores letter case.
             is_under = row.path.startswith(self._prefix)
-            if is_under and session.accounts_for(parse_url(row.url), row.listing_key):
+            if is_under and session.is_responsible_for(parse_url(row.url), row.listing_key):
                 names = row.path.removeprefix(self._prefix).split("/")[:-1]
                 self._earlier[tuple(map(unquote_to_bytes, names))] = row
 
@@ -35,8 +35,8 @@ class DirectoryMemory:
         return names in self._earlier and self._earlier[names].was_read
 
     def levels(self) -> list[list[tuple[Names, Url]]]:
-        """Those to return to, from the top level down. One that has long been missing is left."""
-        cutoff = now() - DOUBT_GONE_FOR_SECONDS
+        """Return the directories to revisit, grouped by depth, except those long missing."""
+        cutoff = now() - RECHECK_GONE_FOR_SECONDS
         wanted = [
             (names, parse_url(row.url))
             for names, row in sorted(self._earlier.items(), key=lambda item: len(item[0]))
@@ -49,7 +49,7 @@ class DirectoryMemory:
             self._unread[names] = url
 
     def forget_link(self, names: Names) -> None:
-        """Drop a link that turned out to lead to no directory of its own."""
+        """Forget a link that turned out not to be a separate directory."""
         self._unread.pop(names, None)
 
     def save_unread(self) -> None:
@@ -64,7 +64,7 @@ class DirectoryMemory:
     def _remember(self, names: Names, url: Url, *, was_read: bool) -> None:
         path = self._prefix + "".join(f"{quote_from_bytes(name, '')}/" for name in names)
         key = self._session.listing_key
-        self._session.index.remember(
+        self._session.db.remember(
             ListedDirectory(
                 key=lookup_key(f"{key} {url.host} {url.port} {path}".encode()),
                 host_name=url.host,
@@ -82,4 +82,4 @@ class DirectoryMemory:
         row = self._earlier.get(names)
         if row and is_missing != bool(row.missing_since):
             row.missing_since = now() if is_missing else None
-            self._session.index.remember(row)
+            self._session.db.remember(row)

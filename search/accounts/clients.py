@@ -1,4 +1,4 @@
-"""Where a request comes from."""
+"""Find a request's client address, and decide whether it may search without an account."""
 
 from django.conf import settings
 from django.http import HttpRequest
@@ -13,7 +13,7 @@ _FORWARDING_HEADERS = (
 )
 
 
-def _address(text: str) -> Address | None:
+def _address_or_none(text: str) -> Address | None:
     try:
         return parse_address(text)
     except InvalidValue:
@@ -21,18 +21,21 @@ def _address(text: str) -> Address | None:
 
 
 def client_address(request: HttpRequest) -> str | None:
-    """The client's. X-Forwarded-For is believed only as far as our own proxies wrote it."""
-    client = _address(request.META.get("REMOTE_ADDR", ""))
+    """Return the client's IP address.
+
+    X-Forwarded-For is read from its end, and only while the hop is one of our own proxies.
+    """
+    client = _address_or_none(request.META.get("REMOTE_ADDR", ""))
     hops = request.META.get("HTTP_X_FORWARDED_FOR", "").split(",")
     while client and hops and any(client in network for network in settings.PROXIES):
-        if (earlier := _address(hops.pop())) is None:
+        if (earlier := _address_or_none(hops.pop())) is None:
             break
         client = earlier
     return str(client) if client else None
 
 
 def is_loopback(host: str) -> bool:
-    address = _address(host)
+    address = _address_or_none(host)
     return address.is_loopback if address else f".{host}".endswith(".localhost")
 
 
@@ -40,7 +43,8 @@ def allows_anonymous(request: HttpRequest) -> bool:
     """Whether this request may search without an account."""
     if settings.ACCESS:
         return bool(settings.ACCESS == "public")
-    # A proxy on this machine connects from loopback, and a stranger's name can resolve to it.
+    # The address is not enough: a local proxy connects from loopback too, and with DNS rebinding
+    # so does a stranger's page. So the host name and the headers are checked as well.
     return (
         is_loopback(request.META.get("REMOTE_ADDR", ""))
         and is_loopback(split_domain_port(request.get_host())[0])

@@ -1,4 +1,4 @@
-"""The crawler's reads and writes. They get a thread, as Django cannot run in an event loop."""
+"""The crawler's database access. It runs on a thread, as Django cannot run in an event loop."""
 
 import asyncio
 from collections.abc import AsyncIterator, Callable
@@ -35,11 +35,11 @@ from search.values.urls import Url
 T = TypeVar("T")
 
 _PAGE_SIZE = 2000
-DOUBT_GONE_FOR_SECONDS = 30 * DAY_SECONDS
+RECHECK_GONE_FOR_SECONDS = 30 * DAY_SECONDS
 
 
-class Stored(NamedTuple):
-    """What the index has for a URL, which decides how much a crawl must ask about it."""
+class StoredFile(NamedTuple):
+    """What is stored about a listed file, which decides whether it must be requested again."""
 
     id: int
     size: int | None
@@ -47,14 +47,14 @@ class Stored(NamedTuple):
     modified_is_exact: bool
     is_measured: bool
     is_served: bool
-    """It is present, and its URL has not refused it."""
+    """True if it is present and its URL has not refused it."""
 
     def has_version(self, size: int | None, modified: int | None) -> bool:
         return (size, modified) == (self.size, self.modified)
 
 
-class Known(NamedTuple):
-    """A file in the index that a crawl may have to ask for."""
+class KnownFile(NamedTuple):
+    """A stored file that the recheck may have to request."""
 
     record: Record
     is_measured: bool
@@ -62,7 +62,7 @@ class Known(NamedTuple):
     matches_rule: bool
 
 
-class Index:
+class CrawlDatabase:
     def __init__(self, writer: Writer, scan: Scan) -> None:
         self._writer, self._scan = writer, scan
         self._waiting: list[Record] = []
@@ -74,7 +74,7 @@ class Index:
         return self
 
     async def __aexit__(self, *error: object) -> None:
-        """What was found is stored, also when the crawl was interrupted."""
+        """Store what was found, even if the crawl was interrupted."""
         try:
             await self.save()
             await self.run(self._writer.finish)
@@ -107,33 +107,33 @@ class Index:
         self._writer.write(records)
 
     def remember(self, directory: ListedDirectory) -> None:
-        directory.pk = None  # Its key finds the stored row.
+        directory.pk = None  # The upsert finds the stored row by its key.
         self._directories[directory.key] = directory
 
     async def directories_under(self, root: Url, listing_key: int) -> list[ListedDirectory]:
-        """Those that earlier crawls have read, on any scheme and port."""
+        """Return the directories under `root` that earlier crawls saw, on any scheme and port."""
         rows = ListedDirectory.objects.filter(host_name=root.host, listing_key=listing_key)
         return await self.run(list, rows.filter(path__startswith=quote_from_bytes(root.directory)))
 
     async def look_up_host(self, name: str) -> None:
-        """Call this before asking about files. Of a host that is new, nothing more is asked."""
+        """Find the host's id, which the queries below need. For a new host they return nothing."""
         await self.save()
         self._host_id = await self.run(
             Host.objects.filter(name=name).values_list("id", flat=True).first
         )
 
-    async def files_in(self, directory: Url) -> dict[Url, Stored]:
+    async def files_in(self, directory: Url) -> dict[Url, StoredFile]:
         return await self.run(self._files_in, directory) if self._host_id else {}
 
-    def _files_in(self, directory: Url) -> dict[Url, Stored]:
-        # Asked for every directory of a crawl, so these go straight to the indexes.
+    def _files_in(self, directory: Url) -> dict[Url, StoredFile]:
+        # This runs for every directory, so it uses plain index lookups rather than the ORM.
         select = dialect().select
         keys = [(lookup_key(directory.directory),)]
         folders = select(Directory._meta.db_table, ["id"], ["key"], keys)
         columns = ["is_https", "port", "status", "refusal", "name_id", "query_string"]
         rows = select(
             Observation._meta.db_table,
-            [*columns, *Stored._fields[:-1]],
+            [*columns, *StoredFile._fields[:-1]],
             ["host_id", "directory_id"],
             [(self._host_id, folder_id) for (folder_id,) in folders],
         )
@@ -144,39 +144,39 @@ class Index:
         )
         names = {name_id: url_name(text, original) for name_id, text, original in stored}
         return {
-            directory._replace(name=names[name_id], query=query): Stored._make(
+            directory._replace(name=names[name_id], query=query): StoredFile._make(
                 [*values, status == Status.PRESENT and not refusal]
             )
             for status, refusal, name_id, query, *values in rows
         }
 
-    async def known_file(self, url: Url) -> Known | None:
+    async def known_file(self, url: Url) -> KnownFile | None:
         stored = (await self.files_in(url._replace(name=b"", query=""))).get(url)
         return next(iter(await self.run(_load, [stored.id], set())), None) if stored else None
 
-    async def known_files(self, directory: bytes) -> AsyncIterator[list[Known]]:
-        """Those under a directory of the host, on any scheme and port, a page at a time."""
+    async def known_files(self, directory: bytes) -> AsyncIterator[list[KnownFile]]:
+        """Yield pages of the files to recheck under a directory, on any scheme and port."""
         if not self._host_id:
             return
-        ids, matching = await self.run(self._worth_asking_for, directory)
+        ids, matching = await self.run(self._ids_to_recheck, directory)
         for start in range(0, len(ids), _PAGE_SIZE):
             page = await self.run(_load, ids[start : start + _PAGE_SIZE], matching)
             yield [known for known in page if known.record.url.directory.startswith(directory)]
 
-    def _worth_asking_for(self, directory: bytes) -> tuple[list[int], set[int]]:
-        """The ids of those files, and of all on the host that some rule matches."""
+    def _ids_to_recheck(self, directory: bytes) -> tuple[list[int], set[int]]:
+        """Return the ids of the files to recheck, and of the host's files that a rule matches."""
         rules = any_of(map(rule_condition, Rule.objects.filter(is_enabled=True)))
         host_query = InIds(Attribute.HOST_ID, (self._host_id or 0,))
         matching = {row_id for (row_id,) in matching_rows(all_of([host_query, rules])).fetch()}
         by_rule = Q(AnyId(F("id"), sorted(matching)))
-        # A firewall that refuses everything for a day looks like a fix, so that is not final.
-        in_doubt = Q(status=Status.PRESENT) | Q(last_seen__gt=now() - DOUBT_GONE_FOR_SECONDS)
+        # A firewall that refuses everything for a day looks like a fix, so gone is not final.
+        may_exist = Q(status=Status.PRESENT) | Q(last_seen__gt=now() - RECHECK_GONE_FOR_SECONDS)
         # A file that is denied may well still exist, and the denial may be lifted at any time.
-        in_doubt |= by_rule & Q(refusal__in=[Refusal.LISTED, Refusal.DENIED])
+        may_exist |= by_rule & Q(refusal__in=[Refusal.LISTED, Refusal.DENIED])
         seen = ScannedFile.objects.filter(target=self._scan.target_id, observation=OuterRef("pk"))
-        in_doubt |= Q(Exists(seen.filter(start_key=self._scan.start_key)))
+        may_exist |= Q(Exists(seen.filter(start_key=self._scan.start_key)))
         rows = self._under(directory).exclude(status=Status.REPLACED)
-        rows = rows.filter(by_rule | Q(listing_key__isnull=False), in_doubt)
+        rows = rows.filter(by_rule | Q(listing_key__isnull=False), may_exist)
         return list(rows.order_by("id").values_list("id", flat=True)), matching
 
     async def count_served(self, roots: list[Url]) -> int:
@@ -189,10 +189,10 @@ class Index:
         return Observation.objects.filter(in_directory(directory), host=self._host_id)
 
 
-def _load(ids: list[int], matching: set[int]) -> list[Known]:
+def _load(ids: list[int], matching: set[int]) -> list[KnownFile]:
     records = load_records(ids)
     rows = Observation.objects.filter(id__in=records).order_by("id")
     return [
-        Known(records[row_id], is_measured, key, row_id in matching)
+        KnownFile(records[row_id], is_measured, key, row_id in matching)
         for row_id, is_measured, key in rows.values_list("id", "is_measured", "listing_key")
     ]
