@@ -129,7 +129,7 @@ def test_token_is_shown_once_stored_hashed_and_revoked_by_its_user_alone(member,
         ("metrics", [200, 403, 403, 403, 403, 403, 403, 403]),
     ],
 )
-def test_token_reaches_no_further_than_its_scope(admin_user, scope, statuses):
+def test_token_is_limited_to_its_scope(admin_user, scope, statuses):
     client = bearer(admin_user, scope)
     answers = [
         client.get("/metrics"),
@@ -146,7 +146,7 @@ def test_token_reaches_no_further_than_its_scope(admin_user, scope, statuses):
     assert client.get("/metrics").status_code == 401
 
 
-def test_session_still_needs_its_csrf_token_and_a_leakix_key_is_no_fault(admin_user, settings):
+def test_session_needs_its_csrf_token_and_a_leakix_key_causes_no_error(admin_user, settings):
     client = Client(enforce_csrf_checks=True)
     settings.ACCESS = "public"
     assert client.get("/json", headers={"api-key": "theirs"}).status_code == 200
@@ -171,7 +171,7 @@ def test_failed_sign_ins_lock_out_that_name_at_that_address(client, admin_user, 
     assert sign_in("password", "192.0.2.2").status_code == 302
 
 
-def test_rate_limit_is_each_users_own_and_says_when_to_return(member, settings, monkeypatch):
+def test_rate_limit_is_per_user_and_sends_retry_after(member, settings, monkeypatch):
     settings.REQUESTS_PER_MINUTE = 40
     busy, other = member("viewer"), member("analyst")
     assert [busy.get("/export").status_code for _ in range(3)] == [200, 200, 429]
@@ -192,7 +192,7 @@ def test_rate_limit_holds_across_the_servers_processes(site):
     assert sorted(statuses) == [200] * 30 + [429] * 60
 
 
-def test_every_answer_has_a_strict_policy_and_stays_out_of_shared_caches(admin_client):
+def test_every_response_has_a_strict_csp_and_stays_out_of_shared_caches(admin_client):
     for path in ("/", "/admin/", "/api/v1/search", "/nothing"):
         response = admin_client.get(path)
         policy = response["Content-Security-Policy"]

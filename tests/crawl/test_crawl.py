@@ -1,4 +1,4 @@
-"""Each situation is played by a scripted server on loopback."""
+"""Crawl a scripted server on loopback, and check what is requested, stored and reported."""
 
 import gzip
 import threading
@@ -81,7 +81,7 @@ def test_names_are_decoded_once_and_requested_as_their_bytes(crawl, server):
     assert len(found()) == 7
 
 
-def test_link_loop_stops_but_a_real_nested_twin_is_read(crawl):
+def test_link_loop_stops_but_a_real_nested_copy_is_read(crawl):
     top = listing("a.txt", "again/", "img/")
     ran = crawl(
         {
@@ -104,7 +104,7 @@ def test_real_directories_that_look_alike_are_no_loop(crawl):
     assert (crawl(routes).err, names("")) == ("", ["db.sql"])
 
 
-def test_crawl_without_hashing_does_not_vouch_for_the_old_hash(crawl):
+def test_edit_seen_without_hashing_is_hashed_by_the_next_crawl(crawl):
     crawl({"/pub/": listing("a"), "/pub/a": file(b"old")})
     edited = {"/pub/": listing("a"), "/pub/a": file(b"new", Last_Modified=formatdate(2e9))}
     crawl(edited, "--no-hash")
@@ -214,7 +214,7 @@ def test_second_crawl_reads_only_what_changed_unless_told_to_rehash(crawl, serve
     assert names("status:replaced") == ["a", "b"]
 
 
-def test_chosen_depth_is_complete_but_the_backstop_is_not(crawl, server, settings):
+def test_max_depth_option_ends_complete_but_the_default_limit_does_not(crawl, server, settings):
     server.default = lambda request: listing((f"f{len(request.path)}", f"{DATE} 1"), "d/")
     assert crawl({}, "--max-depth", 0, "--no-hash").status == 0
     assert server.paths() == ["/pub/"]

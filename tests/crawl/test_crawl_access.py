@@ -169,7 +169,7 @@ def test_password_is_sent_and_reaches_no_record_or_message(server, monkeypatch, 
     assert "hunter" not in stored + ran.out + ran.err
 
 
-def test_untrusted_certificate_stops_the_crawl_until_a_cure_is_chosen(secure):
+def test_untrusted_certificate_needs_ca_file_or_insecure(secure):
     url = f"{secure.url}/pub/"
     ran = run("crawl", url)
     assert (ran.status, secure.requests) == (1, [])
@@ -221,9 +221,7 @@ def test_guard_keeps_a_url_from_the_site_off_private_addresses(server, tree, res
     assert guarded_scan(url, "127.0.0.0/8").outcome == "complete"
 
 
-def test_guard_vets_each_connection_when_a_name_changes_its_answer(
-    server, tree, resolver, monkeypatch
-):
+def test_guard_checks_each_connection_against_dns_rebinding(server, tree, resolver, monkeypatch):
     monkeypatch.setattr("aiohttp.connector._DNSCacheTable.__contains__", lambda *_: False)
     server.routes["/robots.txt"] = Reply(b"", 404, {"Content-Length": None, "Connection": "close"})
     resolver += [["127.0.0.1"], ["127.0.0.2"]]

@@ -1,4 +1,4 @@
-"""What a crawl makes of awkward rows and of listings in XML."""
+"""Crawl listings with unusual rows, and listings in XML."""
 
 import pytest
 
@@ -37,7 +37,7 @@ def test_saved_copy_of_a_listing_is_a_file(server):
     assert (run("crawl", f"{server.url}/pub/").status, names("hash:*")) == (0, ["copy", "old.html"])
 
 
-def test_unused_row_is_named_and_is_no_all_clear(server):
+def test_unusable_row_is_reported_and_the_scan_is_incomplete(server):
     server.routes = {"/pub/": page(f'{TITLE}<pre><a href="javascript:get(1)">db.sql</a>  6K</pre>')}
     ran = run("crawl", f"{server.url}/pub/")
     assert (ran.status, 'the row "db.sql"' in ran.err) == (3, True)

@@ -49,7 +49,7 @@ def test_plain_crawl_guards_that_redirect_too(server, other, monkeypatch):
     ("agent", "is_ours"),
     [("File", 0), ("FileSearch*", 0), ("FileSearchEngineX", 0), ("filesearchengine/9 # us", 1)],
 )
-def test_robots_group_is_ours_only_by_our_whole_name(server, agent, is_ours):
+def test_robots_group_applies_only_if_it_has_our_whole_name(server, agent, is_ours):
     rules = f"User-agent: {agent}\rDisallow: /\r\rUser-agent: *\rDisallow: /private"
     server.routes = {"/robots.txt": file(rules.encode()), "/pub/": listing()}
     run("crawl", f"{server.url}/pub/")
@@ -158,7 +158,7 @@ PACKED = gzip.compress(ROWS)
     ],
     ids=lambda value: "" if isinstance(value, bytes) else None,
 )
-def test_file_that_comes_compressed_has_its_own_hash_or_none(
+def test_compressed_response_gives_the_files_true_hash_or_none(
     server, name, listed_size, body, coding, content
 ):
     server.routes = {

@@ -84,7 +84,7 @@ def test_country_is_known_with_no_database():
     assert facts() == ("SE", None, None)
 
 
-def test_curator_beats_newest_record_which_beats_the_files(table):
+def test_curator_overrides_newest_record_which_overrides_geo_databases(table):
     store("http://192.0.2.1/a")
     assert facts() == ("CA", 64500, "Example Hosting")
     store({"url": "http://192.0.2.1/a", "country": "DE", "last_seen": day(2)})

@@ -1,4 +1,4 @@
-"""What the catalogue says about indexed files."""
+"""Which indexed files the catalogue marks as stock or altered, and which packages it finds."""
 
 import pytest
 from django.db import connection
@@ -59,7 +59,7 @@ def test_stock_altered_and_private_files_are_told_apart(release, tmp_path, packa
     assert installed() == [("lib", ["1.0"], True, "4/5")]
 
 
-def test_neighbouring_version_is_a_closest_fit_and_nothing_is_altered(release):
+def test_neighbouring_version_is_the_closest_match_and_nothing_is_altered(release):
     older = LIB | {"lib/more.py": "more"}
     release("1.0", older)
     serve(release("1.1", older | {"lib/util.py": "newer"}, add=False))
@@ -69,7 +69,7 @@ def test_neighbouring_version_is_a_closest_fit_and_nothing_is_altered(release):
     assert installed() == [("lib", ["1.1"], True, "6/6")]
 
 
-def test_versions_that_fit_are_found_without_any_metadata(release):
+def test_matching_versions_are_found_without_any_metadata(release):
     for version in ("1.9", "1.10", "1.8"):
         release(version)
     release("2.0", LIB | {"lib/core.py": "rewritten"})
@@ -90,7 +90,7 @@ def test_file_swapped_for_an_older_one_or_emptied_is_altered_and_stays_in_view(r
     assert names("altered:true") == names("known:false") == ["__init__.py", "core.py", "util.py"]
 
 
-def test_what_installers_rewrite_or_nothing_hashed_is_never_altered(release):
+def test_rewritten_or_unhashed_file_is_never_altered(release):
     extras = {
         "lib-1.0.data/scripts/tool": "#!python",
         "lib-1.0.data/purelib/moved.py": "moved",
@@ -108,7 +108,7 @@ def test_what_installers_rewrite_or_nothing_hashed_is_never_altered(release):
     assert names("altered:true") == ["lib.txt", "moved.py"]
 
 
-def test_path_that_two_packages_ship_may_be_either_ones(release):
+def test_path_that_two_packages_ship_may_match_either(release):
     serve(
         release("1.0", LIB | {"conftest.py": "one"}) | release("1", {"conftest.py": "two"}, "other")
     )
@@ -125,7 +125,7 @@ def test_wheel_is_not_identified_where_something_else_was_installed(release, sig
     assert names("altered:true") == []
 
 
-def test_roots_and_ports_are_judged_apart(release):
+def test_each_root_and_port_is_attributed_separately(release):
     files = release("1.0")
     serve(files)
     serve({"lib/util.py": "mine"}, "/elsewhere/")
@@ -133,7 +133,7 @@ def test_roots_and_ports_are_judged_apart(release):
     assert names("altered:true") == []
 
 
-def test_verdict_follows_new_crawls_and_the_catalogue(release):
+def test_package_status_follows_new_crawls_and_the_catalogue(release):
     files = release("1.0")
     serve(files)
     serve({"lib/util.py": "backdoor"})
@@ -190,7 +190,7 @@ def test_python_package_from_conda(tmp_path, folder, entry, altered):
     assert run("packages", "missing").out == ""
 
 
-def test_cards_and_host_page_show_the_verdict(release, client):
+def test_cards_and_host_page_show_the_package_status(release, client):
     release("0.8"), release("0.9")
     serve(release("1.0") | {"lib/util.py": "backdoor"} | dist_info("private", "3"))
     assert "Shipped by lib 0.8 – 1.0" in text(get(client, q="core.py").find_class("card")[0])

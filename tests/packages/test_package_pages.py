@@ -57,7 +57,7 @@ def versions(client, **parameters):
     return shown
 
 
-def test_files_page_reads_as_agreed(client, four):
+def test_files_page_shows_each_archives_details(client, four):
     page = get(client, FILES)
     assert (text(page.find(".//h1")), "An <b>example</b>" in text(page)) == ("example-lib", True)
     assert " ".join(text(cell) for cell in page.xpath("//thead//th")) == (
@@ -163,7 +163,7 @@ def test_admin_edits_and_deletes(admin_client, tmp_path):
     ("days", "words"),
     [(0.25, "6 hours ago"), (7, "7 days ago"), (27, "27 days ago"), (70, "2 months ago")],
 )
-def test_ages(days, words):
+def test_age_is_written_in_words(days, words):
     assert f">{words}<" in age(now() - int(days * DAY_SECONDS) - 5)
 
 

@@ -262,7 +262,7 @@ def test_lettered_versions_sort_by_their_letters():
 @pytest.mark.parametrize(
     "folder", ["forge", "forge/label/dev", "download/forge/lib/1.0", "forge/lib/1.0/download"]
 )
-def test_channel_is_read_from_each_shape_of_url(tmp_path, server, folder):
+def test_channel_is_read_from_each_form_of_url(tmp_path, server, folder):
     server.default = file(conda(tmp_path, "lib-1.0-0", FILES).read_bytes())
     add(f"{server.url}/{folder}/linux-64/lib-1.0-0.conda")
     assert str(Package.objects.get()) == "forge/lib"
@@ -276,7 +276,7 @@ def test_archive_that_is_damaged_past_its_manifest_is_skipped(tmp_path, ending):
     assert (add(tmp_path / "bad").status, add(path).status) == (1, 0)
 
 
-def test_one_file_is_one_row_however_it_arrives(tmp_path):
+def test_archive_gets_one_row_whichever_source_adds_it(tmp_path):
     path, _ = wheel(tmp_path, "lib", "1", FILES)
     copy = tmp_path / "lib-1-py3-none-any (1).whl"
     copy.write_bytes(path.read_bytes())
@@ -298,7 +298,7 @@ def test_metadata_that_contradicts_earlier_metadata_is_named(tmp_path):
     [("a.py,sha512=AAAA,1", 0), ('"' + "a\n" * 10**6, 1)],
     ids=["sha512", "stray quote"],
 )
-def test_unusual_record(tmp_path, record, status):
+def test_unusual_wheel_record_file(tmp_path, record, status):
     with zipfile.ZipFile(tmp_path / "odd", "w") as archive:
         for name, text in (
             dist_info("a", "1") | {"a-1.dist-info/RECORD": record, "a.py": "a"}
@@ -313,7 +313,7 @@ PATCHED = {"lib/a.txt": "A\n"}
 
 
 @pytest.mark.parametrize("ending", [".whl", ".conda", ".tar.bz2"])
-def test_archives_own_bytes_outrank_its_stale_manifest(tmp_path, ending):
+def test_hashed_members_override_a_stale_manifest(tmp_path, ending):
     if ending == ".whl":
         path, _ = wheel(tmp_path, "lib", "1", FILES, patched=PATCHED)
     else:
@@ -330,7 +330,7 @@ def test_sample_with_a_stale_manifest_has_nothing_altered():
 
 
 @pytest.mark.parametrize(("patch", "altered"), [("longer\n", []), ("A\n", ["a.txt"])])
-def test_stale_manifest_read_by_ranges_is_seen_by_a_size_or_mended_by_the_whole_file(
+def test_stale_remote_manifest_is_detected_by_size_or_corrected_by_a_full_download(
     tmp_path, server, patch, altered
 ):
     big = FILES | {"big.bin": os.urandom(2_000_000)}
@@ -383,7 +383,7 @@ def test_json_that_is_no_package_source_is_refused_in_one_message(tmp_path, docu
 
 @pytest.mark.parametrize("ending", ["\n", "\r\n"])
 @pytest.mark.parametrize(("lines", "status"), [(5, 0), (6, 1)])
-def test_manifest_may_have_just_so_many_lines(tmp_path, monkeypatch, ending, lines, status):
+def test_manifest_over_the_line_limit_is_refused(tmp_path, monkeypatch, ending, lines, status):
     monkeypatch.setattr("search.packages.builds.MAX_MANIFEST_LINES", 5)
     record = ending.join(f"{number},," for number in range(lines))
     with zipfile.ZipFile(tmp_path / "a.whl", "w") as archive:
@@ -396,7 +396,7 @@ def test_manifest_may_have_just_so_many_lines(tmp_path, monkeypatch, ending, lin
 
 
 @pytest.mark.parametrize("written", ["1.0-1", "1.0-r1", "1.0.rev1", "v1.0_post1"])
-def test_post_release_has_one_place_however_it_is_spelt(written):
+def test_every_spelling_of_a_post_release_sorts_the_same(written):
     assert version_key(written) == version_key("1.0.post1") < version_key("1.0.1")
 
 

@@ -1,4 +1,4 @@
-"""Which rows a query finds. These run on every engine."""
+"""Which rows each query finds. These tests run on every backend."""
 
 import pytest
 

@@ -1,4 +1,4 @@
-"""Random queries, against a plain reading of the same tree that shares no code with the product."""
+"""Compare random queries with a reference implementation that shares no code with the product."""
 
 import ipaddress
 import operator
@@ -84,7 +84,7 @@ def value_of(row, field):
 
 
 def term(text, field, test):
-    """A query's text, and what it asks of a row. No test passes an unknown value."""
+    """A query's text, and a function that says whether a row matches. Unknown values never do."""
     return text, lambda row: value_of(row, field) is not None and bool(test(value_of(row, field)))
 
 
@@ -174,7 +174,7 @@ def negation(word, inner):
 
 
 def alternatives(joiner, runs):
-    """Written with no brackets around the runs, so that precedence is put to the test."""
+    """Combine terms without brackets around the AND groups, which tests precedence."""
     text = " OR ".join(joiner.join(text for text, _ in run) for run in runs)
     return f"({text})", lambda row: any(all(test(row) for _, test in run) for run in runs)
 
@@ -209,7 +209,7 @@ leakix_queries = st.recursive(
 ).map(lambda query: (f"+{query[0]}", query[1]))
 
 
-# With these, 150 rows take every path that millions do.
+# These lower the planner's thresholds, so that 150 rows exercise the code paths of millions.
 SHRUNK = {
     "base.MAX_COUNT": 12,
     "sql.plan.MAX_COUNT": 12,
@@ -231,7 +231,7 @@ SHRUNK = {
         ),
     ],
 )
-def test_random_queries_find_what_a_plain_reading_finds(limits, monkeypatch):
+def test_random_queries_agree_with_a_reference_implementation(limits, monkeypatch):
     store(*corpus())
     rows = {sort: found(sort=sort) for sort in SORTS}
     for name, value in limits.items():

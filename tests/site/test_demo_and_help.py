@@ -41,14 +41,14 @@ def test_removing_the_demo_leaves_real_data_as_it_was():
     ] == counts
 
 
-def test_sample_that_a_real_record_confirms_is_real():
+def test_sample_stops_being_a_sample_when_a_real_record_confirms_it():
     run("demo")
     store("https://shop.sample.example.com/old/.git/config")
     run("demo", "--remove")
     assert names("status:any") == ["config"]
 
 
-def test_demo_can_be_kept_to_an_empty_index():
+def test_demo_if_empty_loads_only_into_an_empty_index():
     store("/real")
     assert run("demo", "--if-empty") == (0, "", "")
     assert names("") == ["real"]

@@ -155,7 +155,7 @@ def test_time_spellings(written):
     ("written", "doubt"),
     [("2025-08-17 14:39 IST", "several time zones"), ("250817143913", "a date or a count")],
 )
-def test_time_with_two_readings_is_refused(written, doubt):
+def test_ambiguous_time_is_refused(written, doubt):
     with pytest.raises(InvalidValue, match=doubt):
         parse_time(written)
 
@@ -215,13 +215,13 @@ def test_content_decides_the_media_type(head, name, media_type):
     assert detect_media_type(head, name) == media_type
 
 
-def test_hidden_characters_are_spelt_out():
+def test_invisible_characters_are_escaped():
     assert printable("gpj.\u202eexe\x1b[2J\n\u3164é".encode() + b"\xe9") == (
         r"gpj.\u202eexe\x1b[2J\n\u3164é\xe9"
     )
 
 
 @given(st.text("'=+-@ \ta", max_size=5))
-def test_disarmed_cell_is_no_formula_and_comes_back(cell):
+def test_escaped_cell_is_not_a_formula_and_unescapes_to_the_original(cell):
     assert not escape_formula(cell).lstrip().startswith(tuple("=+-@"))
     assert unescape_formula(escape_formula(cell)) == cell
