@@ -1,7 +1,5 @@
 """API views for findings, reports and checks."""
 
-from typing import Any
-
 from rest_framework.decorators import api_view
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -9,9 +7,8 @@ from rest_framework.response import Response
 from search.backends.rule_counts import count_by_rule
 from search.findings.checks import check_report
 from search.findings.forms import FindingForm
-from search.findings.report import Report, report_on
+from search.findings.report import report_on
 from search.findings.serializers import (
-    CheckSerializer,
     FindingSerializer,
     FindingsSerializer,
     ReportSerializer,
@@ -24,8 +21,8 @@ from search.web.api import schema
 from search.web.api.authentication import authenticated_api_view, require_permission
 from search.web.api.openapi import FILTER_PARAMETERS, documented
 from search.web.api.requests import form_data, validated
-from search.web.api.searching import results_page, rule_counts_as_dicts, run_search
-from search.web.api.serializers import ExposureSerializer, RuleSerializer
+from search.web.api.searching import results_page, run_search
+from search.web.api.serializers import ExposureSerializer
 
 
 @documented("check_report", ReportSerializer, request=None)
@@ -35,7 +32,7 @@ def check(request: Request, name: str) -> Response:
     require_permission(request, "add_check")
     host = find_host(name)
     check_report(report_on(host), request.user)
-    return Response(report_as_dict(report_on(host)))
+    return Response(ReportSerializer(report_on(host)).data)
 
 
 @documented("accept_finding", None, 204, request=FindingSerializer)
@@ -75,36 +72,11 @@ def findings(request: Request) -> Response:
 @api_view(["GET"])
 def exposures(request: Request) -> Response:
     """Each rule, and how many of the matches it raises."""
-    return Response(
-        {"results": rule_counts_as_dicts(count_by_rule(query_from(request.query_params)))}
-    )
-
-
-def report_as_dict(report: Report) -> dict[str, Any]:
-    return {
-        "host": report.host.text,
-        "server": report.server or None,
-        "advice": [advice._asdict() for advice in report.advice],
-        "findings": [
-            {
-                **RuleSerializer(section.rule).data,
-                "count": section.total,
-                "count_is_exact": section.total_is_exact,
-                "evidence": [
-                    {
-                        "id": record.id,
-                        **record.as_dict(),
-                        "check": check and CheckSerializer(check).data,
-                    }
-                    for record, check in section.evidence
-                ],
-            }
-            for section in report.sections
-        ],
-    }
+    counts = count_by_rule(query_from(request.query_params))
+    return Response(TalliesSerializer({"results": counts}).data)
 
 
 @documented("get_report", ReportSerializer)
 @api_view(["GET"])
 def report(request: Request, name: str) -> Response:
-    return Response(report_as_dict(report_on(find_host(name))))
+    return Response(ReportSerializer(report_on(find_host(name))).data)

@@ -37,7 +37,7 @@ class Report:
     host: Host
     sections: list[Section]
     accepted: list[tuple[Acceptance, Record]]
-    server: str
+    server: str | None
     advice: list[Advice]
 
     @property
@@ -66,7 +66,7 @@ def report_on(host: Host) -> Report:
     suppressed = Suppressed.load()
     named = scans.values_list("url", "server")[:_SCANS_ASKED]
     server = next((name for url, name in named if not suppressed.is_named_in(url)), "")
-    return Report(host, sections, _accepted(host), server, advice_for(server))
+    return Report(host, sections, _accepted(host), server or None, advice_for(server))
 
 
 def _still_true(check: Check | None, record: Record) -> Check | None:

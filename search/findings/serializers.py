@@ -3,7 +3,7 @@
 from typing import Any
 
 from rest_framework import serializers
-from rest_framework.serializers import CharField, IntegerField, ListField
+from rest_framework.serializers import BooleanField, CharField, IntegerField, ListField
 
 from search.models import Check
 from search.web.api.schema import RecordSerializer, SearchResultsSerializer
@@ -51,13 +51,19 @@ class EvidenceSerializer(RecordSerializer):
     id = IntegerField()
     check = CheckSerializer(allow_null=True)
 
+    def to_representation(self, instance: Any) -> dict[str, Any]:
+        record, check = instance
+        return {"id": record.id, **record.as_dict(), "check": check and CheckSerializer(check).data}
+
 
 class ReportSectionSerializer(TallySerializer):
+    count = IntegerField(source="total")
+    count_is_exact = BooleanField(source="total_is_exact")
     evidence = EvidenceSerializer(many=True)
 
 
 class ReportSerializer(serializers.Serializer[Any]):
-    host = CharField()
+    host = CharField(source="host.text")
     server = OptionalText()
     advice = AdviceSerializer(many=True)
-    findings = ReportSectionSerializer(many=True)
+    findings = ReportSectionSerializer(source="sections", many=True)

@@ -22,7 +22,8 @@ from search.notes.serializers import NoteSerializer
 from search.query.budget import time_budget
 from search.values.countries import country_name
 from search.web.api.openapi import PAGING_PARAMETERS, documented
-from search.web.api.searching import results_page, rule_counts_as_dicts, run_search
+from search.web.api.searching import results_page, run_search
+from search.web.api.serializers import TallySerializer
 
 
 @documented("get_host", HostSerializer)
@@ -42,7 +43,7 @@ def host(request: Request, name: str) -> Response:
             "country": country_name(found.country_code),
             "files": whole.files,
             "size": whole.size,
-            "exposures": rule_counts_as_dicts([tally for tally in tallies if tally.files]),
+            "exposures": TallySerializer([t for t in tallies if t.files], many=True).data,
             "packages": InstallationSerializer(installations, many=True).data,
             "scans": ScanSerializer(scans, many=True, context={"request": request}).data,
             "notes": NoteSerializer(notes, many=True).data,
@@ -67,14 +68,4 @@ def tree(request: Request, name: str) -> Response:
 @api_view(["GET"])
 def related(request: Request, name: str) -> Response:
     """The hosts that share the most rare contents with this one."""
-    found = related_hosts(find_host(name))
-    results = [
-        {
-            "host": other.text,
-            "score": score,
-            "shared": shared,
-            "files": [r.as_dict() for r in records],
-        }
-        for other, score, shared, records in found.hosts
-    ]
-    return Response({"count": found.total, "is_sample": found.is_sample, "results": results})
+    return Response(RelatedSerializer(related_hosts(find_host(name))).data)

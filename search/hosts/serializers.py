@@ -47,13 +47,13 @@ class TreeSerializer(SearchResultsSerializer, FolderSerializer):
 
 
 class RelativeSerializer(serializers.Serializer[Any]):
-    host = CharField()
+    host = CharField(source="host.text")
     score = serializers.FloatField()
     shared = IntegerField()
-    files = RecordSerializer(many=True)
+    files = RecordSerializer(source="records", many=True)
 
 
 class RelatedSerializer(serializers.Serializer[Any]):
-    count = IntegerField()
+    count = IntegerField(source="total")
     is_sample = BooleanField()
-    results = RelativeSerializer(many=True)
+    results = RelativeSerializer(source="hosts", many=True)

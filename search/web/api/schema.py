@@ -74,6 +74,10 @@ class RecordSerializer(serializers.Serializer[Any]):
         }
         return own | super().get_fields()
 
+    def to_representation(self, instance: Any) -> dict[str, Any]:
+        """Write a `Record`. A subclass that is used for output must add its own fields."""
+        return dict(instance.as_dict())
+
 
 class SearchResultsSerializer(serializers.Serializer[Any]):
     count = serializers.IntegerField(help_text="How many match. Counting stops at 10,000.")

@@ -7,12 +7,10 @@ from typing import Any
 from rest_framework.request import Request
 from rest_framework.utils.urls import replace_query_param
 
-from search.backends.rule_counts import RuleCount
 from search.backends.searches import Results, search
 from search.query.reader import Query
 from search.web.api import schema
 from search.web.api.requests import int_param
-from search.web.api.serializers import RuleSerializer
 
 
 def search_options(request: Request) -> dict[str, Any]:
@@ -38,10 +36,3 @@ def results_page(
         "next": cursor and replace_query_param(request.build_absolute_uri(), "cursor", cursor),
         "results": [record | (extra or {}) for record, extra in zip_longest(records, extras)],
     }
-
-
-def rule_counts_as_dicts(rule_counts: list[RuleCount]) -> Any:
-    return [
-        {**RuleSerializer(rule).data, "count": files, "count_is_exact": is_exact}
-        for rule, files, is_exact in rule_counts
-    ]

@@ -22,13 +22,12 @@ class ExposureSerializer(serializers.Serializer[Any]):
     severity = CharField(source="severity_word")
 
 
-class RuleSerializer(ExposureSerializer):
-    title = CharField()
-    query = CharField()
-    reason = CharField()
-    fix = CharField()
-
-
-class TallySerializer(RuleSerializer):
-    count = IntegerField()
-    count_is_exact = BooleanField()
+class TallySerializer(serializers.Serializer[Any]):
+    name = CharField(source="rule.name")
+    severity = CharField(source="rule.severity_word")
+    title = CharField(source="rule.title")
+    query = CharField(source="rule.query")
+    reason = CharField(source="rule.reason")
+    fix = CharField(source="rule.fix")
+    count = IntegerField(source="files")
+    count_is_exact = BooleanField(source="is_exact")
