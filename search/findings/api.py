@@ -71,7 +71,7 @@ def findings(request: Request) -> Response:
 @documented("exposures", TalliesSerializer, parameters=FILTER_PARAMETERS)
 @api_view(["GET"])
 def exposures(request: Request) -> Response:
-    """Each rule, and how many of the matches it raises."""
+    """Each rule, and how many of the matches it reports."""
     counts = count_by_rule(query_from(request.query_params))
     return Response(TalliesSerializer({"results": counts}).data)
 

@@ -48,7 +48,8 @@ class Attribute(StrEnum):
     REFUSAL = auto()
     OWNER = auto()
     """The owner of any target that covers the URL."""
-    STANDING = auto()
+    PACKAGE_STATUS = "standing"
+    """The column has this older name, in the database and in the cluster."""
     EXPECTED = auto()
     """The package member that an altered file should have been. Other files have none."""
 

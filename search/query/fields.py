@@ -191,14 +191,14 @@ SECTIONS = {
             "exposure",
             labels.EXPOSURE,
             "the exposure",
-            "The rule with this name raises it, and no one has accepted that.",
+            "The rule with this name reports it, and no one has accepted that.",
             "exposure:private-key",
         ),
         Field(
             "severity",
             labels.SEVERITY,
             "the severity",
-            "Some rule of this severity raises it: low, medium, high or critical.",
+            "Some rule of this severity reports it: low, medium, high or critical.",
             "severity:>=high",
         ),
         Field(
@@ -242,7 +242,7 @@ SECTIONS = {
             "refused",
             content.REFUSED,
             "the file",
-            "Whether it is listed, but its own URL last refused it. No rule raises such a file. "
+            "Whether it is listed, but its own URL last refused it. No rule reports such a file. "
             "This also finds those that a check has marked as gone.",
             "refused:true",
         ),
@@ -259,7 +259,7 @@ SECTIONS = {
         Field(
             "first_seen",
             ordered.time_type(Attribute.FIRST_SEEN),
-            "the first sighting",
+            "the first time it was seen",
             "When this content was first seen at this URL.",
             "first_seen:<now-4w",
             aliases=("creation_date",),
@@ -267,7 +267,7 @@ SECTIONS = {
         Field(
             "last_seen",
             ordered.time_type(Attribute.LAST_SEEN),
-            "the last sighting",
+            "the last time it was seen",
             "When it was last seen there.",
             "last_seen:>now-52w",
             aliases=("last-updated", "update_date"),

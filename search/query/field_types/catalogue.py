@@ -16,6 +16,7 @@ def _read_package(subject: str, value: Value) -> Term:
 
 PACKAGE = FieldType("package", _read_package, ShippedBy(("", "")))
 KNOWN = boolean_type(
-    "stock", Between(Attribute.STANDING, PackageStatus.STOCK.value, PackageStatus.BYTECODE.value)
+    "stock",
+    Between(Attribute.PACKAGE_STATUS, PackageStatus.STOCK.value, PackageStatus.BYTECODE.value),
 )
 ALTERED = boolean_type("altered", HasValue(Attribute.EXPECTED))
