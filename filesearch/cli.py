@@ -1,5 +1,6 @@
 """The `filesearch` command, which `manage.py` also runs."""
 
+import gc
 import io
 import os
 import signal
@@ -98,6 +99,8 @@ def _run(command: str = "--help", *options: str) -> None:
     if command in {"-h", "--help", "--version", "version"}:
         print(__version__ if "version" in command else USAGE)
         return
+    # Starting makes many objects that live for ever. Collecting them took a quarter of its time.
+    gc.disable()
     django.setup()
     if command != "help":
         if command not in get_commands():
@@ -106,4 +109,6 @@ def _run(command: str = "--help", *options: str) -> None:
         if command not in NEED_NO_SCHEMA and not {"-h", "--help"} & set(options):
             ensure_schema(built_ins_are_outdated)
         create_embedded()
+    gc.freeze()
+    gc.enable()
     execute_from_command_line(["filesearch", command, *options])

@@ -15,7 +15,7 @@ from search.http.client import Client
 from search.http.options import is_upgrade
 from search.http.responses import FetchError, Refused
 from search.listings.entries import Entry
-from search.models.names import lookup_key
+from search.models.names import listing_key
 from search.models.suppression import Suppressed
 from search.values.record import Record, Refusal
 from search.values.sizes import format_size
@@ -24,15 +24,6 @@ from search.values.urls import Url
 
 class Stop(Exception):
     """Ends a crawl early. The message says why."""
-
-
-def listing_key(start: Url) -> int:
-    """Return the key that marks the files a crawl has listed, so that a later crawl rechecks them.
-
-    It includes the query, since a start such as ?dir=a covers only part of its directory. It
-    includes the scheme, since a crawl that starts on http may be upgraded and find files on https.
-    """
-    return lookup_key(f"{start.scheme}?{start.query}".encode())
 
 
 class CrawlSession:

@@ -14,6 +14,15 @@ def lookup_key(raw: bytes) -> int:
     return int.from_bytes(blake2b(raw, digest_size=8).digest(), signed=True)
 
 
+def listing_key(start: Url) -> int:
+    """Return the key that marks the files a crawl has listed, so that a later crawl rechecks them.
+
+    It includes the query, since a start such as ?dir=a covers only part of its directory. It
+    includes the scheme, since a crawl that starts on http may be upgraded and find files on https.
+    """
+    return lookup_key(f"{start.scheme}?{start.query}".encode())
+
+
 def stored_name(url: Url) -> bytes:
     """Where the name for people is not the URL's own, both are kept, with a slash between."""
     shown = url.file_name

@@ -8,9 +8,9 @@ from django.db.models import Case, Count, F, Q, QuerySet, Value, When
 from django.db.models.functions import Left
 
 from search.backends.suppression import exclude_suppressed
-from search.crawl.session import listing_key
 from search.db.lookups import AnyId
 from search.models import Check, Host, ListedDirectory, Observation, Scan, Target
+from search.models.names import listing_key
 from search.models.suppression import Suppressed
 from search.store.outbox import write_transaction
 from search.values.record import Status

@@ -1,5 +1,6 @@
 """The processes of `serve`: gunicorn, set up for the site, and one worker."""
 
+import gc
 import logging
 import socket
 from importlib import import_module
@@ -58,6 +59,8 @@ class Server(BaseApplication):  # type: ignore[misc]
             logging.getLogger("gunicorn.error").handlers if settings.LOGS_ARE_JSON else ()
         ):
             handler.setFormatter(JsonFormatter())
+        # A collection in a forked process would copy all the memory that it shares with this one.
+        gc.freeze()
         return application
 
     def run(self) -> None:
