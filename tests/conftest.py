@@ -103,13 +103,15 @@ def search_engine(request, monkeypatch):
     if ENGINE == "opensearch" and not request.node.get_closest_marker("cluster"):
         request.getfixturevalue("cluster")
 
-        def fed_backend(deadline):
+        session = OpenSearchBackend.session
+
+        def session_after_indexing(backend, deadline):
             began = time.monotonic()
             sync_cluster()
-            return OpenSearchBackend(deadline + time.monotonic() - began)
+            return session(backend, deadline + time.monotonic() - began)
 
-        monkeypatch.setattr("search.backends.router.OpenSearchBackend", fed_backend)
-        monkeypatch.setattr(notices, "fell_back", lambda error: pytest.fail(repr(error)))
+        monkeypatch.setattr(OpenSearchBackend, "session", session_after_indexing)
+        monkeypatch.setattr(notices, "report_fallback", lambda *why: pytest.fail(repr(why)))
 
 
 @pytest.fixture(autouse=True, scope="session")

@@ -1,11 +1,13 @@
-"""What a search engine is asked: the database's planner, or a cluster."""
+"""The interface that every search backend implements."""
 
+from abc import ABC, abstractmethod
 from collections import Counter
-from typing import NamedTuple, Protocol
+from collections.abc import Iterator
+from contextlib import AbstractContextManager
+from typing import ClassVar, NamedTuple
 
 from search.query.conditions import Attribute, Condition
 from search.query.paging import Cursor
-from search.values.record import Record
 
 MAX_COUNT = 10_000
 
@@ -19,59 +21,97 @@ class BackendError(Exception):
     summary = "failed"
 
 
+class TooFarBehind(BackendError):
+    summary = "is too far behind"
+
+
 class Count(NamedTuple):
     total: int
     is_exact: bool
-    """Otherwise there are at least this many."""
+    """If false, there are at least `total`."""
 
     @classmethod
     def capped(cls, total: int | None) -> "Count":
-        """None is for more than the cap."""
+        """Make a count from a total, or from None if counting stopped at `MAX_COUNT`."""
         return cls(MAX_COUNT, False) if total is None else cls(total, True)
 
 
-class Page(NamedTuple):
-    records: list[Record]
-    places: list[Cursor]
-    """Where the engine has the page's rows. A row that has just been deleted has no record."""
-    has_more: bool
+class Hits(NamedTuple):
+    cursors: list[Cursor]
+    """The id and sort value of each match, in order."""
     counted: Count | None
-    """None if there was no time. It may also be None if it was not asked for."""
+    """The number of all matches, if it is known."""
 
 
 class FacetCounts(NamedTuple):
-    """How some matches are shared out."""
+    """How many of the matches, or of a sample of them, have each value."""
 
     rows: int
     scale: int
-    """How many matches each stands for."""
+    """How many matches each counted row stands for."""
     hosts: Counter[int]
     extensions: Counter[str]
     media_types: Counter[int]
     hours: Counter[int]
-    """By the second at which each starts."""
+    """Keyed by the first second of the hour."""
     rules: Counter[int]
 
 
-class SearchBackend(Protocol):
-    """It looks up what is suppressed once, and leaves that out of every answer."""
+class SearchBackend(ABC):
+    """Finds the ids of the observations that match a condition.
 
-    def page(
-        self, condition: Condition, sort: str, start: Cursor | None, span: range, counts: bool
-    ) -> Page:
-        """The rows with these numbers, counting from the cursor and away from it."""
+    To add a backend, subclass this and list the class in `router.BACKENDS`. The router deals with
+    suppression, time budgets, falling back and loading records. An instance serves one query, and
+    may keep work from one session to the next.
+    """
 
-    def count(self, condition: Condition) -> Count: ...
+    name: ClassVar[str]
+    """For messages, after "the"."""
+    may_lag: ClassVar[bool] = False
+    """Whether it searches a copy of the database."""
+    lag_seconds = 0
+    """The age of the oldest change that the copy lacks. `session` sets it."""
 
-    def first_keys(
-        self, condition: Condition, key: Attribute, sort: str, wanted: int
+    @classmethod
+    def is_configured(cls) -> bool:
+        return True
+
+    @abstractmethod
+    def session(self, deadline: float) -> AbstractContextManager[None]:
+        """Return the context in which the other methods are called.
+
+        The deadline is on the monotonic clock. Anything may raise `DeadlineExceeded` once it has
+        passed, or `BackendError` at any time.
+        """
+
+    @abstractmethod
+    def find(
+        self, condition: Condition, sort: str, start: Cursor | None, limit: int, with_count: bool
+    ) -> Hits:
+        """Find the first matches beyond a cursor, nearest first.
+
+        Ties are ordered by id and unknown values come last, so that any backend can continue from
+        another's cursor.
+        """
+
+    @abstractmethod
+    def count(self, condition: Condition) -> Count:
+        """Count the matches, up to `MAX_COUNT`."""
+
+    @abstractmethod
+    def find_keys(
+        self, condition: Condition, key: Attribute, sort: str, limit: int
     ) -> dict[int, int | None]:
-        """The ids of the first matches, in order, each with its file's or host's id."""
+        """Map the id of each of the first matches, in order, to its file's or host's id."""
 
-    def sizes(self, condition: Condition, key: Attribute, keys: list[int]) -> dict[int, int]:
-        """How many matches each of these files or hosts has."""
+    @abstractmethod
+    def count_by_key(self, condition: Condition, key: Attribute, keys: list[int]) -> dict[int, int]:
+        """Count the matches of each of these files or hosts."""
 
+    @abstractmethod
     def facet_counts(self, condition: Condition, time_field: str) -> FacetCounts:
-        """Of all matches if they are few, or else of an even sample."""
+        """Count values among all matches if they are few, or else among an even sample."""
 
-    def load(self, ids: list[int]) -> dict[int, Record]: ...
+    @abstractmethod
+    def explain(self, condition: Condition, sort: str) -> Iterator[str]:
+        """Yield lines of text that say how `find` would answer."""

@@ -8,8 +8,9 @@ from search.backends.sql.indexes import NOTHING, count_rows
 from search.backends.sql.plan import Plan
 from search.backends.sql.rule_matching import rules_matching
 from search.backends.sql.strategies import some_ids
+from search.backends.suppression import all_hidden
 from search.db import dialect
-from search.db.statements import TRUE, Sql, sql
+from search.db.statements import Sql, sql
 from search.query.conditions import Condition
 
 __all__ = ["count_matches", "matching_ids", "matching_rows", "rules_matching", "sample_ids"]
@@ -47,4 +48,4 @@ def sample_ids(condition: Condition) -> tuple[list[int], int]:
 
 
 def _plan(condition: Condition, include_suppressed: bool) -> Plan:
-    return Plan(condition, shown=TRUE if include_suppressed else None)
+    return Plan(condition if include_suppressed else all_hidden().exclude_from(condition))

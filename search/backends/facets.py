@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from django.db.models import F
 
-from search.backends.router import run_on_backend
+from search.backends.router import Router
 from search.backends.timeline import Bar, timeline
 from search.db.lookups import AnyId
 from search.models import Host, MediaType, Rule
@@ -47,8 +47,8 @@ class Facets:
 
 def facets(query: Query, sort: str = "") -> Facets:
     time_field = check_sort(sort).lstrip("-").replace("size", "first_seen")
-    found = run_on_backend(
-        query, lambda backend: backend.facet_counts(query.condition, time_field), facet_budget()
+    found = Router(query).run(
+        lambda search: search.backend.facet_counts(search.condition, time_field), facet_budget()
     )
     counts: dict[str, Counter[tuple[str, str]]] = {name: Counter() for name in TITLES}
     for rule in Rule.objects.filter(id__in=found.rules):

@@ -4,11 +4,10 @@ import re
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 
-from search.backends.base import SearchBackend
-from search.backends.router import run_on_backend
+from search.backends.router import Router, Search
 from search.backends.searches import Results
 from search.models import Host
-from search.query.conditions import Attribute, InIds, Not
+from search.query.conditions import Attribute, InIds, Not, all_of
 from search.query.errors import QueryError
 from search.query.paging import check_sort
 from search.query.reader import Query
@@ -35,13 +34,13 @@ def search_groups(
         raise QueryError("The cursor is not one for groups", advice="Start from the first page.")
     key, skip, sort = GROUPINGS[by], int(place[1] or 0), check_sort(sort)
 
-    def find(backend: SearchBackend) -> tuple[Results, list[int]]:
-        count = backend.count(query.condition)
-        groups = _first_groups(backend, query, key, sort, skip + limit + 1)
+    def find(search: Search) -> tuple[Results, list[int]]:
+        count = search.backend.count(search.condition)
+        groups = _first_groups(search, key, sort, skip + limit + 1)
         shown = groups[skip : skip + limit]
         keys = [k for group in shown for k in group.keys]
-        sizes = backend.sizes(query.condition, key, keys) if keys else {}
-        records = backend.load([group.first_id for group in shown])
+        sizes = search.backend.count_by_key(search.condition, key, keys) if keys else {}
+        records = search.load([group.first_id for group in shown])
         shown = [group for group in shown if group.first_id in records]
         results = Results(
             [records[group.first_id] for group in shown],
@@ -51,12 +50,10 @@ def search_groups(
         )
         return results, [sum(sizes.get(k, 0) for k in group.keys) or 1 for group in shown]
 
-    return run_on_backend(query, find)
+    return Router(query).run(find)
 
 
-def _first_groups(
-    backend: SearchBackend, query: Query, key: Attribute, sort: str, wanted: int
-) -> list[_Group]:
+def _first_groups(search: Search, key: Attribute, sort: str, wanted: int) -> list[_Group]:
     """Each round leaves out the groups found so far, so the engine passes over a huge one."""
     groups: dict[Hashable, _Group] = {}
     rows = 2 * wanted
@@ -64,8 +61,8 @@ def _first_groups(
         keys = tuple(k for group in groups.values() for k in group.keys)
         loners = tuple(group.first_id for group in groups.values() if not group.keys)
         found = [InIds(key, keys), InIds(Attribute.ID, loners)]
-        rest = query.narrowed(Not(among) for among in found if among.ids)
-        first = backend.first_keys(rest.condition, key, sort, rows)
+        rest = all_of([search.condition, *(Not(among) for among in found if among.ids)])
+        first = search.backend.find_keys(rest, key, sort, rows)
         aliases = _aliases(set(first.values())) if key == Attribute.HOST_ID else {}
         for row_id, own in first.items():
             same = aliases.get(own) or ((own,) if own else ())

@@ -1,7 +1,7 @@
-"""What a reader must be told about an answer, where a cluster is down or behind.
+"""The message that tells a user that a backend failed or is behind.
 
-A page asks many questions, in many places. So the notice is kept beside them, for whatever shows
-the answers to pick up.
+One page runs several searches in different places, so the message is kept in a context variable,
+where whatever shows the results can pick it up.
 """
 
 from contextvars import ContextVar
@@ -9,19 +9,19 @@ from contextvars import ContextVar
 from search.backends.base import BackendError
 from search.values.text import counted
 
-LAG_WORTH_TELLING_SECONDS = 30
+_MIN_REPORTED_LAG_SECONDS = 30
 
 _notice = ContextVar("notice", default="")
 
 
-def fell_back(error: BackendError) -> None:
-    _notice.set(f"The search cluster {error.summary}, so the database answered.")
+def report_fallback(backend: str, error: BackendError, fallback: str) -> None:
+    _notice.set(f"The {backend} {error.summary}, so the {fallback} answered.")
 
 
-def lagged(seconds: int) -> None:
-    if seconds >= LAG_WORTH_TELLING_SECONDS and not _notice.get():
+def report_lag(backend: str, seconds: int) -> None:
+    if seconds >= _MIN_REPORTED_LAG_SECONDS and not _notice.get():
         span = counted(seconds // 60, "minute") if seconds >= 120 else counted(seconds, "second")
-        _notice.set(f"The search cluster is {span} behind, so the latest changes may be missing.")
+        _notice.set(f"The {backend} is {span} behind, so the latest changes may be missing.")
 
 
 def current() -> str:

@@ -1,44 +1,79 @@
-"""Choosing who answers: the cluster where there is one, and the database when it cannot."""
+"""Run a query on the first backend that can answer it."""
 
 import time
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import TypeVar
 
-from django.conf import settings
-
 from search.backends import notices
-from search.backends.base import SearchBackend
+from search.backends.base import BackendError, SearchBackend
+from search.backends.loading import load_records
 from search.backends.opensearch.backend import OpenSearchBackend
-from search.backends.opensearch.errors import ClusterError
 from search.backends.sql.backend import SqlBackend
+from search.backends.suppression import Hidden, all_hidden
 from search.db.common import DeadlineExceeded
-from search.query.budget import Budget, query_budget, time_budget
+from search.db.statements import TRUE
+from search.query.budget import Budget, query_budget
+from search.query.conditions import Condition
 from search.query.errors import TooSlow
 from search.query.reader import Query
+from search.values.record import Record
 
 T = TypeVar("T")
 
+BACKENDS: list[type[SearchBackend]] = [OpenSearchBackend, SqlBackend]
+"""In order of preference. The last is always there to fall back on."""
 
-def run_on_backend(
-    query: Query,
-    question: Callable[[SearchBackend], T],
-    budget: Budget | None = None,
-    on_database: Callable[[], T] | None = None,
-) -> T:
-    """Each engine has the whole budget, and one of them gives the whole answer."""
-    budget = budget or query_budget()
-    if settings.OPENSEARCH_NODES and not query.is_key_lookup:
+
+@dataclass(frozen=True)
+class Search:
+    """A query and the backend that is answering it."""
+
+    backend: SearchBackend
+    condition: Condition
+    """The query's condition, without what is suppressed."""
+    hidden: Hidden
+
+    def load(self, ids: list[int]) -> dict[int, Record]:
+        """Load matches from the database, which checks again for a backend that may lag."""
+        return load_records(ids, self.hidden.visible_sql() if self.backend.may_lag else TRUE)
+
+
+class Router:
+    """Chooses the backend for one query. Keep it for all pages of that query."""
+
+    def __init__(self, query: Query) -> None:
+        self._condition = query.condition
+        self._backends = [
+            backend()
+            for backend in BACKENDS
+            if backend.is_configured() and not (backend.may_lag and query.is_key_lookup)
+        ]
+
+    def run(
+        self, operation: Callable[[Search], T], budget: Budget | None = None, share: float = 1
+    ) -> T:
+        """Return the operation's result, which comes entirely from one backend.
+
+        Each backend that is tried gets that share of the budget. Raises `TooSlow` if it is spent.
+        """
+        budget = budget or query_budget()
+        *preferred, last = self._backends
         try:
-            backend = OpenSearchBackend(time.monotonic() + budget.seconds)
-            answer = question(backend)
+            for backend, fallback in zip(preferred, self._backends[1:], strict=True):
+                try:
+                    return self._run_on(backend, operation, budget.seconds * share)
+                except BackendError as error:
+                    notices.report_fallback(backend.name, error, fallback.name)
+            return self._run_on(last, operation, budget.seconds * share)
         except DeadlineExceeded:
             raise TooSlow(*budget) from None
-        except ClusterError as error:
-            notices.fell_back(error)
-        else:
-            notices.lagged(backend.lag_seconds)
-            return answer
-    if on_database:
-        return on_database()
-    with time_budget(budget):
-        return question(SqlBackend())
+
+    def _run_on(
+        self, backend: SearchBackend, operation: Callable[[Search], T], seconds: float
+    ) -> T:
+        with backend.session(time.monotonic() + seconds):
+            hidden = all_hidden(by_observation=backend.lag_seconds > 0)
+            result = operation(Search(backend, hidden.exclude_from(self._condition), hidden))
+        notices.report_lag(backend.name, backend.lag_seconds)
+        return result

@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-from search.backends.base import SearchBackend
-from search.backends.router import run_on_backend
+from search.backends.router import Router, Search
 from search.models import Rule
 from search.query.budget import Budget
+from search.query.conditions import all_of
 from search.query.reader import Query
 from search.query.rules import active_rules
 
@@ -19,10 +19,10 @@ class RuleCount(NamedTuple):
 def count_by_rule(query: Query, budget: Budget | None = None) -> list[RuleCount]:
     """For every rule, the most severe first."""
 
-    def tally(backend: SearchBackend) -> list[RuleCount]:
+    def count(search: Search) -> list[RuleCount]:
         return [
-            RuleCount(rule, *backend.count(query.narrowed([condition]).condition))
+            RuleCount(rule, *search.backend.count(all_of([search.condition, condition])))
             for rule, condition in active_rules()
         ]
 
-    return run_on_backend(query, tally, budget)
+    return Router(query).run(count, budget)

@@ -1,20 +1,19 @@
-"""The search function, which every page, API and command calls."""
+"""Run a search. Every page, API route and command calls these functions."""
 
-import time
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
+from typing import NamedTuple
 
-from search.backends.base import Page, SearchBackend
-from search.backends.router import run_on_backend
-from search.backends.sql.backend import SqlBackend
+from search.backends.base import Count
+from search.backends.router import Router, Search
 from search.db import dialect
-from search.query.budget import query_budget, time_budget
 from search.query.errors import TooSlow
-from search.query.paging import Cursor, check_sort, parse_cursor
+from search.query.paging import SORTS, Cursor, check_sort, parse_cursor
 from search.query.reader import Query
 from search.values.record import Record
 
-_SHARE_KEPT_FOR_ROWS = 0.1
+_BUDGET_SHARE_KEPT_FOR_ROWS = 0.1
 _STREAM_PAGE_SIZE = 2000
 
 
@@ -28,69 +27,85 @@ class Results:
     previous_cursor: str | None
 
 
+class _Page(NamedTuple):
+    records: list[Record]
+    cursors: list[Cursor]
+    """One for each match. A match that has just been deleted has a cursor but no record."""
+    has_more: bool
+    counted: Count | None
+
+
 def search(
-    query: Query,
-    *,
-    sort: str = "",
-    cursor: str = "",
-    limit: int = 20,
-    skip: int = 0,
+    query: Query, *, sort: str = "", cursor: str = "", limit: int = 20, skip: int = 0
 ) -> Results:
-    """One page of matches, or a `QueryError`. Skipping reads the rows skipped: prefer a cursor."""
+    """Return one page of matches, or raise `QueryError`.
+
+    `skip` reads all the rows that it skips, so prefer a cursor.
+    """
     sort = check_sort(sort)
     start = parse_cursor(cursor, sort)
-    span = range(skip, skip + limit)
-    records, places, has_more, count = _Pager(query, sort).page(start, span, counts=True)
+    records, cursors, has_more, count = _read_first_page(
+        Router(query), sort, start, skip, limit, with_count=True
+    )
     has_next, has_previous = has_more, start is not None
     if start and start.is_backward:
-        records, places, has_next, has_previous = records[::-1], places[::-1], True, has_more
-    seen = skip + len(places) + has_more if places or has_more else 0
+        records, cursors, has_next, has_previous = records[::-1], cursors[::-1], True, has_more
+    seen = skip + len(cursors) + has_more if cursors or has_more else 0
     total, is_exact = count or (seen, not (start or has_more or skip))
     return Results(
         records,
         total,
         is_exact,
-        str(places[-1]) if places and has_next else None,
-        str(replace(places[0], is_backward=True)) if places and has_previous else None,
+        str(cursors[-1]) if cursors and has_next else None,
+        str(replace(cursors[0], is_backward=True)) if cursors and has_previous else None,
     )
 
 
 def all_matches(query: Query, *, sort: str = "", limit: int | None = None) -> Iterator[Record]:
-    """Every match, fetched a page at a time. The time budget applies to each page."""
-    pager, start = _Pager(query, check_sort(sort)), None
+    """Yield every match, fetching a page at a time. The time budget applies to each page."""
+    router, sort, start = Router(query), check_sort(sort), None
     dialect().reduce_memory_use()
     while limit != 0:
         size = min(limit or _STREAM_PAGE_SIZE, _STREAM_PAGE_SIZE)
-        records, places, has_more, _ = pager.page(start, range(size), counts=False)
-        yield from records
-        if not has_more:
+        if start is None:
+            page = _read_first_page(router, sort, None, 0, size, with_count=False)
+        else:
+            page = router.run(partial(_read_page, sort, start, 0, size, False))
+        yield from page.records
+        if not page.has_more:
             return
-        start, limit = places[-1] if places else start, limit and limit - len(records)
+        start, limit = page.cursors[-1], limit and limit - len(page.records)
 
 
-class _Pager:
-    """Both engines have the same order, so either can go on from where the other stopped."""
+def explain(query: Query, *, sort: str = "") -> list[str]:
+    """Return lines that say how a query was understood, and how it would be answered."""
+    sort = check_sort(sort)
 
-    def __init__(self, query: Query, sort: str) -> None:
-        self._query, self._condition, self._sort = query, query.condition, sort
-        self._database = SqlBackend()
+    def describe(search: Search) -> list[str]:
+        suppressed = [] if search.hidden.is_empty else ["Suppressed files are left out."]
+        plan = search.backend.explain(search.condition, sort)
+        return [*suppressed, f"Backend: the {search.backend.name}", *plan]
 
-    def page(self, start: Cursor | None, span: range, *, counts: bool) -> Page:
-        def read(backend: SearchBackend) -> Page:
-            return backend.page(self._condition, self._sort, start, span, counts)
+    understood = filter(None, [f"Query: {query.in_words()}", query.note(), f"Sort: {SORTS[sort]}"])
+    return [*understood, *Router(query).run(describe)]
 
-        def on_database() -> Page:
-            budget, began = query_budget(), time.monotonic()
-            if not self._database.has_begun:
-                # The rows are worth showing even if counting never ends, so time is kept back.
-                early = began - budget.seconds * _SHARE_KEPT_FOR_ROWS
-                try:
-                    with time_budget(began=early):
-                        return read(self._database)
-                except TooSlow:
-                    if not self._database.has_begun:
-                        raise
-            with time_budget(began=began):
-                return read(self._database)
 
-        return run_on_backend(self._query, read, on_database=on_database)
+def _read_first_page(
+    router: Router, sort: str, start: Cursor | None, skip: int, limit: int, *, with_count: bool
+) -> _Page:
+    """Read a page, keeping some time back: its rows are worth showing even without a count."""
+    read = partial(_read_page, sort, start, skip, limit)
+    try:
+        return router.run(partial(read, with_count), share=1 - _BUDGET_SHARE_KEPT_FOR_ROWS)
+    except TooSlow:
+        return router.run(partial(read, False), share=_BUDGET_SHARE_KEPT_FOR_ROWS)
+
+
+def _read_page(
+    sort: str, start: Cursor | None, skip: int, limit: int, with_count: bool, search: Search
+) -> _Page:
+    hits, count = search.backend.find(search.condition, sort, start, skip + limit + 1, with_count)
+    cursors = hits[skip : skip + limit]
+    loaded = search.load([cursor.row_id for cursor in cursors])
+    records = [loaded[cursor.row_id] for cursor in cursors if cursor.row_id in loaded]
+    return _Page(records, cursors, len(hits) > skip + limit, count)

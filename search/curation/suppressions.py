@@ -6,8 +6,8 @@ Searches filter as they run. Totals that were stored earlier are dropped or coun
 from django.db.models import F, Q, QuerySet
 
 from search.alerts.digests import recount_digests
-from search.backends.database import matching_rows
-from search.backends.suppression import COLUMNS, hidden_by
+from search.backends.database import count_matches, matching_rows
+from search.backends.suppression import hidden_by
 from search.db.lookups import AnyId
 from search.db.statements import Sql, sql
 from search.models import Host, HostSummary, Installation, ListedDirectory, Scan, Suppression
@@ -64,13 +64,13 @@ def purge(suppression: Suppression, who: object) -> int:
 
 
 def count_hidden(suppression: Suppression) -> int:
-    return int(_hidden_rows(suppression, "count(*)").fetch()[0][0])
+    return count_matches(hidden_by(suppression).condition, include_suppressed=True)
 
 
 def _hidden_rows(suppression: Suppression, columns: str) -> Sql:
-    hidden = hidden_by(suppression)
-    rows = matching_rows(hidden.candidates, COLUMNS.text, include_suppressed=True)
-    return sql(f"SELECT {columns} FROM ({{}}) o WHERE {{}}", rows, hidden.test)
+    condition = hidden_by(suppression).condition
+    rows = matching_rows(condition, "o.id, o.host_id", include_suppressed=True)
+    return sql(f"SELECT {columns} FROM ({{}}) o", rows)
 
 
 def _host_ids(suppression: Suppression) -> list[int]:

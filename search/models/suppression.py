@@ -12,6 +12,7 @@ from search.models.names import lookup_key
 from search.values import InvalidValue
 from search.values.hashes import kind_of_hash
 from search.values.hosts import canonical_host
+from search.values.locations import location_key, location_keys
 from search.values.text import decode, normal, quoted
 from search.values.urls import DEFAULT_PORTS, Url, parse_url
 
@@ -50,13 +51,12 @@ class Suppression(models.Model):
     def __str__(self) -> str:
         return self.target
 
-    def covers(self, url: Url) -> bool:
-        """For one of the URL kind, and a URL on its host."""
-        directory, name = _text(url.directory), _text(url.file_name)
-        return url.port in ([self.port] if self.port else DEFAULT_PORTS.values()) and (
-            (directory, name, url.query) == (self.directory, self.name, self.query)
-            or bool(self.folder and directory.startswith(self.folder))
-        )
+    @property
+    def location_keys(self) -> list[str]:
+        """For a suppressed URL, its keys as a file and as a folder."""
+        origin = self.host_name or "", self.port
+        as_file = location_key(*origin, self.directory, self.name, self.query)
+        return [as_file, location_key(*origin, self.folder)] if self.folder else [as_file]
 
 
 def _text(raw: bytes) -> str:
@@ -121,31 +121,33 @@ class Suppressed:
 
     def __init__(self, rows: Iterable[Suppression] = ()) -> None:
         self._hosts: set[str | None] = set()
-        self._urls: defaultdict[str | None, list[Suppression]] = defaultdict(list)
+        self._keys_by_host: defaultdict[str | None, set[str]] = defaultdict(set)
         for row in rows:
             if row.kind == Suppression.Kind.HOST:
                 self._hosts.add(row.host_name)
             elif row.kind == Suppression.Kind.URL:
-                self._urls[row.host_name].append(row)
+                self._keys_by_host[row.host_name].update(row.location_keys)
 
     @classmethod
     def load(cls) -> "Suppressed":
         return cls(Suppression.objects.filter(digest=None))
 
     def __bool__(self) -> bool:
-        return bool(self._hosts or self._urls)
+        return bool(self._hosts or self._keys_by_host)
 
     def hides_host(self, name: str) -> bool:
         labels = name.split(".") if self._hosts else []
         return any(".".join(labels[i:]) in self._hosts for i in range(len(labels)))
 
     def touches_host(self, name: str) -> bool:
-        return name in self._urls or self.hides_host(name)
+        return name in self._keys_by_host or self.hides_host(name)
 
     def hides(self, url: Url) -> bool:
-        return self.hides_host(url.host) or any(
-            row.covers(url) for row in self._urls.get(url.host, ())
-        )
+        if keys := self._keys_by_host.get(url.host):
+            parts = _text(url.directory), _text(url.file_name), url.query
+            if not keys.isdisjoint(location_keys(url.host, url.port, *parts)):
+                return True
+        return self.hides_host(url.host)
 
     def is_named_in(self, message: str) -> bool:
         for text in re.findall(r"https?://\S+", message) if self else ():

@@ -152,6 +152,13 @@ class ShippedBy:
 
 
 @dataclass(frozen=True)
+class UnderSuppressedUrl:
+    """The URL is, or lies under, that of this suppression. None stands for any suppression."""
+
+    suppression_id: int | None = None
+
+
+@dataclass(frozen=True)
 class All:
     members: tuple["Condition", ...]
 
@@ -177,7 +184,7 @@ class Term:
 
 
 Predicate = Equals | Between | Pattern | Regex | HasValue | InIds | InSet
-Condition = Predicate | ShippedBy | Exposed | All | AnyOf | Not | Term
+Condition = Predicate | ShippedBy | Exposed | UnderSuppressedUrl | All | AnyOf | Not | Term
 
 EVERYTHING = All(())
 IS_PRESENT = Equals(Attribute.STATUS, Status.PRESENT.value)

@@ -123,7 +123,7 @@ def test_a_connection_keeps_a_bounded_number_of_plans(monkeypatch):
     search(read_query("size:>2 OR port:82"))
     assert prepared() == before != set()
 
-    monkeypatch.setattr("search.db.prepared._MOST_KEPT", len(before))
+    monkeypatch.setattr("search.db.prepared._MAX_STATEMENTS", len(before))
     for limit in range(31, 40):
         assert search(read_query("extension:txt"), limit=limit).count == 1
     assert len(prepared()) == len(before)

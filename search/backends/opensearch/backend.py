@@ -1,31 +1,30 @@
-"""Searching in OpenSearch. `SearchBackend` says what each method promises."""
+"""The search backend for an OpenSearch cluster."""
 
 import logging
 import math
 import time
 from collections import Counter
-from functools import partial
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import cache, partial
 from typing import Any
 
-from django.db.models import F
+import orjson
+from django.conf import settings
 
 from search.backends import base
-from search.backends.base import Count, FacetCounts, Page
-from search.backends.loading import load_records
+from search.backends.base import Count, FacetCounts, Hits, SearchBackend, TooFarBehind
 from search.backends.opensearch.backlog import backlog, deleted_ids
 from search.backends.opensearch.clauses import among, compiled, every, none_of
 from search.backends.opensearch.client import Json, search_whole, unless_just_failed
-from search.backends.opensearch.errors import Behind, ClusterError, LostIndex, Partial
+from search.backends.opensearch.errors import ClusterError, LostIndex, Partial
 from search.backends.opensearch.health import search_alias
-from search.backends.opensearch.mapping import LOTS, MOST_TERMS, place
-from search.backends.suppression import Hidden, all_hidden
+from search.backends.opensearch.mapping import LOTS, MOST_TERMS, VERSION
 from search.db.common import DeadlineExceeded
-from search.db.lookups import AnyId
-from search.models import Observation, Suppression
-from search.query.conditions import Attribute, Condition
+from search.query.conditions import All, Attribute, Condition
 from search.query.paging import Cursor
 from search.query.rules import active_rules, expand_rules
-from search.values.record import Record
+from search.values.text import counted
 from search.values.times import HOUR_SECONDS
 
 _HITS_PER_REQUEST = 10_000
@@ -41,45 +40,48 @@ _PARTS_READ = "timed_out,_shards,hits.total,hits.hits.sort,hits.hits.fields,aggr
 _log = logging.getLogger(__name__)
 
 
-class OpenSearchBackend:
-    """It and each method may raise `ClusterError`, or `DeadlineExceeded` at the deadline."""
+class OpenSearchBackend(SearchBackend):
+    name = "search cluster"
+    may_lag = True
 
-    def __init__(self, deadline: float) -> None:
-        self._deadline = deadline
-        alias = search_alias()
+    @classmethod
+    def is_configured(cls) -> bool:
+        return bool(settings.OPENSEARCH_NODES)
+
+    @contextmanager
+    def session(self, deadline: float) -> Iterator[None]:
+        self._deadline, self._alias = deadline, search_alias()
         self.lag_seconds, deleted = backlog()
         if deleted > MOST_TERMS:
-            raise Behind
-        self._alias, self._hidden = alias, all_hidden()
-        gone = among("id", deleted_ids() if deleted else [])
-        self._shown = none_of([gone, *_suppressed(self._hidden, is_lagging=self.lag_seconds > 0)])
+            raise TooFarBehind
+        self._not_deleted = none_of([among("id", deleted_ids() if deleted else [])])
+        # Compiling queries the database, and one session may ask about the same terms many times.
+        self._compile = cache(lambda term: compiled(expand_rules(term), deadline))
+        yield
 
-    def page(
-        self, condition: Condition, sort: str, start: Cursor | None, span: range, counts: bool
-    ) -> Page:
-        hits, count = self._first(condition, sort, start, span.stop + 1, counts=counts)
-        places = [_cursor(sort, *hit["sort"]) for hit in hits[span.start : span.stop]]
-        found = self.load([each.row_id for each in places])
-        records = [found[each.row_id] for each in places if each.row_id in found]
-        return Page(records, places, len(hits) > span.stop, count)
+    def find(
+        self, condition: Condition, sort: str, start: Cursor | None, limit: int, with_count: bool
+    ) -> Hits:
+        hits, count = self._first(condition, sort, start, limit, with_count=with_count)
+        return Hits([_cursor(sort, *hit["sort"]) for hit in hits], count)
 
     def count(self, condition: Condition) -> Count:
         return self._count_of(self._query(condition))
 
-    def first_keys(
-        self, condition: Condition, key: Attribute, sort: str, wanted: int
+    def find_keys(
+        self, condition: Condition, key: Attribute, sort: str, limit: int
     ) -> dict[int, int | None]:
-        hits, _ = self._first(condition, sort, None, wanted, docvalue_fields=[key.value])
+        hits, _ = self._first(condition, sort, None, limit, docvalue_fields=[key.value])
         return {hit["sort"][1]: hit["fields"][key][0] if "fields" in hit else None for hit in hits}
 
-    def sizes(self, condition: Condition, key: Attribute, keys: list[int]) -> dict[int, int]:
+    def count_by_key(self, condition: Condition, key: Attribute, keys: list[int]) -> dict[int, int]:
         query = every([self._query(condition), among(key.value, keys)])
         answer = self._search(query, aggs={"keys": _values(key.value, len(keys))})
         return dict(_counted(answer["aggregations"]["keys"]))
 
     def facet_counts(self, condition: Condition, time_field: str) -> FacetCounts:
         query = self._query(condition)
-        rules = {str(rule.pk): compiled(raised, self._deadline) for rule, raised in active_rules()}
+        rules = {str(rule.pk): self._compile(raised) for rule, raised in active_rules()}
         by_hour = {"field": time_field, "interval": HOUR_SECONDS, "min_doc_count": 1}
         fields = ("host_id", "extension", "media_type_id")
         parts = {field: _values(field, _MOST_BUCKETS) for field in fields}
@@ -99,9 +101,16 @@ class OpenSearchBackend:
             +Counter({int(rule_id): each["doc_count"] for rule_id, each in raised.items()}),
         )
 
-    def load(self, ids: list[int]) -> dict[int, Record]:
-        """The index may lag behind what has become of a row, so the database has the last word."""
-        return load_records(ids, self._hidden.opposite)
+    def explain(self, condition: Condition, sort: str) -> Iterator[str]:
+        query = self._query(condition)
+        # Stopping at the first match is enough to learn whether the cluster would refuse or fail.
+        with suppress(DeadlineExceeded):
+            self._search(query, terminate_after=1)
+        yield f"Index: {self._alias}, with mapping {VERSION}"
+        yield f"Lag: {counted(self.lag_seconds, 'second')}"
+        yield "Request, which returns ids to load from the database:"
+        body = {"query": query, "sort": _sort_keys(sort, is_backward=False)}
+        yield from orjson.dumps(body, option=orjson.OPT_INDENT_2).decode().split("\n")
 
     def _count_of(self, query: Json) -> Count:
         return _count(self._search(query, track_total_hits=base.MAX_COUNT + 1))
@@ -115,31 +124,28 @@ class OpenSearchBackend:
         return min(LOTS, 1 << math.ceil(math.log2(rows / _ROWS_IN_SAMPLE)))
 
     def _query(self, condition: Condition) -> Json:
-        return every([compiled(expand_rules(condition), self._deadline), self._shown])
+        terms = condition.members if isinstance(condition, All) else [condition]
+        return every([*map(self._compile, terms), self._not_deleted])
 
     def _first(
         self,
         condition: Condition,
         sort: str,
         start: Cursor | None,
-        wanted: int,
+        limit: int,
         *,
-        counts: bool = False,
+        with_count: bool = False,
         **options: Any,
     ) -> tuple[list[Json], Count | None]:
         is_backward = start is not None and start.is_backward
-        way = "desc" if sort.startswith("-") != is_backward else "asc"
-        unknowns = "_first" if is_backward else "_last"
-        field = sort.lstrip("-")
-        key = {"order": way} if field.endswith("_seen") else {"order": way, "missing": unknowns}
-        options |= {"sort": [{field: key}, {"id": way}], "stored_fields": "_none_"}
+        options |= {"sort": _sort_keys(sort, is_backward=is_backward), "stored_fields": "_none_"}
         if start:
             value = _UNKNOWN[not sort.startswith("-")] if start.value is None else start.value
             options["search_after"] = [value, start.row_id]
         query, hits, count = self._query(condition), list[Json](), None
-        while len(hits) < wanted:
-            size = min(wanted - len(hits), _HITS_PER_REQUEST)
-            cap = counts and not hits and base.MAX_COUNT + 1
+        while len(hits) < limit:
+            size = min(limit - len(hits), _HITS_PER_REQUEST)
+            cap = with_count and not hits and base.MAX_COUNT + 1
             answer = self._search(query, size=size, track_total_hits=cap, **options)
             count = _count(answer) if cap else count
             hits += (more := answer.get("hits", {}).get("hits", []))
@@ -183,20 +189,10 @@ class OpenSearchBackend:
         return answer
 
 
-def _suppressed(hidden: Hidden, *, is_lagging: bool) -> list[Json]:
-    places = set()
-    for row in (
-        Suppression.objects.filter(kind=Suppression.Kind.URL) if hidden.hosts_in_part else ()
-    ):
-        origin = row.host_name or "", row.port
-        places.add(place(*origin, row.directory, row.name, row.query))
-        places |= {place(*origin, row.folder)} if row.folder else set()
-    ids = {"host_id": hidden.hosts, "file_id": hidden.files, "id": hidden.observations}
-    if is_lagging and hidden.files:
-        # The index may not know yet that a row has one of these contents.
-        holders = Observation.objects.filter(AnyId(F("file_id"), hidden.files))
-        ids["id"] = [*hidden.observations, *holders.values_list("id", flat=True)[: MOST_TERMS + 1]]
-    return [among("places", places), *(among(field, values) for field, values in ids.items())]
+def _sort_keys(sort: str, *, is_backward: bool) -> list[Json]:
+    field, order = sort.lstrip("-"), "desc" if sort.startswith("-") != is_backward else "asc"
+    missing = {} if field.endswith("_seen") else {"missing": "_first" if is_backward else "_last"}
+    return [{field: {"order": order, **missing}}, {"id": order}]
 
 
 def _cursor(sort: str, value: int, row_id: int) -> Cursor:

@@ -24,6 +24,7 @@ from search.query.conditions import (
     Regex,
     ShippedBy,
     Term,
+    UnderSuppressedUrl,
 )
 from search.values.text import decode
 
@@ -49,6 +50,8 @@ def compiled(condition: Condition, deadline: float) -> Json:
             return some(compiled(member, deadline) for member in members)
         case ShippedBy() | InSet():
             return some(among(*found) for found in lookups.members(condition, deadline).items())
+        case UnderSuppressedUrl():
+            return among("places", lookups.suppressed_locations(condition))
     assert isinstance(condition, Equals | Between | Pattern | Regex | HasValue | InIds)
     return _test(as_extension(condition) or condition)
 

@@ -1,12 +1,12 @@
 """Observations as documents."""
 
 from collections.abc import Iterator
-from functools import lru_cache
 
 from search.backends.opensearch.client import Json
-from search.backends.opensearch.mapping import LOTS, edged, place
+from search.backends.opensearch.mapping import LOTS, edged
 from search.db import dialect
 from search.db.statements import Sql, sql
+from search.values.locations import location_keys
 from search.values.record import Refusal
 
 _AS_STORED = {
@@ -64,14 +64,5 @@ def documents(ids: list[int]) -> Iterator[Json]:
         host, port, directory = made["host"], made["port"], made["directory"]
         made["reversed_host"] = host[::-1]
         made["lot"] = made["id"] * _DEALER % 2**64 * LOTS >> 64
-        made["places"] = [
-            *_folders(host, port, directory),
-            place(host, port, directory, made["name"], made["query_string"]),
-        ]
+        made["places"] = location_keys(host, port, directory, made["name"], made["query_string"])
         yield made
-
-
-@lru_cache(maxsize=256)
-def _folders(host: str, port: int, directory: str) -> list[str]:
-    ends = [index + 1 for index, character in enumerate(directory) if character == "/"]
-    return [place(host, port, directory[:end]) for end in ends]

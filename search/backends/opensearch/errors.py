@@ -38,10 +38,6 @@ class Unsupported(ClusterError):
     summary = "cannot run this search"
 
 
-class Behind(ClusterError):
-    summary = "is too far behind"
-
-
 def error_for(status: object, answer: Any) -> ClusterError:
     error = answer.get("error") if isinstance(answer, dict) else None
     if not isinstance(error, dict):

@@ -7,13 +7,22 @@ index is spared what would be its largest part.
 from collections import defaultdict
 from dataclasses import replace
 
-from search.backends.opensearch.mapping import MOST_TERMS, place
+from search.backends.opensearch.mapping import MOST_TERMS
 from search.backends.sql.grouping import OWN_HASHES
 from search.backends.sql.plan import Plan
 from search.backends.sql.tables import column_test, row_test
 from search.db import dialect
-from search.db.statements import TRUE, Sql, joined, sql
-from search.query.conditions import Attribute, Equals, InSet, Predicate, ShippedBy
+from search.db.statements import Sql, joined, sql
+from search.models import Suppression
+from search.query.conditions import (
+    Attribute,
+    Equals,
+    InSet,
+    Predicate,
+    ShippedBy,
+    UnderSuppressedUrl,
+)
+from search.values.locations import location_key
 from search.values.urls import DEFAULT_PORTS
 
 
@@ -34,15 +43,22 @@ def members(test: InSet | ShippedBy, deadline: float) -> dict[str, list[int] | N
     rows: dict[str, Sql] = {}
     with dialect().deadline(deadline, force_plan=True):
         if attribute == Attribute.ID:
-            rows["id"] = Plan(test, shown=TRUE).rows()
+            rows["id"] = Plan(test).rows()
         else:
             table = "host" if attribute == Attribute.HOST else "file"
             rows[f"{table}_id"] = sql(
                 f"SELECT t.id FROM search_{table} t WHERE {{}}", row_test(test)
             )
         if isinstance(test, InSet) and (own := OWN_HASHES.get(attribute)):
-            rows["id"] = Plan(replace(test, attribute=own), shown=TRUE).rows()
+            rows["id"] = Plan(replace(test, attribute=own)).rows()
         return {field: dialect().read_ids(found, MOST_TERMS) for field, found in rows.items()}
+
+
+def suppressed_locations(test: UnderSuppressedUrl) -> set[str]:
+    """Return the location keys of the suppressed URLs."""
+    rows = Suppression.objects.filter(kind=Suppression.Kind.URL)
+    rows = rows if test.suppression_id is None else rows.filter(id=test.suppression_id)
+    return {key for row in rows for key in row.location_keys}
 
 
 def targets(test: Predicate) -> dict[int | None, set[str]]:
@@ -50,5 +66,6 @@ def targets(test: Predicate) -> dict[int | None, set[str]]:
     rows = "SELECT t.host_name, t.port, t.directory FROM search_target t WHERE {}"
     found = defaultdict(set)
     for host, port, directory in sql(rows, column_test(test, "t")).fetch():
-        found[port if port in DEFAULT_PORTS.values() else None].add(place(host, port, directory))
+        default_port = port if port in DEFAULT_PORTS.values() else None
+        found[default_port].add(location_key(host, port, directory))
     return found

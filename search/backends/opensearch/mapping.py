@@ -5,7 +5,6 @@ from hashlib import blake2b
 import orjson
 
 from search.backends.opensearch.client import Json
-from search.values.urls import DEFAULT_PORTS
 
 EDGE = "\0"
 """No stored text holds it. One starts a folded text and two end it, so each letter starts a
@@ -71,13 +70,3 @@ def definition(shards: int, replicas: int) -> Json:
 
 def edged(folded: str) -> str:
     return f"{EDGE}{folded}{EDGE}{EDGE}"
-
-
-def place(host: str, port: int | None, directory: str, *name_and_query: str) -> str:
-    """A document has one for its own URL, and one for each folder above it.
-
-    So any number of targets or suppressed URLs are one test. The default ports count as one.
-    """
-    port = None if port in DEFAULT_PORTS.values() else port
-    text = EDGE.join((host, str(port), directory, *name_and_query))
-    return blake2b(text.encode(), digest_size=10).hexdigest()

@@ -1,76 +1,72 @@
-"""Searching in SQLite or PostgreSQL. `SearchBackend` says what each method promises."""
+"""The search backend for SQLite and PostgreSQL."""
 
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import AbstractContextManager
+from typing import NamedTuple
 
 from search.backends import base
-from search.backends.base import Count, FacetCounts, Page
-from search.backends.loading import load_records
+from search.backends.base import Count, FacetCounts, Hits, SearchBackend
+from search.backends.sql.explain import explain_plan
 from search.backends.sql.indexes import ID
 from search.backends.sql.order import order_from
 from search.backends.sql.plan import Plan
 from search.backends.sql.rule_matching import rules_matching
-from search.backends.sql.strategies import Gathered, first_ids, gather, some_ids
-from search.backends.suppression import visible_test
+from search.backends.sql.strategies import Gathered, first_rows, gather, some_ids
 from search.db import dialect
+from search.db.common import Row
 from search.db.statements import Sql, sql
 from search.query.conditions import Attribute, Condition, InIds, all_of
 from search.query.paging import Cursor
-from search.values.record import Record
 from search.values.times import HOUR_SECONDS
 
 
-class SqlBackend:
-    """One that is kept plans and counts each condition once, for all its pages."""
+class _Prepared(NamedTuple):
+    """The work that all pages of one search share."""
 
-    def __init__(self) -> None:
-        self._shown: Sql | None = None
-        self._plans: dict[int, tuple[Condition, Plan]] = {}
-        self._gathered: dict[Plan, Gathered | None] = {}
+    condition: Condition
+    plan: Plan
+    gathered: Gathered | None = None
+    """None if counting ran out of time."""
 
-    @property
-    def has_begun(self) -> bool:
-        """Whether it has planned a page. It does not count again, even if that was stopped."""
-        return bool(self._gathered)
 
-    def _plan(self, condition: Condition) -> Plan:
-        if id(condition) not in self._plans:
-            self._shown = self._shown or visible_test()
-            self._plans[id(condition)] = condition, Plan(condition, shown=self._shown)
-        return self._plans[id(condition)][1]
+class SqlBackend(SearchBackend):
+    name = "database"
+    _prepared: _Prepared | None = None
 
-    def page(
-        self, condition: Condition, sort: str, start: Cursor | None, span: range, counts: bool
-    ) -> Page:
-        plan = self._plan(condition)
-        if plan not in self._gathered:
-            self._gathered[plan] = None
-            self._gathered[plan] = gather(plan, base.MAX_COUNT)
-        gathered, order = self._gathered[plan], order_from(sort, start)
-        ids = first_ids(plan, gathered or Gathered(), order, span.stop + 1)
-        found = self.load(shown := ids[span.start : span.stop])
-        records = [found[row_id] for row_id in shown if row_id in found]
-        places = [Cursor(sort, getattr(record, order.column), record.id) for record in records]
-        count = None if gathered is None else Count.capped(gathered.total)
-        return Page(records, places, len(ids) > span.stop, count)
+    def session(self, deadline: float) -> AbstractContextManager[None]:
+        return dialect().deadline(deadline, force_plan=True)
+
+    def find(
+        self, condition: Condition, sort: str, start: Cursor | None, limit: int, with_count: bool
+    ) -> Hits:
+        if self._prepared is None or self._prepared.condition != condition:
+            # Stored first, so that a count that runs out of time is not attempted again.
+            self._prepared = _Prepared(condition, plan := Plan(condition))
+            self._prepared = _Prepared(condition, plan, gather(plan, base.MAX_COUNT))
+        _, plan, gathered = self._prepared
+        rows = first_rows(plan, gathered or Gathered(), order_from(sort, start), limit)
+        cursors = [Cursor(sort, value, row_id) for row_id, value in rows]
+        return Hits(cursors, None if gathered is None else Count.capped(gathered.total))
 
     def count(self, condition: Condition) -> Count:
-        return Count.capped(gather(self._plan(condition), base.MAX_COUNT).total)
+        return Count.capped(gather(Plan(condition), base.MAX_COUNT).total)
 
-    def first_keys(
-        self, condition: Condition, key: Attribute, sort: str, wanted: int
+    def find_keys(
+        self, condition: Condition, key: Attribute, sort: str, limit: int
     ) -> dict[int, int | None]:
-        ids = first_ids(self._plan(condition), Gathered(), order_from(sort, None), wanted)
-        keys: dict[int, int | None] = dict(_columns(f"id, {key}", ids).fetch())
+        rows = first_rows(Plan(condition), Gathered(), order_from(sort, None), limit)
+        ids = [row_id for row_id, _ in rows]
+        keys: dict[int, int | None] = dict(_fetch(f"id, {key}", ids))
         return {row_id: keys.get(row_id) for row_id in ids}
 
-    def sizes(self, condition: Condition, key: Attribute, keys: list[int]) -> dict[int, int]:
-        plan = self._plan(all_of([condition, InIds(key, tuple(keys))]))
-        rows = plan.rows(Sql(f"o.id, o.{key}"))
+    def count_by_key(self, condition: Condition, key: Attribute, keys: list[int]) -> dict[int, int]:
+        rows = Plan(all_of([condition, InIds(key, tuple(keys))])).rows(Sql(f"o.id, o.{key}"))
         return dict(sql(f"SELECT {key}, count(*) FROM ({{}}) r GROUP BY {key}", rows).fetch())
 
     def facet_counts(self, condition: Condition, time_field: str) -> FacetCounts:
-        ids, scale = some_ids(self._plan(condition))
-        rows = _columns(f"host_id, extension, media_type_id, {time_field}", ids).fetch()
+        ids, scale = some_ids(Plan(condition))
+        rows = _fetch(f"host_id, extension, media_type_id, {time_field}", ids)
         hosts, extensions, media_types, times = (
             [row[i] for row in rows if row[i] is not None] for i in range(4)
         )
@@ -84,11 +80,10 @@ class SqlBackend:
             Counter(rule.pk for rules in rules_matching(ids).values() for rule in rules),
         )
 
-    def load(self, ids: list[int]) -> dict[int, Record]:
-        return load_records(ids)
+    def explain(self, condition: Condition, sort: str) -> Iterator[str]:
+        return explain_plan(Plan(condition), order_from(sort, None))
 
 
-def _columns(columns: str, ids: list[int]) -> Sql:
-    return sql(
-        f"SELECT {columns} FROM search_observation o WHERE {{}}", dialect().indexed_id_in(ID, ids)
-    )
+def _fetch(columns: str, ids: list[int]) -> list[Row]:
+    has_id = dialect().indexed_id_in(ID, ids)
+    return sql(f"SELECT {columns} FROM search_observation o WHERE {{}}", has_id).fetch()

@@ -23,6 +23,7 @@ from search.query.conditions import (
     Not,
     Pattern,
     Predicate,
+    UnderSuppressedUrl,
 )
 from search.query.rules import expand_rules
 
@@ -34,6 +35,14 @@ _INDEXED_COLUMNS = {"size", "modified", "first_seen", "last_seen", "file_id", "m
 _INDEXED_COLUMNS |= {"extension"}
 _KEYED = {Attribute.SHA256, Attribute.SHA1, Attribute.MD5}
 _KEYED |= {Attribute.NAME_BYTES, Attribute.DIRECTORY_BYTES}
+# The SQL form of the comparison that `search.values.locations` makes with keys.
+_UNDER_SUPPRESSED_URL = """EXISTS (
+    SELECT 1 FROM search_host h CROSS JOIN search_directory d CROSS JOIN search_suppression s
+    WHERE h.id = o.host_id AND d.id = o.directory_id AND s.host_name = h.name AND s.kind = 'url'
+    AND {} AND (s.port = o.port OR s.port IS NULL AND o.port IN (80, 443))
+    AND (s.folder <> '' AND s.folder = substr(d.text, 1, length(s.folder))
+        OR s.directory = d.text AND s.query = o.query_string
+        AND s.name = (SELECT n.text FROM search_name n WHERE n.id = o.name_id)))"""
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,10 +69,9 @@ Clause = Leaf | Group
 ALWAYS, NEVER = Leaf(TRUE), Leaf(FALSE)
 
 
-def compile_condition(condition: Condition, also: Sql) -> Clause:
-    """Small tables and keys are looked up now, so this asks the database."""
-    clause = compile_regrouped(regrouped(expand_rules(condition)))
-    return clause if also == TRUE else _group(True, iter([clause, Leaf(also, joins=True)]))
+def compile_condition(condition: Condition) -> Clause:
+    """Compile a condition. This queries the database, to look up small sets of ids in advance."""
+    return compile_regrouped(regrouped(expand_rules(condition)))
 
 
 def leaves_of(clause: Clause) -> Iterator[Leaf]:
@@ -99,8 +107,8 @@ def compile_regrouped(condition: Condition) -> Clause:
     if subject:
         return _on_own(subject, condition)
     if isinstance(condition, Not):
-        return Leaf(sql("({}) IS NOT TRUE", as_test(_under_targets(condition.member))), joins=True)
-    return _under_targets(condition)
+        return Leaf(sql("({}) IS NOT TRUE", as_test(_on_url(condition.member))), joins=True)
+    return _on_url(condition)
 
 
 def _group(is_all: bool, clauses: Iterator[Clause]) -> Clause:
@@ -215,7 +223,12 @@ def _admits(condition: Condition, value: int) -> bool:
     return True
 
 
-def _under_targets(condition: Condition) -> Clause:
+def _on_url(condition: Condition) -> Clause:
+    """Compile a test that the URL lies under a suppressed URL, or under a target."""
+    if isinstance(condition, UnderSuppressedUrl):
+        only = condition.suppression_id
+        chosen = TRUE if only is None else sql("s.id = {}", only)
+        return Leaf(sql(_UNDER_SUPPRESSED_URL, chosen), joins=True)
     assert isinstance(condition, Equals | Pattern | HasValue)
     targets = sql("FROM search_target t WHERE {}", column_test(condition, "t"))
     hosts = sql("SELECT id FROM search_host WHERE name IN (SELECT t.host_name {})", targets)

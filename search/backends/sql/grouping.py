@@ -19,6 +19,7 @@ from search.query.conditions import (
     Pattern,
     ShippedBy,
     Term,
+    UnderSuppressedUrl,
     all_of,
     any_of,
 )
@@ -99,6 +100,8 @@ def subject_of(condition: Condition) -> str | None:
     match condition:
         case ShippedBy():
             return "file"
+        case UnderSuppressedUrl():
+            return None
         case Exposed():
             raise TypeError("rules are spelt out before a query is planned")
         case Not(member) | Term(condition=member):

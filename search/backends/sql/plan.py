@@ -19,7 +19,6 @@ from search.backends.sql.clauses import (
 )
 from search.backends.sql.indexes import ID, NOTHING, count_rows, through_index
 from search.backends.sql.sample import Sample, keys_of
-from search.backends.suppression import visible_test
 from search.db import dialect
 from search.db.statements import FALSE, TRUE, Sql, conjunction, joined, sql
 from search.query.conditions import Condition
@@ -35,9 +34,8 @@ _LISTED_KEY_COST, _SCANNED_KEY_COST = 0.5, 0.15
 
 
 class Plan:
-    def __init__(self, condition: Condition, *, shown: Sql | None = None) -> None:
-        """`shown` stands in for `visible_test()`: TRUE takes in what is suppressed."""
-        self.root = compile_condition(condition, shown or visible_test())
+    def __init__(self, condition: Condition) -> None:
+        self.root = compile_condition(condition)
         self._sample: Sample | None = None
         self._counted: dict[Leaf, int] = {}
         self._rewritten: dict[Leaf, Sql] = {}

@@ -16,6 +16,7 @@ from search.backends.sql.order import Order
 from search.backends.sql.plan import Plan
 from search.backends.sql.sample import spread_ids
 from search.db import dialect
+from search.db.common import Row
 from search.db.statements import TRUE, Sql, conjunction, disjunction, joined, sql
 
 _SPREAD_SIZE = 3000
@@ -76,7 +77,8 @@ def _reads_only_matches(branch: Branch) -> bool:
     return branch.is_plain and not branch.finds_keys
 
 
-def first_ids(plan: Plan, gathered: Gathered, order: Order, wanted: int) -> list[int]:
+def first_rows(plan: Plan, gathered: Gathered, order: Order, wanted: int) -> list[Row]:
+    """Return the id and sort value of the first matches, by the cheapest strategy."""
     if gathered.ids is not None:
         by_id = through_index(
             order.columns, Seek("id", dialect().indexed_id_in(ID, gathered.ids)), TRUE
@@ -100,10 +102,10 @@ def first_ids(plan: Plan, gathered: Gathered, order: Order, wanted: int) -> list
     return _sort([plan.read(branch, order.columns) for branch in plan.branches], order, wanted)
 
 
-def _walk(plan: Plan, order: Order, wanted: int, most_rows: int) -> list[int] | None:
+def _walk(plan: Plan, order: Order, wanted: int, most_rows: int) -> list[Row] | None:
     """None if that many rows were not enough."""
     root = plan.root
-    found: list[int] = []
+    found: list[Row] = []
     terms = root.members if isinstance(root, Group) and root.is_all else (root,)
     seeks = [term.seek for term in terms if isinstance(term, Leaf) and term.seek]
     bounds = [seek.where for seek in seeks if seek.column == order.column]
@@ -113,10 +115,10 @@ def _walk(plan: Plan, order: Order, wanted: int, most_rows: int) -> list[int] | 
         column, bounds = "host_id", [host.test, status.test, *bounds]
     for stretch in order.stretches:
         seek = Seek(column, conjunction([stretch, *bounds]))
-        columns = sql("o.id, {} AS passes", as_test(root))
+        columns = sql("{}, {} AS passes", order.columns, as_test(root))
         rows = through_index(columns, seek, TRUE, order.in_index, most_rows)
-        passing = sql(f"SELECT id FROM ({{}}) w WHERE passes LIMIT {wanted - len(found):d}", rows)
-        found += [row_id for (row_id,) in dialect().fetch_prepared(passing)]
+        passing = f"SELECT {{}} FROM ({{}}) o WHERE passes LIMIT {wanted - len(found):d}"
+        found += dialect().fetch_prepared(sql(passing, order.columns, rows))
         if len(found) == wanted:
             break
         walked = through_index(NOTHING, seek, TRUE, order.in_index, most_rows)
@@ -131,10 +133,10 @@ def _hosts_read(plan: Plan) -> list[int] | None:
     return ids_of(host) if host and host is branch.start and branch.bounds and not others else None
 
 
-def _walk_each_host(branch: Branch, hosts: list[int], order: Order, wanted: int) -> list[int]:
+def _walk_each_host(branch: Branch, hosts: list[int], order: Order, wanted: int) -> list[Row]:
     """The index on hosts has each one's rows of one status in this order already."""
     test = conjunction(map(as_test, branch.other_tests))
-    found: list[int] = []
+    found: list[Row] = []
     for stretch in order.stretches:
         seek = Seek(
             "host_id",
@@ -142,17 +144,17 @@ def _walk_each_host(branch: Branch, hosts: list[int], order: Order, wanted: int)
             keys=dialect().id_rows(hosts),
         )
         rows = through_index(order.columns, seek, test, order.in_index, wanted - len(found))
-        found += [row_id for row_id, _ in dialect().fetch_prepared(rows)]
+        found += dialect().fetch_prepared(rows)
         if len(found) == wanted:
             break
     return found
 
 
-def _sort(reads: list[Sql], order: Order, wanted: int) -> list[int]:
+def _sort(reads: list[Sql], order: Order, wanted: int) -> list[Row]:
     beyond = sql("({}) IS TRUE", disjunction(order.stretches))
     first = f"SELECT * FROM ({{}}) o WHERE {{}} ORDER BY {order.in_full} LIMIT {wanted:d}"
     rows = sql(first, reads[0], beyond)
     if reads[1:]:
         firsts = (sql("SELECT * FROM ({}) b", sql(first, read, beyond)) for read in reads)
         rows = sql(first, joined(" UNION ", firsts), TRUE)
-    return [row_id for row_id, _ in dialect().fetch_prepared(rows)]
+    return dialect().fetch_prepared(rows)

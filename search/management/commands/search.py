@@ -4,7 +4,7 @@ from typing import Any
 from django.core.management.base import CommandError
 
 from search.backends import notices
-from search.backends.searches import all_matches, search
+from search.backends.searches import all_matches, explain, search
 from search.management import base
 from search.output import FORMATS, table
 from search.query.errors import QueryError, TooSlow
@@ -46,15 +46,23 @@ class Command(base.Command):
             metavar="N",
             help=f"Default: {_TABLE_LIMIT} for a table, and otherwise none.",
         )
+        parser.add_argument(
+            "--explain",
+            action="store_true",
+            help="Print how the query was understood and would be answered, and not its matches.",
+        )
 
     def handle(self, **given: Any) -> None:
         text = " ".join(given["query"])
         notices.clear()
         try:
             query = read_query(text)
-            if query.ignored:
+            if query.ignored and not given["explain"]:
                 self.log(query.note())
-            if given["format"] == "table":
+            if given["explain"]:
+                for line in explain(query, sort=given["sort"]):
+                    self.stdout.write(printable(line))
+            elif given["format"] == "table":
                 limit = _TABLE_LIMIT if given["limit"] is None else given["limit"]
                 self._print_table(query, given["sort"], limit)
             else:
