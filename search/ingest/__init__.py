@@ -1,1 +1,1 @@
-"""Turning files of records, and local folders, into records. Nothing here uses the network."""
+"""Read import files and local folders as records. Nothing here uses the network."""

@@ -1,4 +1,4 @@
-"""What a reader is told, and how it reports back."""
+"""The options of an import, and the problems that its readers report."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -10,11 +10,11 @@ from search.values.urls import Url
 
 
 class Unreadable(Exception):
-    """The rest of a source cannot be read. Rows that it has already given are good."""
+    """The rest of a source cannot be read. The rows read so far are kept."""
 
 
 class NeedsOption(Unreadable):
-    """It could be read, if the command had been given more."""
+    """A source cannot be read without another command-line option."""
 
 
 def parse_encoding(name: str) -> str:
@@ -27,7 +27,7 @@ def parse_encoding(name: str) -> str:
 
 @dataclass
 class Context:
-    """One import."""
+    """The options and the problem counts of one import."""
 
     log: Callable[[str], None]
     base_url: Url | None = None
@@ -50,7 +50,7 @@ class Context:
         self.log(f"{place}: {cause}")
 
     def note(self, message: str) -> None:
-        """Say something once, however many rows it applies to."""
+        """Log a message once, however many rows it applies to."""
         if message not in self._noted and len(self._noted) < 10_000:
             self._noted.add(message)
             self.log(message)

@@ -1,4 +1,4 @@
-"""How one table writes its sizes and dates, as its first rows show."""
+"""Infer a table's decimal mark and date order from its first rows."""
 
 import re
 from collections.abc import Iterator
@@ -22,7 +22,7 @@ Row = tuple[str, dict[str, str]]
 
 
 def read_table(rows: Iterator[Row], context: Context, *, expects_point: bool) -> Iterator[Record]:
-    """`expects_point` says whether a point is the likely decimal mark, if no size shows which."""
+    """Read rows as records. `expects_point` makes a point the default decimal mark."""
     first: list[Row] = []
     failure = None
     try:
@@ -35,7 +35,7 @@ def read_table(rows: Iterator[Row], context: Context, *, expects_point: bool) ->
     orders = set(filter(None, map(detect_date_order, dates)))
     order = orders.pop() if len(orders) == 1 else None
     for place, row in chain(first, rows):
-        if mark := _doubtful_mark(size := row.get("size", "")):
+        if mark := _ambiguous_mark(size := row.get("size", "")):
             if len(marks) == 1:
                 row["size"] = size.replace(mark, "." if mark in marks else "")
             elif expects_point and not marks:
@@ -59,18 +59,18 @@ def _has_year(date: str) -> bool:
     return bool(re.match(r"\s*[0-9]+[/-][0-9]+(?:/|-[0-9]{4})", date))
 
 
-def _doubtful_mark(size: str) -> str | None:
-    """The mark in a size such as 2,500 GB. Without a unit, it can only mark thousands."""
+def _ambiguous_mark(size: str) -> str | None:
+    """Return the mark in a size such as 2,500 GB, where it could mean decimals or thousands."""
     match = None if size.isdigit() else _SIZE.fullmatch(size)
     number = _THREE_DIGITS_FOLLOW.fullmatch(match[1]) if match and match[2] else None
     return number[1] if number else None
 
 
 def _decimal_mark(size: str) -> str | None:
-    """The one that a size shows its file to use."""
+    """Return the decimal mark that a size proves its file to use, if any."""
     match = _SIZE.fullmatch(size)
     marks = re.findall("[.,]", match[1]) if match else []
-    if not match or not marks or _doubtful_mark(size):
+    if not match or not marks or _ambiguous_mark(size):
         return None
     is_grouped = marks.count(marks[-1]) > 1 or _THREE_DIGITS_FOLLOW.fullmatch(match[1])
     return _OTHER_MARK[marks[-1]] if is_grouped else marks[-1]

@@ -1,4 +1,4 @@
-"""A local folder, as a web server would serve it: dot-files included, and links followed."""
+"""Read a local folder as a web server would serve it, with dot-files and through links."""
 
 import os
 import stat
@@ -18,15 +18,15 @@ _CHUNK_BYTES = 2**20
 
 @dataclass
 class Contents:
-    """What some folders were found to hold."""
+    """The paths that were found in the imported folders."""
 
     files: set[int] = field(default_factory=set)
     """The hash() of each path on the server."""
     unread: list[bytes] = field(default_factory=list)
     """Paths that could not be read or entered, so that nothing is known of what is under them."""
 
-    def lack(self, url: Url) -> bool:
-        """Whether they surely hold no file that could answer for the URL."""
+    def is_missing(self, url: Url) -> bool:
+        """Whether the folders certainly hold no file for this URL."""
         is_held = hash(url.path) in self.files or (url.query and not url.name)
         return not is_held and not (url.path + b"/").startswith(tuple(self.unread))
 
@@ -34,10 +34,10 @@ class Contents:
 def read_folder(
     path: str | os.PathLike[str], base_url: Url, context: Context, contents: Contents | None = None
 ) -> Iterator[Record]:
-    """What it finds is added to `contents`."""
+    """Yield a record for each file, and add its path to `contents`."""
     contents = contents or Contents()
     root = os.fsencode(path)
-    # Each directory waits with the identities of those above it, which is how a loop shows.
+    # Each directory is queued with the identities of its ancestors, to detect link loops.
     waiting = [(b"", {_identity(os.stat(root))})]
     while waiting:
         directory, ancestors = waiting.pop()

@@ -1,4 +1,4 @@
-"""Formats that give a path, and no host."""
+"""Turn paths into URLs, for formats that name no host."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -22,7 +22,7 @@ def base_url_of(source: Source, kind: str) -> Url:
 
 
 class Paths:
-    """Makes records of one source's rows, each of which has a path under the base URL."""
+    """Builds the records of one source, whose rows have paths under the base URL."""
 
     def __init__(self, source: Source, kind: str, first_paths: Iterable[str] | None = None) -> None:
         """`first_paths` show whether a backslash separates folders. Without them, it never does."""
@@ -41,7 +41,7 @@ class Paths:
     def record(
         self, place: str, path: str, values: Mapping[str, Any], *, is_literal: bool = False
     ) -> Record | None:
-        """A bad row is rejected, and gives None. `is_literal`: its backslashes are in names."""
+        """Build a record, or reject the row. With `is_literal`, a backslash is part of a name."""
         if path.endswith((" ", "\t")):
             how = "dropped, since every line has it" if self._is_padded else "kept as part of it"
             self._context.note(f"{self._source.name}: space at the end of a name is {how}")
@@ -81,7 +81,7 @@ class Paths:
 
 
 def _is_from_windows(paths: set[str], *, has_crlf: bool) -> bool:
-    """Line ends are the weakest evidence, since editors and version control change them."""
+    """Whether backslashes separate folders. Line endings count least, as editors change them."""
     if any(map(_ON_WINDOWS.match, paths)):
         return True
     with_backslash, with_slash = (sum(mark in path for path in paths) for mark in "\\/")

@@ -1,4 +1,4 @@
-"""One row of named values, from any format, to a clean record."""
+"""Validate one row of named values, from any format, and build its record."""
 
 import re
 from collections.abc import Callable, Mapping
@@ -60,7 +60,7 @@ def note_ignored(context: Context, source_name: str, heading: str) -> None:
 def read_row(
     row: Mapping[str, Any], context: Context, place: str, order: DateOrder | None = None
 ) -> Record | None:
-    """A bad row is rejected, and gives None. `order` is what the file's other dates show."""
+    """Build a record, or reject the row. `order` is the date order of the file's other rows."""
     try:
         return to_record(row, context, place, order)
     except InvalidValue as error:
@@ -117,12 +117,12 @@ def to_record(
         source=place,
     )
     if record.last_seen > context.started:
-        _bring_back_to_now(record, context)
+        _clamp_to_now(record, context)
     return record
 
 
-def _bring_back_to_now(record: Record, context: Context) -> None:
-    """No later record could ever change a file that was last seen in the future."""
+def _clamp_to_now(record: Record, context: Context) -> None:
+    """Replace a future sighting with now, or no later record could ever change the file."""
     stated, latest = record.last_seen, now()
     if stated > latest + DAY_SECONDS:
         cause = f"{format_iso(stated)} is in the future, so the time of the import is stored"

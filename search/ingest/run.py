@@ -1,4 +1,4 @@
-"""Importing paths: choosing a reader for each, and passing its records to the writer."""
+"""Run an import: choose a reader for each path, and pass its records to the writer."""
 
 import io
 import os
@@ -43,7 +43,7 @@ def ingest(
     syncs: bool = False,
     progress: Callable[[int], None] = lambda rows: None,
 ) -> Outcome:
-    """With `syncs`, the paths are folders, and what none of them holds is marked as gone."""
+    """Import files and folders. With `syncs`, mark as gone what none of the folders holds."""
     contents = Contents()
     names = ("standard input" if path == "-" else printable(path) for path in paths)
     sources = (

@@ -1,4 +1,4 @@
-"""Marking as gone what the index has under a base URL, and a folder no longer does."""
+"""Mark as gone the indexed files under a base URL that a folder no longer holds."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -15,10 +15,10 @@ from search.values.urls import Url
 
 
 def mark_as_gone(base_url: Url, contents: Contents, *, dry_run: bool) -> int:
-    """Return how many of those files had been present."""
+    """Mark the missing files as gone, and return how many had been present."""
     writer, gone = Writer(dry_run=dry_run), 0
     for records in _indexed_under(base_url):
-        deleted = [record for record in records if contents.lack(record.url)]
+        deleted = [record for record in records if contents.is_missing(record.url)]
         gone += sum(record.status == Status.PRESENT for record in deleted)
         writer.write(map(_as_deleted, deleted))
     writer.finish()
@@ -26,14 +26,14 @@ def mark_as_gone(base_url: Url, contents: Contents, *, dry_run: bool) -> int:
 
 
 def _as_deleted(record: Record) -> Record:
-    """It keeps its `last_seen`, which is when it was last there."""
+    """Return the record as gone. It keeps its `last_seen`, which is when it was last there."""
     # The deletion explains a 404. A denial may outlast the file, so that is remembered.
     refusal = Refusal.DENIED if record.is_refused else None
     return replace(record, status=Status.GONE, refusal=refusal, is_answer=True, facts=HostFacts())
 
 
 def _indexed_under(base_url: Url) -> Iterator[list[Record]]:
-    """In batches, the files that are present or whose refusal a deletion would change."""
+    """Yield batches of the files that are present, or whose refusal a deletion would change."""
     rows = Observation.objects.filter(
         in_directory(base_url.directory),
         host__name=base_url.host,

@@ -1,4 +1,4 @@
-"""Reading what a directory's page lists: HTML, JSON or XML. No network, and no database."""
+"""Parse directory listings in HTML, JSON or XML, with no network or database."""
 
 import re
 from typing import Protocol
@@ -28,7 +28,7 @@ class _Reader(Protocol):
 
 
 class ListingReader:
-    """Feed it a page as it arrives. Its content tells which kind it is; servers mislabel them."""
+    """Parses one page as it arrives. Servers mislabel pages, so the content decides the format."""
 
     def __init__(self, url: Url, date_order: DateOrder | None = None) -> None:
         self._url, self._date_order = url, date_order
@@ -55,5 +55,5 @@ class ListingReader:
         return self._reader
 
     def finish(self, *, is_whole: bool = True) -> Page:
-        """If the page was cut short, its last row may be too, and is left out."""
+        """Return the page. If it was cut short, its last row may be too, and is left out."""
         return (self._reader or self._start()).finish(is_whole=is_whole)

@@ -1,4 +1,4 @@
-"""The rows of an HTML page to possible entries, each with the size and time of its row."""
+"""Find the possible entries in the rows of an HTML page, each with its size and time."""
 
 import re
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ from search.listings import columns
 from search.listings.columns import Columns
 from search.listings.entries import EXTENSION, Entry, is_named_like_a_page, is_size_of_directory
 from search.listings.gaps import Gaps
-from search.listings.links import Links, LinkTarget, Way, shows
+from search.listings.links import LinkKind, Links, LinkTarget, shows
 from search.listings.notices import Notices
 from search.listings.rows import Block, Link, Part, Row, texts_of
 from search.values.urls import Url
@@ -22,7 +22,7 @@ _COLUMN_GAP = re.compile(r"\s{2,}")
 @dataclass(slots=True)
 class Candidate:
     entry: Entry
-    way: Way
+    kind: LinkKind
     link: Link
     block: Block
     shows_name: bool
@@ -42,7 +42,7 @@ class _Found(NamedTuple):
 
 class Candidates:
     def __init__(self, links: Links, gaps: Gaps, notices: Notices) -> None:
-        self.by_name: dict[tuple[Way, bytes | Url], Candidate] = {}
+        self.by_name: dict[tuple[LinkKind, bytes | Url], Candidate] = {}
         self.headers: dict[Block, bool] = {}
         """The blocks in which a row names a listing's columns, and whether it names a time."""
         self._links, self._gaps, self._notices = links, gaps, notices
@@ -91,7 +91,7 @@ class Candidates:
             self._add(target, link, parts if is_alone else [Part([link])])
 
     def _read_other(self, row: Row, links: list[Link]) -> None:
-        """A header, a notice, or an entry whose link does not show what it is."""
+        """Read a header, a notice, or an entry whose link does not hold its name."""
         is_in_table = row[0].column is not None
         for parts in [row] if is_in_table else ([part] for part in row):
             self._notices.read(texts_of(parts))
@@ -143,7 +143,7 @@ class Candidates:
         return has_size or is_all_headings or (has_name and (has_time or not texts[1:]))
 
     def _read_opaque(self, row: Row) -> bool:
-        """A row with a size and a time is an entry, even if its link does not show of what."""
+        """Add a row with a size and a time as an entry, though its link does not hold its name."""
         for link in (cell for part in row for cell in part.cells if isinstance(cell, Link)):
             if target := self._links.opaque_target(link):
                 found = self._columns(_cells(row, link, target)[0], row)
@@ -179,9 +179,12 @@ class Candidates:
             entry.may_be_directory = target.is_directory is None and is_size_of_directory(
                 found.size
             )
-        new = Candidate(entry, target.way, link, self._block, shows_name, found.time)
+        new = Candidate(entry, target.kind, link, self._block, shows_name, found.time)
         # Files in other directories, or behind numbered links, can share a name.
-        key = (target.way, target.url if is_opaque or target.way is Way.ELSEWHERE else target.name)
+        key = (
+            target.kind,
+            target.url if is_opaque or target.kind is LinkKind.ELSEWHERE else target.name,
+        )
         old = self.by_name.get(key)
         # An entry may also be linked from an icon or a banner. Its own row is the one to keep.
         if old is None or (new.has_columns, new.shows_name) > (old.has_columns, old.shows_name):
@@ -190,13 +193,13 @@ class Candidates:
 
 
 def _belongs_to(main: LinkTarget, other: LinkTarget) -> bool:
-    """A row's other links may be the same entry's icon, or things to do with it: x.iso.md5."""
+    """Whether another link in a row is about the same entry: its icon, or x.iso.md5."""
     is_action = main.shows_name and not other.shows_name and other.name.startswith(main.name + b".")
     return other.name == main.name or is_action
 
 
 def _cells(parts: list[Part], link: Link, target: LinkTarget) -> tuple[list[str], bool]:
-    """The texts of a row without the name, which may look like a size. And whether it is shown."""
+    """Return a row's texts without the name, and whether the row shows the name."""
     cells, shows_name = [], target.shows_name
     for cell in (cell for part in parts for cell in part.cells):
         if cell is link:
@@ -239,6 +242,6 @@ def _is_directory(target: LinkTarget, link: Link, parts: list[Part], found: Colu
     # Icons and classes are often wrong, so they count only where nothing says otherwise.
     has_own_size = found.size is not None and not is_size_of_directory(found.size)
     is_like_a_file = (has_own_size and EXTENSION.search(target.name)) or (
-        target.way is Way.CHILD and is_named_like_a_page(target.name)
+        target.kind is LinkKind.CHILD and is_named_like_a_page(target.name)
     )
     return not is_like_a_file and any(part.looks_like_folder for part in parts)

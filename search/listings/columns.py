@@ -1,4 +1,4 @@
-"""Finding the size and the time among the cells of a row."""
+"""Find the size and the time among the cells of a row."""
 
 import re
 from collections.abc import Iterable
@@ -19,7 +19,7 @@ NAME = "\0"
 """Stands among the cells where the entry's link does."""
 
 _TIME = re.compile(rf"(?<![\w.])(?:{TIME_PATTERN.pattern})(?![0-9:])", TIME_PATTERN.flags)
-# As `ls` writes a recent time. It has no year, so it is no use, but its day is no size either.
+# A recent time as `ls` writes it, with no year. It is removed, or its day would be read as a size.
 _YEARLESS = re.compile(
     r"\b(?:[A-Za-z]{3} +[0-9]{1,2}|[0-9]{1,2} [A-Za-z]{3}) +[0-9]{1,2}:[0-9]{2}\b"
 )
@@ -94,7 +94,7 @@ def read_columns(
         )
     columns.says_directory |= after[:1] == ["/"] or any(map(_FOLDER_WORD.fullmatch, before + after))
 
-    # Outwards from the name. A bare number may be a row number or a count, so a unit outranks it.
+    # Prefer a number with a unit, since a bare one may be a count, and then the nearest the name.
     pieces = _with_units(after) + _with_units(before)[::-1]
     sizes = [match for piece in pieces if (match := _SIZE.fullmatch(piece))]
     sizes = sizes or [
@@ -113,7 +113,7 @@ def read_columns(
 
 
 def name_in(text: str) -> str:
-    """The first piece of a cell or a line that could be a name, as it is no other column."""
+    """Return the first piece of a cell or a line that is not a size, a time or another column."""
     for piece in re.split(r"[\t\n|]|[ \xa0]{2,}", _YEARLESS.sub("\t", _TIME.sub("\t", text))):
         piece = piece.strip()
         patterns = (_SIZE, _UNIT_ALONE, _CLOCK, _FOLDER_WORD)
@@ -124,7 +124,7 @@ def name_in(text: str) -> str:
 
 
 def _with_units(pieces: list[str]) -> list[str]:
-    """A unit may have an element of its own."""
+    """Join each number to its unit, which may be in an element of its own."""
     joined: list[str] = []
     for piece in pieces:
         if joined and joined[-1][-1].isdigit() and _UNIT_ALONE.fullmatch(piece):
@@ -135,7 +135,7 @@ def _with_units(pieces: list[str]) -> list[str]:
 
 
 def size_heading(text: str) -> str | None:
-    """If this heads the size column, the unit that it gives to the numbers below. Bytes are ""."""
+    """Return the unit that a size column's heading gives: "" for bytes, None for other text."""
     match = _SIZE_HEADING.fullmatch(text)
     return _prefix(match[1]) if match else None
 
@@ -153,7 +153,7 @@ def is_time_heading(text: str) -> bool:
 
 
 def size_under_heading(text: str, unit: str) -> tuple[int, bool] | None:
-    """For a bare number. One with a unit of its own needs no heading."""
+    """Read a bare number as a size in its heading's unit. None for any other text."""
     if (match := _SIZE.fullmatch(text)) and not match[2]:
         with suppress(InvalidValue):
             return parse_size(match[1] + unit)
@@ -166,7 +166,7 @@ def _prefix(unit: str | None) -> str:
 
 
 def date_order(times: Iterable[str]) -> DateOrder | None:
-    """One page writes all its dates one way, and a day past the 12th gives that way away."""
+    """Infer whether a page writes the day or the month first, from a day past the 12th."""
     has_half = False
     for text in times:
         if order := detect_date_order(text):
@@ -177,7 +177,7 @@ def date_order(times: Iterable[str]) -> DateOrder | None:
 
 
 def read_time(text: str, order: DateOrder | None) -> tuple[int | None, bool]:
-    """The time, and whether it is exact. One that cannot be read for sure is unknown."""
+    """Return a time and whether it is exact. An ambiguous time is None."""
     try:
         moment = parse_time(text, order)
     except InvalidValue:

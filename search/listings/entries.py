@@ -1,8 +1,12 @@
-"""What every kind of listing is read into."""
+"""The result of parsing a listing: a page and its entries."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field
 
+from search.values import InvalidValue
+from search.values.sizes import parse_size
+from search.values.times import parse_time
 from search.values.urls import Url
 
 _PAGE_NAME = re.compile(rb"\.(?:[sx]?html?|php\d?|aspx?|jsp|cgi|cfm|pl|py)$", re.IGNORECASE)
@@ -12,6 +16,8 @@ EXTENSION = re.compile(rb"\.(?=[0-9]*[A-Za-z])[A-Za-z0-9]{1,8}$")
 
 @dataclass(slots=True)
 class Entry:
+    """A file or a directory that a listing names."""
+
     url: Url
     name: bytes
     """Usually the end of the URL's path. A script may have it in the query string."""
@@ -39,6 +45,8 @@ def is_size_of_directory(size: int | None) -> bool:
 
 @dataclass
 class Page:
+    """One page of a listing, or a page that turned out not to be one."""
+
     entries: list[Entry] = field(default_factory=list)
     is_listing: bool = False
     """False for an index page or an error page, whose links are not ours to follow."""
@@ -55,6 +63,19 @@ class Page:
     """A message for each row that looks like an entry, but leads to none."""
     safer_url: Url | None = None
     """Gives the same page with its names encoded, so that no name can break it."""
+
+    def add(self, entry: Entry, size: str, time: str) -> None:
+        """Add an entry with its size and time, as a JSON or XML listing writes them."""
+        self.entries.append(entry)
+        if not entry.is_directory:
+            with suppress(InvalidValue):
+                entry.size, entry.size_is_exact = parse_size(size)
+        try:
+            moment = parse_time(time)
+        except InvalidValue:
+            self.unread_dates += bool(time)
+        else:
+            entry.modified, entry.modified_is_exact = moment.seconds, moment.has_zone
 
 
 def is_named_like_a_page(name: bytes) -> bool:

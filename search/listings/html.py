@@ -1,4 +1,4 @@
-"""An HTML page: which of its links are entries, and whether it is a listing at all."""
+"""Parse an HTML page: decide whether it is a listing, and which of its links are entries."""
 
 import re
 from contextlib import suppress
@@ -8,7 +8,7 @@ from search.listings.candidates import Candidate, Candidates
 from search.listings.columns import Columns, date_order, read_time
 from search.listings.entries import EXTENSION, Page, is_named_like_a_page
 from search.listings.gaps import PARENT, Gaps, Layout, UnusedRow
-from search.listings.links import Links, Way
+from search.listings.links import LinkKind, Links
 from search.listings.notices import Notices
 from search.listings.rows import Block, Link, Row, RowReader
 from search.values.text import decode
@@ -56,14 +56,14 @@ class HtmlReader:
     def finish(self, *, is_whole: bool) -> Page:
         self._rows.finish(is_whole=is_whole)
         is_announced = self._has_parent_link or self._is_titled_as_listing()
-        chosen = _set_like_entries(self._within_reach(is_announced))
+        chosen = _nested_like_entries(self._most_direct(is_announced))
         unused_rows = self._unused_rows(chosen)
         # A table with a listing's header and no rows is an empty folder, if the page says so.
         scripts = self._rows.scripts if self._candidates.headers else ""
         says_empty = not chosen and self._notices.says_empty(scripts)
         is_announced |= says_empty and bool(self._candidates.headers)
         if not (is_announced or _look_like_a_listing(chosen, self._is_bare())):
-            return Page(problem=self._doubt(chosen))
+            return Page(problem=self._why_inconclusive(chosen))
         page = Page(
             [candidate.entry for candidate in chosen],
             is_listing=True,
@@ -112,8 +112,8 @@ class HtmlReader:
         loads_scripts = self._rows.loads_scripts and not self._has_parent_link
         return loads_scripts or bool(_WRITES_ROWS.search(self._rows.scripts))
 
-    def _doubt(self, candidates: list[Candidate]) -> str | None:
-        """Why a page that is no listing does not show that there is none."""
+    def _why_inconclusive(self, candidates: list[Candidate]) -> str | None:
+        """Explain why a page that was not read as a listing may still be hiding one."""
         if any(map(_OUT_OF_SERVICE.search, self._rows.headings)):
             return "the server shows a notice that it is out of service"
         if sum(candidate.shows_name for candidate in candidates) > 1:
@@ -131,30 +131,30 @@ class HtmlReader:
         return any(map(_TITLE.search, [*self._rows.headings, *self._rows.opening.split("\n")]))
 
     def _is_bare(self) -> bool:
-        """With no title, or one that gives the path, in whatever language."""
+        """Whether the page has no title, or a title in any language that ends with its path."""
         path = self._links.directory.path.rstrip(b"/")
         headings = [unquote_to_bytes(heading) for heading in self._rows.headings]
         return not headings or any(h.strip().rstrip(b"/").endswith(path or b" ") for h in headings)
 
-    def _within_reach(self, is_announced: bool) -> list[Candidate]:
-        """Each name once, by the most direct of the ways in which it is linked."""
+    def _most_direct(self, is_announced: bool) -> list[Candidate]:
+        """Choose one candidate for each name, preferring the most direct kind of link."""
         candidates = [
             c
             for c in self._candidates.by_name.values()
             if c.has_columns or not c.link.is_navigation
         ]
-        children = {c.entry.name for c in candidates if c.way is Way.CHILD}
-        by_script = {c.entry.name for c in candidates if c.way is Way.SCRIPT}
+        children = {c.entry.name for c in candidates if c.kind is LinkKind.CHILD}
+        by_script = {c.entry.name for c in candidates if c.kind is LinkKind.SCRIPT}
         page = self._links.page
         is_script = bool(by_script) or (is_announced and bool(page.query or page.name))
 
         def counts(candidate: Candidate) -> bool:
-            if candidate.way is Way.ELSEWHERE and candidate.entry.size is not None:
+            if candidate.kind is LinkKind.ELSEWHERE and candidate.entry.size is not None:
                 return True
-            if candidate.way is Way.CHILD or candidate.entry.name in children:
-                return candidate.way is Way.CHILD
-            if candidate.way is Way.SCRIPT or candidate.entry.name in by_script:
-                return candidate.way is Way.SCRIPT
+            if candidate.kind is LinkKind.CHILD or candidate.entry.name in children:
+                return candidate.kind is LinkKind.CHILD
+            if candidate.kind is LinkKind.SCRIPT or candidate.entry.name in by_script:
+                return candidate.kind is LinkKind.SCRIPT
             # A script may keep its files anywhere, and a proxy may serve a listing under another
             # path. Otherwise a link to elsewhere, with no size, may be someone's banner.
             is_its_file = is_script and not candidate.entry.is_directory
@@ -167,8 +167,8 @@ def _have_columns(candidates: list[Candidate]) -> bool:
     return sum(c.has_columns for c in candidates) * 2 >= len(candidates)
 
 
-def _set_like_entries(candidates: list[Candidate]) -> list[Candidate]:
-    """Those that look like an entry, and those that stand in the same elements as one."""
+def _nested_like_entries(candidates: list[Candidate]) -> list[Candidate]:
+    """Keep the candidates that look like entries, or are nested in the same tags as one."""
     # Where most have columns, a file with none is only being mentioned.
     needs_columns = _have_columns(candidates)
     nestings = {
@@ -180,10 +180,10 @@ def _set_like_entries(candidates: list[Candidate]) -> list[Candidate]:
 
 
 def _look_like_a_listing(candidates: list[Candidate], is_bare: bool) -> bool:
-    """For a page that does not say it is one."""
+    """Whether the candidates make a listing, on a page that does not say that it is one."""
     named = [c for c in candidates if c.shows_name]
     sized = [c for c in candidates if c.entry.size is not None]
-    if any(c.time for c in sized) or any(c.has_columns or c.way is Way.SCRIPT for c in named):
+    if any(c.time for c in sized) or any(c.has_columns or c.kind is LinkKind.SCRIPT for c in named):
         return True
     enough = 1 if is_bare else 3
     return len(sized) * 2 > len(candidates) >= 3 or len(named) == len(candidates) >= enough

@@ -1,8 +1,7 @@
-"""The JSON listings of nginx and Caddy."""
+"""Parse the JSON listings of nginx and Caddy."""
 
 import codecs
 import re
-from contextlib import suppress
 from typing import Any
 
 import ijson
@@ -10,9 +9,7 @@ import ijson
 from search.listings.entries import Entry, Page, directory_of
 from search.values import InvalidValue
 from search.values.json_limits import CHUNK_BYTES, JsonLimits
-from search.values.sizes import parse_size
 from search.values.text import quoted
-from search.values.times import parse_time
 from search.values.urls import Url, resolve
 
 # nginx passes a name's bytes through even if they are not UTF-8, which no JSON parser takes.
@@ -47,7 +44,7 @@ class JsonReader:
         for item in self._items:
             self._limits.restart()
             try:
-                self._page.entries.append(self._entry(item))
+                self._read_item(item)
             except ValueError:
                 name = item.get("name", item) if isinstance(item, dict) else item
                 self._page.unused_rows.append(f"{quoted(name)} is not a file of this directory")
@@ -65,7 +62,7 @@ class JsonReader:
         self._page.is_listing = bool(self._page.entries) or not self._page.problem
         return self._page
 
-    def _entry(self, item: Any) -> Entry:
+    def _read_item(self, item: Any) -> None:
         # Caddy 1 wrote IsDir and ModTime where Caddy 2 writes is_dir and mod_time.
         values = (
             {k.lower().replace("_", ""): v for k, v in item.items()}
@@ -84,10 +81,5 @@ class JsonReader:
             raise ValueError
         is_directory = values.get("isdir") is True or values.get("type") == "directory"
         entry = Entry(url.as_directory() if is_directory else url, child, is_directory)
-        with suppress(InvalidValue):
-            moment = parse_time(str(values.get("mtime") or values.get("modtime")))
-            entry.modified, entry.modified_is_exact = moment.seconds, moment.has_zone
-        if not is_directory:
-            with suppress(InvalidValue):
-                entry.size, entry.size_is_exact = parse_size(str(values.get("size")))
-        return entry
+        time = values.get("mtime") or values.get("modtime") or ""
+        self._page.add(entry, str(values.get("size")), str(time))

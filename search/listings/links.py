@@ -1,4 +1,4 @@
-"""What a link on a listing leads to: an entry, another page of the listing, or nothing of ours."""
+"""Resolve the links of a listing: to an entry, to another page of it, or to neither."""
 
 import base64
 import re
@@ -37,13 +37,13 @@ _PATH_PARAMETER = re.compile(r";(?:jsessionid=[^/?#]*|type=[aid]$)", re.IGNORECA
 _NEXT = re.compile(r"\W*(?:next|more|older)\b.*|[0-9]+|[>»›→]", re.IGNORECASE)
 _NEVER_A_NAME = re.compile(r"\?|(?:mailto|javascript|tel):|#[\w-]*$", re.IGNORECASE)
 _INDEX_PAGE = re.compile(rb"(?:index|default)\.\w+", re.IGNORECASE)
-# A name with a separator, or an end of the text, on each side: /pub/NAME/, "Index of NAME".
+# A name between separators, as a title or a breadcrumb shows it: /pub/NAME/, "Index of NAME".
 _NAME_IN_A_TITLE = (
     r"(?:^|(?<=[/\\])|(?<=[-–—|:/›»>•·] )|(?<= of )|(?<= for ))(?:{})(?=$|[/\\]| [-–—|/›»>•·])"
 )
 
 
-class Way(Enum):
+class LinkKind(Enum):
     CHILD = auto()
     """By its path, directly under the listing's directory."""
     SCRIPT = auto()
@@ -55,7 +55,7 @@ class Way(Enum):
 class LinkTarget(NamedTuple):
     url: Url
     name: bytes
-    way: Way
+    kind: LinkKind
     is_directory: bool | None
     """None when the link alone does not tell."""
     shows_name: bool
@@ -67,7 +67,7 @@ def _parameters(query: str) -> dict[str, bytes]:
 
 
 def is_page_of_listing(url: Url) -> bool:
-    """Whether a URL is a directory's own, in whatever order and on whichever of its pages."""
+    """Whether a URL is a directory's listing, in any sort order and on any page."""
 
     def chooses_page(key: str, value: bytes) -> bool:
         if len(key) == 1:
@@ -84,14 +84,14 @@ def _segments(value: bytes) -> list[bytes]:
     return [segment for segment in re.split(rb"[/\\]", value) if segment not in (b"", b".")]
 
 
-def _tidied(href: str) -> str:
-    """Without a session id, and with the slashes that a Windows server meant."""
+def _clean_href(href: str) -> str:
+    """Remove a session id from a link, and turn a Windows server's backslashes into slashes."""
     href = _PATH_PARAMETER.sub("", href) if ";" in href else href
     return href.replace("\\", "/") if href.startswith(("\\", ".\\")) else href
 
 
-def _careless_readings(href: str) -> Iterator[str]:
-    """What a server may have meant, if it did not escape a name or joined paths carelessly."""
+def _repaired_hrefs(href: str) -> Iterator[str]:
+    """Yield what a link may mean if the server did not escape a name, or doubled a slash."""
     if _NEVER_A_NAME.match(href):
         return
     href = href.replace("#", "%23").replace("?", "%3F")
@@ -119,15 +119,15 @@ def shows(text: str, name: bytes) -> bool:
 
 
 class Links:
-    """The links of one page."""
+    """Resolves the links of one page, and collects its further pages."""
 
     def __init__(self, page: Url) -> None:
         self.page = page
         self.directory = directory_of(page)
         self.base = page if page.directory == self.directory.path else self.directory
         self.further_pages: dict[Url, None] = {}
-        self._asked = _parameters(page.query)
-        paths = [self.directory.path, *self._asked.values()]
+        self._page_parameters = _parameters(page.query)
+        paths = [self.directory.path, *self._page_parameters.values()]
         names = {" ".join(decode(name).split()) for path in paths for name in _segments(path)}
         own = "|".join(map(re.escape, sorted(filter(None, names), key=len, reverse=True)))
         self._own_name = re.compile(_NAME_IN_A_TITLE.format(own or "(?!)"))
@@ -137,23 +137,26 @@ class Links:
         return self._own_name.sub("", text)
 
     def target(self, link: Link) -> LinkTarget | None:
-        """As the link is written, unless another reading gives the very child that it shows."""
-        href = _tidied(link.href)
+        """Return the entry that a link leads to.
+
+        A link is read as written, unless a repaired form leads to the very child that it shows.
+        """
+        href = _clean_href(link.href)
         written = self._target(self.base, href, link)
-        if written and written.shows_name and written.way is not Way.ELSEWHERE:
+        if written and written.shows_name and written.kind is not LinkKind.ELSEWHERE:
             return written
         # A browser reads the links on a page with no final slash from the directory above.
         lacks_slash = self.page.name and self.base == self.directory
         for base in [self.base, self.page] if lacks_slash else [self.base]:
-            for reading in _careless_readings(href):
+            for reading in _repaired_hrefs(href):
                 meant = self._target(base, reading, link)
-                if meant and meant.shows_name and meant.way is Way.CHILD:
+                if meant and meant.shows_name and meant.kind is LinkKind.CHILD:
                     return meant
         return written
 
     def url_of(self, link: Link) -> Url | None:
         with suppress(ValueError):
-            return resolve(self.base, _tidied(link.href))
+            return resolve(self.base, _clean_href(link.href))
         return None
 
     def is_navigation(self, link: Link) -> bool:
@@ -163,7 +166,7 @@ class Links:
             return False
         is_here_or_above = directory_of(url).contains(self.directory)
         if url.query and is_here_or_above and url not in self.further_pages:
-            asked = {part for value in self._asked.values() for part in _segments(value)}
+            asked = {part for value in self._page_parameters.values() for part in _segments(value)}
             return all(
                 _SORTING.search(key) or asked.issuperset(_segments(value))
                 for key, value in _parameters(url.query).items()
@@ -193,21 +196,23 @@ class Links:
         if above + b"/" == self.directory.path and url[:3] == self.page[:3]:
             if url.query and not (shows_name or self._only_sorts(url)):
                 return None
-            return LinkTarget(url._replace(query=""), name, Way.CHILD, is_directory, shows_name)
+            return LinkTarget(
+                url._replace(query=""), name, LinkKind.CHILD, is_directory, shows_name
+            )
         is_below = self.directory.contains(url) and path == url.path
         shows_name |= is_below and _shown(link, path.removeprefix(self.directory.path))
         if shows_name and (is_below or EXTENSION.search(url.name)):
-            return LinkTarget(url, name, Way.ELSEWHERE, False, True)
+            return LinkTarget(url, name, LinkKind.ELSEWHERE, False, True)
         if shows_name and not url.name:
-            return LinkTarget(url, name, Way.ELSEWHERE, True, True)
+            return LinkTarget(url, name, LinkKind.ELSEWHERE, True, True)
         return None
 
     def opaque_target(self, link: Link) -> LinkTarget | None:
-        """For a row with a size and a time, whose link gives only a number: get.php?id=1."""
+        """Return the entry for a link that shows a file name but holds only an id: get.php?id=1."""
         name = link.texts[0].encode() if link.texts else b""
         url = self.url_of(link)
         if url and url.query and url != self.page and EXTENSION.search(name) and b"/" not in name:
-            return LinkTarget(url, name, Way.SCRIPT, False, True)
+            return LinkTarget(url, name, LinkKind.SCRIPT, False, True)
         return None
 
     def _is_this_script(self, url: Url) -> bool:
@@ -222,12 +227,13 @@ class Links:
         changed = {
             key: value
             for key, value in _parameters(url.query).items()
-            if _segments(value) != _segments(self._asked.get(key, b""))
+            if _segments(value) != _segments(self._page_parameters.get(key, b""))
         }
         paging = {
             key
             for key in changed.keys() & _PAGE_KEYS
-            if key != "p" or (changed[key].isdigit() and self._asked.get(key, b"1").isdigit())
+            if key != "p"
+            or (changed[key].isdigit() and self._page_parameters.get(key, b"1").isdigit())
         }
         others = changed.keys() - paging
         says_next = any(map(_NEXT.fullmatch, link.texts))
@@ -242,7 +248,9 @@ class Links:
             if _SORTING.search(key) and key not in _DIRECTORY_KEYS and not names_a_file:
                 continue
             readings = zip(
-                _readings(changed[key]), _readings(self._asked.get(key, b"")), strict=False
+                _decodings(changed[key]),
+                _decodings(self._page_parameters.get(key, b"")),
+                strict=False,
             )
             for value, asked in readings:
                 here, there = _segments(asked), _segments(value)
@@ -256,7 +264,7 @@ class Links:
                     or (is_plain_step and value.endswith(b"/") and len(changed) == 1)
                 ):
                     return LinkTarget(
-                        url, there[-1], Way.SCRIPT, _is_directory(key, value), shows_name
+                        url, there[-1], LinkKind.SCRIPT, _is_directory(key, value), shows_name
                     )
         return None
 
@@ -271,8 +279,8 @@ def _shown(link: Link, name: bytes) -> bool:
     return any(shows(text, name) for text in link.texts)
 
 
-def _readings(value: bytes) -> list[bytes]:
-    """Some scripts hide the path in base64."""
+def _decodings(value: bytes) -> list[bytes]:
+    """Return a parameter's value, and also its decoding, since some scripts use base64."""
     with suppress(ValueError):
         return [value, base64.b64decode(value.replace(b" ", b"+"), validate=True)]
     return [value]

@@ -1,4 +1,4 @@
-"""The listing that nginx writes with `autoindex_format xml`."""
+"""Parse the listing that nginx writes with `autoindex_format xml`."""
 
 from typing import Any
 
@@ -7,7 +7,7 @@ from search.listings.xml import XmlReader, bytes_of
 
 
 class NginxXmlReader(XmlReader):
-    def take(self, name: str, element: Any) -> None:
+    def read_element(self, name: str, element: Any) -> None:
         directory, child = directory_of(self.url), bytes_of(element.text)
         if b"/" in child:
             self.report_unused(child)

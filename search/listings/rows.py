@@ -1,4 +1,4 @@
-"""HTML to rows of cells, as it arrives. No tree is built, so a page's size does not matter.
+"""Split HTML into rows of cells as it arrives. No tree is built, so a page may be of any size.
 
 A row is a table row, a list item or a line. Blocks within it, such as divs, divide it into parts,
 which stand in for rows on pages that are laid out with nothing else.
@@ -86,7 +86,7 @@ def texts_of(parts: Iterable[Part], *, with_labels: bool = False) -> list[str]:
 
 
 class RowReader:
-    """Also the receiver of lxml's events."""
+    """Receives lxml's parser events, and calls `on_row` for each row."""
 
     def __init__(self, on_row: Callable[[Row, Block], None]) -> None:
         self.headings: list[str] = []

@@ -1,4 +1,4 @@
-"""What the XML listings share: reading a document's items as they arrive."""
+"""The base of the XML listing parsers, which read elements as they arrive."""
 
 import re
 from collections.abc import Collection
@@ -10,9 +10,7 @@ from lxml import etree
 
 from search.listings.entries import Entry, Page
 from search.values import InvalidValue
-from search.values.sizes import parse_size
 from search.values.text import quoted
-from search.values.times import parse_time
 from search.values.urls import Url
 
 # Servers write a name's control characters and stray bytes though XML cannot hold them. Each
@@ -25,7 +23,7 @@ _SHOW = {_SHIFT + code: code if code < 0x80 else 0xDC00 + code for code in range
 
 
 class XmlReader:
-    """Subclasses `take` each element at `item_depth`, and then `complete` the page."""
+    """Streams an XML listing. Subclasses implement `read_element`, and optionally `complete`."""
 
     item_depth = 1
     """The root's children are at 1. Elements above this depth are taken too, once emptied."""
@@ -36,7 +34,7 @@ class XmlReader:
         self._unfinished = b""
         self._is_broken = False
 
-    def take(self, name: str, element: Any) -> None:
+    def read_element(self, name: str, element: Any) -> None:
         raise NotImplementedError
 
     def complete(self) -> None:
@@ -53,7 +51,7 @@ class XmlReader:
             self._is_broken = True
         for _, element in self._parser.read_events():
             if 0 < sum(1 for _ in element.iterancestors()) <= self.item_depth:
-                self.take(local_name(element), element)
+                self.read_element(local_name(element), element)
                 element.clear()
                 while element.getprevious() is not None:
                     del element.getparent()[0]
@@ -69,16 +67,11 @@ class XmlReader:
         return self.page
 
     def add_file(self, directory: Url, path: bytes, size: str, time: str) -> Entry | None:
-        """None, with the row reported, if no URL can name it."""
+        """Add a file to the page. If no URL can name it, report the row and return None."""
         with suppress(InvalidValue):
             url = directory.child(path)
             if url.name and url.path == directory.path + path:
-                self.page.entries.append(entry := Entry(url, url.name))
-                with suppress(InvalidValue):
-                    entry.size, entry.size_is_exact = parse_size(size)
-                with suppress(InvalidValue):
-                    moment = parse_time(time)
-                    entry.modified, entry.modified_is_exact = moment.seconds, moment.has_zone
+                self.page.add(entry := Entry(url, url.name), size, time)
                 return entry
         self.report_unused(path)
         return None
@@ -87,8 +80,8 @@ class XmlReader:
         name = quoted(path.decode("utf-8", "surrogateescape"))
         self.page.unused_rows.append(f"no URL can name the entry {name}")
 
-    def asking(self, changes: dict[str, str | bytes], without: Collection[str] = ()) -> Url:
-        """The page's own URL with other parameters."""
+    def url_with(self, changes: dict[str, str | bytes], without: Collection[str] = ()) -> Url:
+        """Return the page's own URL with changed parameters."""
         asked = parse_qsl(self.url.query, keep_blank_values=True, encoding="latin-1")
         kept = {name: value.encode("latin-1") for name, value in asked if name not in without}
         return self.url._replace(query=urlencode(kept | changes, quote_via=quote))
@@ -100,15 +93,15 @@ def _hidden(match: re.Match[str]) -> str:
 
 
 def bytes_of(text: str | None) -> bytes:
-    """An element's text as the server meant it."""
+    """Return an element's text as the bytes that the server wrote."""
     return (text or "").translate(_SHOW).encode("utf-8", "surrogateescape")
 
 
 def local_name(element: Any) -> str:
-    """The namespace differs between providers."""
+    """Return an element's tag without the namespace, which differs between providers."""
     return str(element.tag).rpartition("}")[2]
 
 
 def texts_in(element: Any) -> dict[str, str]:
-    """By the name of each element inside it. Of two with one name, the first."""
+    """Map the tag of each element inside this one to its text. The first of a tag wins."""
     return {local_name(inner): inner.text or "" for inner in reversed([*element.iterdescendants()])}

@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Self
 
 from search.lookups.hash_tokens import Token, tokens_in
@@ -30,28 +30,40 @@ class Table:
         self._delimiter, self._headings = delimiter, headings
         named = map(algorithms_in, headings)
         self._algorithms = [names[0] if len(names) == 1 else None for names in named]
+        self._has_other_algorithms = any(map(is_other, filter(None, self._algorithms)))
 
     @classmethod
-    def from_header(cls, header: str, first_row: str) -> Self | None:
-        """None unless the header has as many columns as the row, and one is for hashes."""
-        delimiter = max(_DELIMITERS, key=header.count)
-        headings = _cells(header, delimiter)
-        has_shape = 1 < len(headings) == len(_cells(first_row, delimiter))
-        return cls(delimiter, headings) if _is_about_hashes(header) and has_shape else None
+    def find(cls, headers: Iterable[str], first_row: str) -> Self | None:
+        """Choose the first line that names hashes and has as many columns as the row."""
+        ragged = None
+        for header in filter(_is_about_hashes, headers):
+            delimiter = max(_DELIMITERS, key=header.count)
+            headings, cells = _cells(header, delimiter), _cells(first_row, delimiter)
+            if headings[1:] and cells[1:]:
+                table = cls(delimiter, headings)
+                if len(cells) == len(headings):
+                    return table
+                # A header that tells an imphash from an MD5 matters even if the row does not fit.
+                ragged = ragged or (table if table._has_other_algorithms else None)
+        return ragged
 
     def is_header(self, line: str) -> bool:
         return _cells(line, self._delimiter) == self._headings
 
     def tokens_in(self, line: str) -> Iterator[Token]:
         cells = _cells(line, self._delimiter)
-        if len(cells) != len(self._headings):
+        width = len(self._headings)
+        if len(cells) != width and not (self._has_other_algorithms and cells[1:]):
             yield from tokens_in(line)
+            return
+        if any(cells[width:]):
+            # The columns have shifted, so an imphash could pass for an MD5. The line is invalid.
             return
         # A cell may give the algorithm of its row, as MISP's type does: filename|imphash.
         types = [cell.rpartition("|")[2] for cell in cells]
         named = (algorithms_in(text)[0] for text in types if is_algorithm(text))
         of_row = next((name for name in named if not is_ordinary_word(name)), None)
-        for heading, algorithm, cell in zip(self._headings, self._algorithms, cells, strict=True):
+        for heading, algorithm, cell in zip(self._headings, self._algorithms, cells, strict=False):
             tokens = list(tokens_in(cell))
             if algorithm and not tokens and cell.lower() not in _BLANKS:
                 tokens = [Token(cell)]

@@ -138,10 +138,11 @@ class _Reader:
 
     def _end_preamble(self, first_row: str) -> Iterator[Input]:
         """Look for a table's header above the first row, and read the other lines there."""
-        preamble, self._preamble = self._preamble or [], None
+        if self._preamble is None:
+            return
+        preamble, self._preamble = self._preamble, None
         headers = (text for line, _ in reversed(preamble) for text in _as_header(line.text))
-        tables = (Table.from_header(header, first_row) for header in headers)
-        self._table = self._table or next(filter(None, tables), None)
+        self._table = Table.find(headers, first_row)
         for line, is_comment in preamble:
             yield from self._read_other(line, is_comment)
 

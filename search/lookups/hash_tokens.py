@@ -72,7 +72,7 @@ def tokens_in(text: str) -> Iterator[Token]:
         token = Token(digits, has_ellipsis=has_ellipsis)
         if not (_JOINED_BEFORE.search(near) or _JOINED_AFTER.match(text, end)):
             before, last_end = text[max(last_end, start - _MAX_LABEL) : start], end
-            yield token._replace(algorithm=_labelled_algorithm(before, digits))
+            yield token._replace(algorithm=_labelled_algorithm(before, digits)) if before else token
         elif not token.is_short:
             yield token.as_name()
 

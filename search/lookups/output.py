@@ -1,4 +1,4 @@
-"""The answers of a lookup as text."""
+"""Format the answers of a lookup as a table, JSON Lines or CSV."""
 
 from collections.abc import Callable, Iterable, Iterator
 

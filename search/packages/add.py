@@ -1,4 +1,4 @@
-"""Adding whatever the user names to the catalogue."""
+"""Add archives, folders, URLs and pip requirements to the catalogue."""
 
 import os
 import re
@@ -47,7 +47,7 @@ def add_packages(
 def _readers(
     sources: Sequence[str], requirements: Sequence[str], context: Context
 ) -> Iterator[tuple[str, Iterator[Build]]]:
-    """Each thing to read, with its name for messages. Nothing is opened until it is iterated."""
+    """Yield each source's name and its builds. Nothing is opened until the builds are iterated."""
     for source in sources:
         if re.match("https?://", source, re.IGNORECASE):
             place = public_url(source) or "a URL"

@@ -27,7 +27,7 @@ _FILLER = (
     rf"(?:{_HASH_NOUN}|files?|(?:file)?names?|paths?|size|list|values?|type|begin|section|format"
     r"|the|these|this|all|following|follows?|below|here|is|are|and|or|of|in|uses?|used|using)"
 )
-_LIST = r"@(?:\W*(?:(?:and|or) )?@)*"
+_LIST = r"@(?:[^\w@]*(?:(?:and|or) )?@)*"
 _HEADING = re.compile(
     "|".join(
         [

@@ -1,4 +1,4 @@
-"""The three hashes by which a content is known."""
+"""The three hashes that identify a content: SHA256, SHA1 and MD5."""
 
 import hashlib
 import re
@@ -23,7 +23,7 @@ class Hashes(NamedTuple):
 
     @property
     def best(self) -> bytes:
-        """The strongest that is known. Empty if none is."""
+        """The strongest known digest. Empty if none is known."""
         return self.sha256 or self.sha1 or self.md5 or b""
 
     def contradicts(self, other: "Hashes") -> bool:
@@ -43,7 +43,7 @@ class Hashes(NamedTuple):
 
 
 def kind_of_hash(text: str) -> str | None:
-    """Which hash some hex digits could be, going by their number."""
+    """Return the algorithm that some hex digits could be a hash of, going by their number."""
     return _KINDS.get(len(text)) if _HEX.fullmatch(text) else None
 
 

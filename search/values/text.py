@@ -1,4 +1,4 @@
-"""Text from strangers: one form to search, and one that is safe to show."""
+"""Normalise untrusted text for searching, and escape it for display."""
 
 import re
 import unicodedata
@@ -9,12 +9,12 @@ _BLANK = re.compile("[\u034f\u115f\u1160\u17b4\u17b5\u2800\u3164\uffa0]")
 
 
 def normal(text: str) -> str:
-    """The form in which text is compared when letter case matters."""
+    """Normalise text for a case-sensitive comparison."""
     return unicodedata.normalize("NFC", text)
 
 
 def fold(text: str) -> str:
-    """The form in which text is compared when neither letter case nor normal form matters."""
+    """Normalise text for a case-insensitive comparison."""
     if text.isascii():
         return text.lower()
     return normal(unicodedata.normalize("NFD", text).casefold())
@@ -26,12 +26,12 @@ def storable(text: str) -> str:
 
 
 def clean_label(text: str) -> str:
-    """A one-line label, such as a network owner's name, as it is stored."""
+    """Clean a one-line label, such as a network owner's name, for storing."""
     return normal(" ".join(storable(text.strip("\0")).split()))
 
 
 def decode(raw: bytes) -> str:
-    """A name's bytes as text for people. Distinct names can decode alike."""
+    """Decode a name's bytes for display. Distinct names can decode alike."""
     return raw.decode("utf-8", "replace").replace("\0", "\ufffd")
 
 
@@ -53,7 +53,7 @@ def _escape(character: str) -> str:
 
 
 def quoted(value: object, limit: int = 80) -> str:
-    """A value as a message cites it."""
+    """Quote a value for a message, escaped and shortened."""
     text = str(value)
     return f'"{printable(text[:limit])}{"…" if len(text) > limit else ""}"'
 
@@ -63,6 +63,6 @@ def counted(number: int, singular: str, plural: str = "") -> str:
 
 
 def whole_number(text: str, lowest: int = 0, highest: int = 2**63 - 1) -> int | None:
-    """None unless it is ASCII digits alone, for a number in that range."""
+    """Parse ASCII digits as a number in a range. None for anything else."""
     is_number = text.isascii() and text.isdigit() and len(text) < 100
     return int(text) if is_number and lowest <= int(text) <= highest else None

@@ -146,14 +146,14 @@ def test_backslashes_are_judged_for_the_whole_file(ingest, paths, ending, expect
         ("\t", ["2,500 KB", "1,5 KB", "1.5 KB"], [1536, 1536]),
     ],
 )
-def test_decimal_mark_is_that_of_the_whole_file_or_is_in_doubt(ingest, delimiter, sizes, expected):
+def test_decimal_mark_is_decided_for_the_file_or_ambiguous(ingest, delimiter, sizes, expected):
     rows = "".join(f"{PUB}{number}{delimiter}{size}\n" for number, size in enumerate(sizes))
     ran = ingest(f"url{delimiter}size\n{rows}")
     assert [row["size"] for row in found()] == expected
     assert ("decimals or thousands" in ran.err) == (len(expected) < len(sizes)) == bool(ran.status)
 
 
-def test_one_telling_date_settles_the_order_for_the_file(ingest):
+def test_one_unambiguous_date_decides_the_order_for_the_file(ingest):
     assert ingest(f"url,modified\n{PUB}a,03/04/2025\n{PUB}b,25/04/2025\n").status == 0
     assert by_name("modified")["a"] == "2025-04-03T00:00:00Z"
 
@@ -206,7 +206,7 @@ def test_digest_of_compressed_bytes_replaces_nothing(ingest, seen, step):
 
 
 @pytest.mark.parametrize(("mime", "rows"), [("text/plain", 1), ("application/zip", 2)])
-def test_two_digests_prove_a_change_only_of_what_is_not_compressed_on_the_way(ingest, mime, rows):
+def test_two_digests_prove_a_change_only_for_types_that_servers_do_not_compress(ingest, mime, rows):
     both = capture(base32("x"), "20240101000000", mime=mime) + capture(base32("y"), mime=mime)
     ingest(both)
     assert "0 new, 0 changed" in ingest(both).out
@@ -279,3 +279,14 @@ def test_s3cmd_list_with_md5(ingest, storage_class):
     )
     assert (ran.status, "line 3: rejected" in ran.err) == (3, True)
     assert by_path("size", "md5") == {"d/a%20b": [6, A["md5"]], "multipart": [99000000, None]}
+
+
+@pytest.mark.parametrize(
+    "listing",
+    [
+        '<list><file mtime="soon">a</file></list>',
+        '[{"name": "a", "type": "file", "mtime": "soon"}]',
+    ],
+)
+def test_unreadable_date_in_a_saved_listing_is_reported(ingest, listing):
+    assert ("dates left unknown: 1" in ingest(listing).err, names("")) == (True, ["a"])

@@ -296,7 +296,7 @@ def test_staff_upload_a_file_and_read_the_report(admin_client, settings, memory_
     assert names("") == ["a"]
 
 
-def test_import_that_was_killed_ends_as_an_undisturbed_one_when_run_again(process_env, tmp_path):
+def test_killed_import_can_be_run_again_with_the_same_result(process_env, tmp_path):
     rows = [json.dumps({"url": f"{PUB}{n % 4000}", **hashes(str(n))}) + "\n" for n in range(5000)]
     command = [sys.executable, ROOT / "manage.py", "ingest", "-"]
     process = subprocess.Popen(command, stdin=subprocess.PIPE, env=process_env, text=True)

@@ -109,7 +109,7 @@ PIECES = st.binary(max_size=4) | st.sampled_from(
 @pytest.mark.parametrize("name", FORMATS)
 @settings(max_examples=150)
 @given(st.lists(st.tuples(st.integers(0, 999), st.integers(0, 12), PIECES), min_size=1, max_size=3))
-def test_damage_gives_sound_records_or_a_message(name, edits):
+def test_damaged_file_gives_valid_records_or_a_message(name, edits):
     data = written(name, ["a.txt", "b c"])
     for place, length, piece in edits:
         start = place * len(data) // 1000

@@ -162,7 +162,7 @@ def test_notice_that_there_is_more_is_reported(notice, place):
         'Showing 1-50 of 1,200 <a href="?page=2">Next</a>',
     ],
 )
-def test_other_words_are_no_notice(text):
+def test_readme_sentence_is_not_a_notice(text):
     assert read(f"{TITLE}<table>{GOOD}</table><p>{text}</p>").problem is None
 
 

@@ -106,7 +106,7 @@ def test_next_link_that_also_names_the_sort_order_is_a_further_page():
     assert [url.query for url in read(TITLE + links).further_pages] == ["page=2&sort=name"]
 
 
-def test_one_telling_date_settles_the_order_for_the_page():
+def test_one_unambiguous_date_decides_the_order_for_the_page():
     rows = '05/03/2024 14:07  1 <a href="a">a</a><br>25/03/2024 14:07  1 <a href="b">b</a>'
     assert format_iso(read(f"{TITLE}<pre>{rows}</pre>").entries[0].modified)[:10] == "2024-03-05"
 
@@ -201,6 +201,6 @@ fragments = st.sampled_from(
 
 
 @given(st.lists(fragments | st.binary(max_size=3), max_size=25).map(b"".join))
-def test_any_bytes_give_entries_with_sound_urls(content):
+def test_any_bytes_give_entries_with_valid_urls(content):
     for entry in read(content).entries:
         assert parse_url(str(entry.url)) == entry.url

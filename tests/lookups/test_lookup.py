@@ -120,7 +120,7 @@ def test_staff_keep_a_list_that_also_finds_later_files(client, admin_client):
     assert text(get(client, q="filename:=z").find_class("findings")[0]) == "infected: bad"
 
 
-def test_csv_has_what_json_has(tmp_path):
+def test_csv_and_jsonl_give_the_same_answers(tmp_path):
     store({"url": '/get?a,b="c"', **hashes("a")}, {"url": "/b", **hashes("a")})
     (tmp_path / "list").write_text(f'{hashes("a")["md5"]}\n{"0" * 40}\n=oops, "no"\n')
     table, lines = (run("lookup", tmp_path / "list", "--format", f).out for f in ("csv", "jsonl"))
@@ -174,7 +174,7 @@ def test_whole_hash_is_found_wherever_it_stands(written):
         (f"type,value\nmd5,{B}\nfilename|imphash,a|{Z['md5']}", f"filename|imphash,a|{Z['md5']}"),
     ],
 )
-def test_all_else_is_accounted_for(written, invalid):
+def test_text_that_is_not_a_hash_is_invalid(written, invalid):
     assert sorted(inputs(written)) == sorted([B, invalid])
 
 
@@ -229,6 +229,8 @@ SIGNATURE = "-----BEGIN PGP SIGNATURE-----"
         (f"-----BEGIN PGP SIGNED MESSAGE-----\nHash: SHA512\n\n{A}", [A], {}),
         (f"{A}  deadbeef1", [A], {"in_names": 1}),
         (f"name,md5\ndeadbeef1,{B}", [B], {"headings": 1, "in_names": 1}),
+        (f"name,md5,imphash\na, b,{B},{C}", [f"a, b,{B},{C}"], {"headings": 1}),
+        (f"md5,imphash,note\n{B},{C}", [B], {"headings": 1, "other_algorithms": 1}),
         (f"Tiger {B}\nWhirlpool,{C}", [B, C], {}),
         (f"family,hash\nTiger,{B}", [B], {"headings": 1}),
         (f"tiger: {C} imphash {C} md5 {B}", [B], {"other_algorithms": 2}),

@@ -1,4 +1,4 @@
-"""The import formats. Each has a test of how a file starts, and a reader."""
+"""The registry of import formats. Each has a test for a file's start, and a reader."""
 
 from collections.abc import Callable, Iterator
 from typing import NamedTuple

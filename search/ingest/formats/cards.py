@@ -1,4 +1,4 @@
-"""Result cards, copied as text from a LeakIX file search page."""
+"""Read result cards that were copied as text from a LeakIX file search page."""
 
 import re
 from collections.abc import Iterator

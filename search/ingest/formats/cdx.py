@@ -1,4 +1,4 @@
-"""Web archive indexes: CDX files, the Wayback Machine's answers in text or JSON, and CDXJ."""
+"""Read web archive indexes: CDX, CDXJ, and the Wayback Machine's answers in text or JSON."""
 
 import base64
 import re
@@ -21,7 +21,7 @@ _LETTERS = {"a": "url", "b": "timestamp", "m": "mime", "s": "status", "k": "dige
 _WORDS = {"original": "url", "mimetype": "mime", "statuscode": "status"}
 _WAYBACK = ["urlkey", "timestamp", "url", "mime", "status", "digest", "length"]
 _ROW = re.compile(r"\S+ [0-9]{14,17} (?:\{|\S+ \S+ \S+ \S+)")
-# It follows a blank line. It is a key and a time, URL-encoded or else compressed and in base64.
+# A resume key follows a blank line. It is URL-encoded, or compressed and in base64.
 _RESUME_KEY = re.compile(r"\S+(?:\+|%20)[0-9]{14}\S*|eJ[\w+/=%-]+")
 _JSON_ARRAY = re.compile(r'\s*\[\s*\[[^\]]*"(?:timestamp|original)"')
 _JSON_LINE = re.compile(r'\{(?=.*"urlkey"\s*:)(?=.*"timestamp"\s*:)')

@@ -1,4 +1,4 @@
-"""CSV with a header, separated by commas, semicolons, tabs or bars."""
+"""Read CSV with a header, separated by commas, semicolons, tabs or bars."""
 
 import csv
 import re
@@ -11,8 +11,8 @@ from search.ingest.conventions import Row, read_table
 from search.ingest.formats.table import (
     MAX_ROWS_ABOVE_HEADER,
     cells_by_key,
+    header_score,
     keys_of,
-    merit_as_header,
 )
 from search.ingest.source import MAX_LINE_BYTES, Line, Source
 from search.values.record import Record
@@ -25,7 +25,7 @@ class _Header(NamedTuple):
     line_number: int
     delimiter: str
     headings: list[str]
-    merit: tuple[bool, int]
+    score: tuple[bool, int]
 
 
 def recognises(head: str) -> bool:
@@ -33,9 +33,9 @@ def recognises(head: str) -> bool:
 
 
 def names_several_keys(head: str) -> bool:
-    """Such a header outranks the look of the rows, which may be that of another format."""
+    """Whether a header names several record keys. Then it is CSV, whatever its rows are."""
     header = _find_header(head)
-    return header is not None and header.merit[1] > 1 and not header.headings[0].startswith("#")
+    return header is not None and header.score[1] > 1 and not header.headings[0].startswith("#")
 
 
 def _find_header(head: str) -> _Header | None:
@@ -44,11 +44,11 @@ def _find_header(head: str) -> _Header | None:
     for number, line in enumerate(re.split("\r\n|\r|\n", head)[:MAX_ROWS_ABOVE_HEADER], 1):
         for delimiter in sorted(_DELIMITERS, key=line.count, reverse=True):
             headings = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
-            if merit := merit_as_header(headings):
-                candidates.append(_Header(number, delimiter, headings, merit))
+            if score := header_score(headings):
+                candidates.append(_Header(number, delimiter, headings, score))
         if candidates and "://" in line:
             break
-    return max(candidates, key=lambda header: header.merit, default=None)
+    return max(candidates, key=lambda header: header.score, default=None)
 
 
 def read(source: Source) -> Iterator[Record]:
@@ -84,7 +84,7 @@ def _rows(source: Source, header: _Header) -> Iterator[Row]:
 
 
 class _Rows:
-    """Rows with their line numbers. A stray quote costs its own line, and not those after it."""
+    """Iterate over CSV rows with their lines. A stray quote rejects only its own line."""
 
     def __init__(self, lines: Iterator[Line], delimiter: str, source: Source) -> None:
         self._lines, self._delimiter, self._source = lines, delimiter, source
@@ -97,7 +97,7 @@ class _Rows:
             yield line.text
 
     def _is_a_row(self, line: Line) -> bool:
-        """Whether a later line of a cell has a URL just where the row has its own."""
+        """Whether a line inside a quoted cell is really a row, as it has a URL in that column."""
         first, later = (text.split(self._delimiter) for text in (self._taken[0].text, line.text))
         return any("://" in a and "://" in b for a, b in zip(first, later, strict=False))
 
@@ -117,9 +117,9 @@ class _Rows:
                 self._taken.clear()
                 self._again.extendleft(reversed(rest))
                 # Spaces after a closing quote are harmless, though strict reading refuses them.
-                mended = re.sub(f'" +(?={re.escape(self._delimiter)}|\\s*$)', '"', first.text)
-                if mended != first.text:
-                    self._again.appendleft(Line(first.number, mended))
+                repaired = re.sub(f'" +(?={re.escape(self._delimiter)}|\\s*$)', '"', first.text)
+                if repaired != first.text:
+                    self._again.appendleft(Line(first.number, repaired))
                 else:
                     self._source.context.reject(
                         self._source.place(first.number), "a quotation mark is stray or unclosed"

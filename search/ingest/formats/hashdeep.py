@@ -1,4 +1,4 @@
-"""The output of hashdeep."""
+"""Read the output of hashdeep."""
 
 import re
 from collections.abc import Iterator
@@ -37,7 +37,7 @@ def read(source: Source) -> Iterator[Record]:
 
 
 def _rows(source: Source) -> Iterator[tuple[int, dict[str, str], str]]:
-    """Nothing is quoted. The name comes last, and a line break in it spills onto the next line."""
+    """Yield each row. Nothing is quoted, so a name with a line break continues on the next line."""
     columns, top = ["size", "md5", "sha256", "filename"], ""
     row: tuple[int, dict[str, str], str] | None = None
     for number, text in source.lines(keeps_bytes=True):

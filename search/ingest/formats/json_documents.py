@@ -1,4 +1,4 @@
-"""Records as a JSON array, or as a saved answer of /json or of the API."""
+"""Read records from a JSON array, or from a saved answer of /json or of the API."""
 
 import re
 from collections.abc import Iterator
@@ -26,7 +26,7 @@ def top_objects(source: Source) -> Iterator[tuple[str, dict[str, Any]]]:
 
 
 def is_array(head: str) -> bool:
-    """Or objects one after another, each over several lines, as jq prints them."""
+    """Whether the text is a JSON array, or a series of multi-line objects as jq prints them."""
     return bool(re.match(r"\s*(?:\[\s*[{\]]|\{[ \t]*[\r\n])", head))
 
 

@@ -1,4 +1,4 @@
-"""One record a line, as a JSON object."""
+"""Read JSON Lines: one record on each line."""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Reading a JSON document of any size."""
+"""Stream the items of a JSON document of any size."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -23,7 +23,7 @@ def broken_json_explained() -> Iterator[None]:
 
 
 def items(source: Source, prefix: str) -> Iterator[tuple[str, Any]]:
-    """Each with its place, for messages."""
+    """Yield each item with its place, for messages."""
     number, stream = 0, LimitedJson(source.as_utf8())
     try:
         with broken_json_explained():

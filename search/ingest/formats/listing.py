@@ -1,4 +1,4 @@
-"""One saved page of a listing: any server's HTML, or the JSON or XML of those that have it."""
+"""Read one saved page of a directory listing, in HTML, JSON or XML."""
 
 import re
 from collections.abc import Iterator

@@ -1,6 +1,6 @@
-"""A scan by OpenDirectoryDownloader.
+"""Read a scan by OpenDirectoryDownloader.
 
-Its CommandLineOptions hold passwords and tokens. Only the keys named here are ever looked at.
+Its CommandLineOptions hold passwords and tokens, so only the keys named here are read.
 """
 
 import re
@@ -21,7 +21,7 @@ from search.values.json_limits import LimitedJson
 from search.values.record import Record
 from search.values.text import storable
 
-# Of a directory a few hundred levels down.
+# Enough for a directory a few hundred levels down.
 _LONGEST_PREFIX = 5000
 _DIRECTORY = re.compile(r"Root(?:\.Subdirectories\.item)*(?:\.(Files\.item))?(?:\.(\w+))?")
 

@@ -1,4 +1,4 @@
-"""The output of `rclone lsjson`."""
+"""Read the output of `rclone lsjson`."""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Records in the sheets of an xlsx workbook."""
+"""Read records from the sheets of an xlsx workbook."""
 
 import io
 import lzma
@@ -17,8 +17,8 @@ from search.ingest.conventions import read_table
 from search.ingest.formats.table import (
     MAX_ROWS_ABOVE_HEADER,
     cells_by_key,
+    header_score,
     keys_of,
-    merit_as_header,
 )
 from search.ingest.source import Source
 from search.values.record import Record
@@ -48,12 +48,12 @@ def read(source: Source) -> Iterator[Record]:
                 else iter([])
             )
             top = list(islice(rows, MAX_ROWS_ABOVE_HEADER))
-            merits = {i: merit for i, cells in enumerate(top) if (merit := merit_as_header(cells))}
+            scores = {i: score for i, cells in enumerate(top) if (score := header_score(cells))}
             place = f"{source.name}, sheet {quoted(name)}"
-            if not merits:
+            if not scores:
                 source.context.note(f"{place}: skipped, as no header names a url column")
                 continue
-            has_records, header = True, max(merits, key=merits.__getitem__)
+            has_records, header = True, max(scores, key=scores.__getitem__)
             keys = keys_of(top[header], source)
             filled = (
                 (f"{place}, row {number}", cells_by_key(keys, cells))
@@ -68,7 +68,10 @@ def read(source: Source) -> Iterator[Record]:
 
 
 def _within_limits(source: Source) -> io.BytesIO:
-    """The reader holds a sheet whole, with room for every cell up to the farthest."""
+    """Load the workbook, unless it is too large.
+
+    The library holds a whole sheet in memory, with room for every cell up to the farthest.
+    """
     file = io.BytesIO(source.as_bytes().read(_MAX_BYTES + 1))
     if len(file.getbuffer()) > _MAX_BYTES:
         raise Unreadable(_TOO_LARGE)

@@ -1,4 +1,4 @@
-"""What CSV and spreadsheets share: finding the header, and reading a row under it."""
+"""Find the header of a CSV file or a sheet, and read the rows below it."""
 
 from collections.abc import Sequence
 
@@ -11,8 +11,8 @@ from search.values.text import quoted
 MAX_ROWS_ABOVE_HEADER = 50
 
 
-def merit_as_header(cells: Sequence[str]) -> tuple[bool, int] | None:
-    """The header names the most keys. A title above it may happen to hold one, such as Name."""
+def header_score(cells: Sequence[str]) -> tuple[bool, int] | None:
+    """Score a row as a header by how many record keys it names. A title may name one by chance."""
     keys = set(map(record_key, cells)) - {None}
     return ("url" in keys, len(keys)) if keys & {"url", "filename"} else None
 

@@ -1,4 +1,4 @@
-"""One URL a line."""
+"""Read a list of URLs, one on each line."""
 
 import re
 from collections.abc import Iterator
@@ -25,7 +25,7 @@ def has_more_columns(line: str) -> bool:
 
 
 def is_directory(url: str) -> bool:
-    """Also one of its sort links or further pages, which a list made by a crawler may hold."""
+    """Whether a URL is a directory, or one of its sort links or further pages."""
     with suppress(InvalidValue):
         return is_page_of_listing(parse_url(url))
     return False
@@ -54,7 +54,7 @@ def read(source: Source) -> Iterator[Record]:
 
 
 def encoded(line: str, source: Source) -> str:
-    """Some tools write URLs decoded, with raw spaces, # and %."""
+    """Percent-encode a URL that a tool wrote decoded, with raw spaces, # and %."""
     match = _URL.fullmatch(line)
     if match and _WAS_DECODED.search(match[2]):
         source.context.note(

@@ -56,7 +56,7 @@ class Command(base.Command):
         if given["sync"] and any(p == "-" or os.path.isfile(p) for p in given["paths"]):
             raise base.usage_error("--sync takes folders, since a file may list only part of one.")
         geo.sources()
-        # A batch is a million small objects with no cycles, which are not worth looking through.
+        # Collect garbage less often: a batch is a million small objects with no cycles.
         gc.set_threshold(1_000_000)
         # Between statements the writer should not wait long for the thread that reads ahead.
         sys.setswitchinterval(0.0005)

@@ -1,4 +1,4 @@
-"""A conda archive, .conda or .tar.bz2, by its info/paths.json and by its files."""
+"""Read a conda archive, .conda or .tar.bz2, from its info/paths.json and its files."""
 
 import shlex
 import tarfile
@@ -35,7 +35,7 @@ Entries = Iterator[tuple[tarfile.TarFile, tarfile.TarInfo]]
 
 
 def describe(record: dict[str, Any], filename: str, subdir: str) -> Build:
-    """From the keys that index.json, repodata.json and Anaconda's `attrs` share."""
+    """Make a build from the keys that index.json, repodata.json and Anaconda's `attrs` share."""
     subdir = text_of(record.get("subdir")) or subdir
     built = count_of(record.get("timestamp"))
     return Build(
@@ -56,7 +56,7 @@ def describe(record: dict[str, Any], filename: str, subdir: str) -> Build:
 
 
 def read_conda(entries: Entries, ending: str, most_bytes: int, is_whole: bool) -> Build:
-    """If it `is_whole`, the entries go on to its files, whose hashes outrank the manifest's."""
+    """Read an archive's build. With `is_whole`, hash its files, which outrank the manifest."""
     info, payload = _read_entries(entries, most_bytes, is_whole)
     if _INDEX not in info:
         raise InvalidValue(f"it has no {_INDEX}, so it is not a conda package")
@@ -87,7 +87,7 @@ def read_conda(entries: Entries, ending: str, most_bytes: int, is_whole: bool) -
 def _read_entries(
     entries: Entries, most_bytes: int, is_whole: bool
 ) -> tuple[dict[str, bytes], list[ArchiveMember]]:
-    """The info files, and the others hashed. Unless it `is_whole`, only until the manifest."""
+    """Read the info files and hash the others. Without `is_whole`, stop at the manifest."""
     info: dict[str, bytes] = {}
     payload = []
     for archive, entry in entries:
@@ -139,7 +139,7 @@ def _listed(paths: Any) -> list[ArchiveMember]:
 
 
 def _with_placeholders(payload: list[ArchiveMember], has_prefix: bytes) -> list[ArchiveMember]:
-    """Each line of has_prefix is a path, or `placeholder mode path`."""
+    """List the paths in has_prefix, whose lines are a path or `placeholder mode path`."""
     lines = has_prefix.decode("utf-8", "replace").splitlines()
     paths = {
         *lines,

@@ -1,4 +1,4 @@
-"""Telling what a file is by its content, and reading the builds that it describes."""
+"""Recognise a package source by its content, and read the builds that it describes."""
 
 import bz2
 import csv
@@ -38,7 +38,7 @@ def read_builds(
     url: str = "",
     is_whole: bool = True,
 ) -> Iterator[Build]:
-    """`is_whole` is false when reading all of the file, just to hash it, would download it."""
+    """Yield a file's builds. `is_whole` is false if hashing the file would mean downloading it."""
     try:
         build = _read_archive(file, filename, is_whole)
     except _BROKEN as error:
@@ -55,7 +55,10 @@ def read_builds(
 
 
 def _read_archive(file: IO[bytes], filename: str, is_whole: bool) -> Build | None:
-    """A whole one is checked to its end: a broken copy's hashes would keep the sound one out."""
+    """Read a wheel or a conda package. None for any other file.
+
+    A whole archive is checked to its end, since a broken copy's hashes would keep out a good one.
+    """
     most = max_unpacked_bytes(file.seek(0, io.SEEK_END))
     file.seek(0)
     signature = file.read(3)

@@ -1,4 +1,4 @@
-"""What channels publish about their archives: repodata.json, and Anaconda's package API."""
+"""Read the metadata of a channel: repodata.json, or a response of Anaconda's package API."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -31,7 +31,7 @@ _ENDINGS = {
 
 
 def read_metadata(reopen: Callable[[], LimitedJson], url: str, reject: Reject) -> Iterator[Build]:
-    """Streamed, in a pass for each part. `reopen` gives the document as UTF-8, from its start."""
+    """Stream the builds, in one pass for each section. `reopen` restarts the document."""
     top_keys, sections, not_objects = _outline(reopen)
     info = next(ijson.items(reopen(), "info"), None) if "info" in top_keys else None
     info = info if isinstance(info, dict) else {}
@@ -159,7 +159,7 @@ def _anaconda_file(file: dict[str, Any], name: str) -> Build:
 
 
 def public_url(text: str) -> str:
-    """A URL that is fit to show: http or https, without credentials, query or conda's token."""
+    """Return an http or https URL without its credentials, query or conda token."""
     with suppress(InvalidValue):
         url = parse_given_url(text)
         path = url.given_path or quote_from_bytes(url.path)
@@ -168,7 +168,7 @@ def public_url(text: str) -> str:
 
 
 def channel_in(url: str, build: Build) -> str | None:
-    """A conda archive is published at …/CHANNEL/SUBDIR/FILE, or by Anaconda under its release."""
+    """Find the channel in a URL: …/CHANNEL/SUBDIR/FILE, or Anaconda's path for a release."""
     folder, _, subdir = unquote(url).rpartition("/")[0].rpartition("/")
     if not url or subdir != build.platform:
         return None

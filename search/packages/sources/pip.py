@@ -1,4 +1,4 @@
-"""Fetching a wheel with the user's own pip, so that its indexes and credentials apply."""
+"""Fetch a wheel with the user's own pip, so that its indexes and credentials apply."""
 
 import re
 import shutil
@@ -43,7 +43,7 @@ def fetched_wheels(text: str) -> Iterator[list[Path]]:
 
 
 def _by_name(text: str) -> str:
-    """pip would build a folder, a repository or an archive whatever the options say."""
+    """Accept only a name and a version, since pip would build a folder or an archive."""
     try:
         requirement = Requirement(text)
     except InvalidRequirement:

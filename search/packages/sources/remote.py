@@ -1,4 +1,4 @@
-"""A file on a server, read through range requests where the server allows them."""
+"""Read a file on a server, with range requests where the server allows them."""
 
 import asyncio
 import io
@@ -20,7 +20,7 @@ _MAX_DOWNLOAD_BYTES = 8 * 2**30
 
 
 def _is_no_downgrade(source: Url, target: Url) -> bool:
-    """Package servers hand their downloads to other hosts."""
+    """Allow a redirect to any host, as package servers use, but not from https to http."""
     return (source.scheme, target.scheme) != ("https", "http")
 
 

@@ -1,4 +1,4 @@
-"""A wheel, by its RECORD and by its files."""
+"""Read a wheel, from its RECORD and its files."""
 
 import base64
 import csv
@@ -28,7 +28,7 @@ from search.values.versions import name_key
 
 
 def read_wheel(archive: zipfile.ZipFile, filename: str, is_whole: bool) -> Build:
-    """Its files are hashed if it `is_whole`, or if their sizes show that RECORD is stale."""
+    """Read a wheel's build. Hash its files with `is_whole`, or if their sizes contradict RECORD."""
     records = [
         name for name in archive.namelist() if re.fullmatch(r"[^/]+\.dist-info/RECORD", name)
     ]
@@ -77,12 +77,12 @@ def _path_of(name: str) -> str:
 
 
 def _is_signature(path: str, folder: str) -> bool:
-    """Of RECORD, which cannot list it."""
+    """Whether a path is a signature of RECORD, which RECORD cannot list."""
     return path.startswith(f"{folder}/RECORD.")
 
 
 def compress_tags(tags: list[str]) -> str:
-    """As in a wheel's name: py2-none-any and py3-none-any give py2.py3-none-any."""
+    """Join tags as a wheel's name does: py2-none-any and py3-none-any give py2.py3-none-any."""
     columns = zip(*(str(tag).strip().split("-") for tag in tags), strict=False)
     return "-".join(".".join(dict.fromkeys(column)) for column in columns)
 
