@@ -3,6 +3,8 @@
 Searches filter as they run. Totals that were stored earlier are dropped or counted again here.
 """
 
+from collections.abc import Callable
+
 from django.db.models import F, Q, QuerySet
 
 from search.alerts.digests import recount_digests
@@ -41,12 +43,16 @@ def lift(suppression: Suppression, who: object, why: str | None = None) -> None:
     _count_again(suppression, host_ids)
 
 
-def purge(suppression: Suppression, who: object) -> int:
+def purge(
+    suppression: Suppression,
+    who: object,
+    progress: Callable[[int, int], None] = lambda done, total: None,
+) -> int:
     """Delete what it hides, and keep the suppression. Return how many observations went."""
     host_ids = _host_ids(suppression)
     ids = [row_id for (row_id,) in _hidden_rows(suppression, "o.id").fetch()]
     record(who, "purged", suppression.target, {"observations": (len(ids), 0)})
-    delete_by_id(ids)
+    delete_by_id(ids, progress)
     suppressed = Suppressed([suppression])
     for scan in _scans_on(suppression, host_ids).exclude(hidden_problems=[]):
         scan.hidden_problems = [p for p in scan.hidden_problems if not suppressed.is_named_in(p)]

@@ -1,19 +1,21 @@
 """API views for findings, reports and checks."""
 
+from django.urls import reverse
 from rest_framework.decorators import api_view
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from search.backends.rule_counts import count_by_rule
-from search.findings.checks import check_report
 from search.findings.forms import FindingForm
 from search.findings.report import report_on
 from search.findings.serializers import (
+    CheckedReportSerializer,
     FindingSerializer,
     FindingsSerializer,
     ReportSerializer,
     TalliesSerializer,
 )
+from search.findings.tasks import check_now
 from search.hosts.services import find_host
 from search.query.params import query_from
 from search.results.badges import badges_of
@@ -24,15 +26,21 @@ from search.web.api.requests import form_data, validated
 from search.web.api.searching import results_page, run_search
 from search.web.api.serializers import ExposureSerializer
 
+CHECK_SECONDS = 25
 
-@documented("check_report", ReportSerializer, request=None)
+
+@documented("check_report", CheckedReportSerializer, request=None)
 @authenticated_api_view("POST")
 def check(request: Request, name: str) -> Response:
-    """Ask again for the reported files that lie under a current target."""
+    """Ask again for the files that rules raise, where they lie under a current target.
+
+    It answers within 25 seconds. If files are left, a job goes on with them, and `job` is its URL.
+    """
     require_permission(request, "add_check")
     host = find_host(name)
-    check_report(report_on(host), request.user)
-    return Response(ReportSerializer(report_on(host)).data)
+    job = check_now(host, request.user, CHECK_SECONDS)
+    job_url = job and request.build_absolute_uri(reverse("api-job", args=[job.pk]))
+    return Response({**ReportSerializer(report_on(host)).data, "job": job_url})
 
 
 @documented("accept_finding", None, 204, request=FindingSerializer)

@@ -1,4 +1,4 @@
-"""What to tell a host's owner."""
+"""The exposure report on one host, for its owner."""
 
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -11,6 +11,7 @@ from search.hosts.summary import host_query
 from search.models import Acceptance, Check, Host, Rule, Scan
 from search.models.suppression import Suppressed
 from search.query.conditions import Attribute, Equals, InIds
+from search.query.reader import Query
 from search.query.rules import active_rules
 from search.values.record import Record, Status
 
@@ -28,8 +29,10 @@ class Section(NamedTuple):
     rule: Rule
     evidence: list[Evidence]
     total: int
-    """Of the files that are still present."""
+    """How many of the files are still present."""
     total_is_exact: bool
+    has_more_gone: bool
+    """Whether more files have gone than the evidence shows."""
 
 
 @dataclass(frozen=True)
@@ -47,21 +50,28 @@ class Report:
         return list(found.values())
 
 
+def fixed_files(host: Host) -> Query | None:
+    """Return a query for the host's files that were checked and are gone, if there are any."""
+    checks = Check.objects.filter(observation__host=host, observation__status=Status.GONE)
+    ids = tuple(checks.values_list("observation", flat=True))
+    gone = (Equals(Attribute.STATUS, Status.GONE.value), InIds(Attribute.ID, ids))
+    return replace(host_query(host).narrowed(gone), uses_status=True) if ids else None
+
+
 def report_on(host: Host) -> Report:
-    checks = {c.observation_id: c for c in Check.objects.filter(observation__host=host)}
     # A file that was reported stays in the report once it has gone, to show that it was fixed.
-    gone = (Equals(Attribute.STATUS, Status.GONE.value), InIds(Attribute.ID, tuple(checks)))
-    past = replace(host_query(host).narrowed(gone), uses_status=True)
-    sections = []
+    past, sections = fixed_files(host), []
     for rule, condition in active_rules():
         # Asked for apart, so that fixed files never take the place of exposed ones.
         live = search(host_query(host).narrowed([condition]), limit=EVIDENCE_PER_RULE)
-        fixed = (
-            search(past.narrowed([condition]), limit=EVIDENCE_PER_RULE).records if checks else []
-        )
-        records = sorted(live.records + fixed, key=lambda record: record.url)
-        if evidence := [Evidence(r, _still_true(checks.get(r.id), r)) for r in records]:
-            sections.append(Section(rule, evidence, live.count, live.count_is_exact))
+        fixed = search(past.narrowed([condition]), limit=EVIDENCE_PER_RULE) if past else None
+        records = sorted(live.records + (fixed.records if fixed else []), key=lambda r: r.url)
+        if records:
+            checks = Check.objects.filter(observation__in=[record.id for record in records])
+            by_file = {check.observation_id: check for check in checks}
+            evidence = [Evidence(r, _still_true(by_file.get(r.id), r)) for r in records]
+            has_more = bool(fixed and fixed.count > len(fixed.records))
+            sections.append(Section(rule, evidence, live.count, live.count_is_exact, has_more))
     scans = Scan.objects.filter(host_name=host.name).exclude(server="").order_by("-id")
     suppressed = Suppressed.load()
     named = scans.values_list("url", "server")[:_SCANS_ASKED]
@@ -70,7 +80,7 @@ def report_on(host: Host) -> Report:
 
 
 def _still_true(check: Check | None, record: Record) -> Check | None:
-    """A scan since then may have found otherwise."""
+    """Return a check, unless a scan or an import has since found otherwise."""
     is_present = record.status == Status.PRESENT
     if check and check.result == Check.Result.FIXED and is_present:
         return None

@@ -67,3 +67,7 @@ class ReportSerializer(serializers.Serializer[Any]):
     server = OptionalText()
     advice = AdviceSerializer(many=True)
     findings = ReportSectionSerializer(source="sections", many=True)
+
+
+class CheckedReportSerializer(ReportSerializer):
+    job = OptionalText(help_text="The URL of the job that checks the remaining files, if any.")

@@ -7,9 +7,9 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
 from search.backends.rule_counts import count_by_rule
-from search.findings.checks import check_report
 from search.findings.forms import FindingForm
 from search.findings.report import EVIDENCE_PER_RULE, report_on
+from search.findings.tasks import start_check
 from search.hosts.services import find_host, host_context
 from search.monitoring import targets
 from search.query.reader import read_query
@@ -54,6 +54,4 @@ def report(request: HttpRequest, name: str) -> HttpResponse:
 @login_required
 @permission_required("search.add_check", raise_exception=True)
 def check(request: HttpRequest, name: str) -> HttpResponse:
-    host = find_host(name)
-    check_report(report_on(host), request.user)
-    return redirect("host-report", host.name)
+    return redirect(start_check(find_host(name), request.user))

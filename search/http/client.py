@@ -15,7 +15,7 @@ from yarl import URL
 
 from search.http.guard import Guard
 from search.http.options import ConnectionOptions
-from search.http.responses import FetchError, OutOfBounds, RedirectRefused, Response
+from search.http.responses import FetchError, NoAnswer, OutOfBounds, RedirectRefused, Response
 from search.http.spellings import Spellings
 from search.values.hosts import parse_address
 from search.values.urls import Url, resolve_given
@@ -25,6 +25,7 @@ MAX_WAIT_SECONDS = 120
 FIRST_BACKOFF_SECONDS = 1.0
 CONNECT_SECONDS = 15
 SILENCE_SECONDS = 30
+HEADERS_SECONDS = 60
 
 _REDIRECTS = {301, 302, 303, 307, 308}
 _TRY_LATER = {429, 503}
@@ -107,13 +108,13 @@ class Client:
                     url = target
         except (aiohttp.ClientError, TimeoutError) as error:
             if limit.expired():
-                raise FetchError(f"it took over {seconds:,} seconds") from None
+                raise NoAnswer(f"it took over {seconds:,} seconds") from None
             if self._guard and getattr(error, "errno", None) == errno.EPERM:
                 raise FetchError(
                     f"{self._guard.refused} is not a public address; to allow it, "
                     "put its network in FILESEARCH_ALLOW_NETWORKS"
                 ) from error
-            raise FetchError(_explain(error)) from error
+            raise NoAnswer(_explain(error)) from error
         raise RedirectRefused(f"it redirects more than {MAX_REDIRECTS} times")
 
     async def _request(
@@ -130,7 +131,7 @@ class Client:
         for attempt in range(1, attempts + 1):
             await self._wait_for_turn()
             # Headers that arrive a byte at a time would never meet the limit on silence.
-            async with asyncio.timeout(CONNECT_SECONDS + 2 * SILENCE_SECONDS):
+            async with asyncio.timeout(HEADERS_SECONDS):
                 raw = await self._session.request(
                     method,
                     URL(url.spelling, encoded=True),

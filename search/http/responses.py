@@ -25,6 +25,10 @@ class FetchError(Exception):
     """A request gave no usable answer. The message says why, and holds no secret."""
 
 
+class NoAnswer(FetchError):
+    """The server could not be reached, or its answer did not arrive."""
+
+
 class Refused(FetchError):
     """The server answered for this very URL: it will not give it, or has no such thing."""
 
@@ -115,7 +119,8 @@ class Response:
             return
         if self.coding not in {"gzip", "deflate"}:
             raise FetchError(f"the answer is compressed as {printable(self.coding)}, unasked")
-        # aiohttp's own decoding takes a gzip stream that was cut short for a whole one.
+        # The decoders of aiohttp and urllib3 take a gzip stream that was cut short for a whole one,
+        # and the standard library's cannot be fed from an event loop.
         inflater = zlib.decompressobj(_GZIP_OR_ZLIB)
         try:
             async for chunk in self.chunks():

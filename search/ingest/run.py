@@ -64,10 +64,15 @@ def _is_regular_file(path: str) -> bool:
 
 
 def ingest_stream(
-    name: str, stream: io.BufferedIOBase, context: Context, *, dry_run: bool
+    name: str,
+    stream: io.BufferedIOBase,
+    context: Context,
+    *,
+    dry_run: bool,
+    progress: Callable[[int], None],
 ) -> Outcome:
     sources = [(name, _from_stream(name, stream, context))]
-    return _write(sources, context, dry_run, lambda rows: None, reads_ahead=False)
+    return _write(sources, context, dry_run, progress, reads_ahead=False)
 
 
 def _write(

@@ -46,10 +46,9 @@ class Run:
         if self.stopping.is_set():
             raise Interrupted
 
-    def report(self, text: str, done: int = 0, total: int = 0) -> None:
-        """Set the progress that the job's page shows. May raise `Interrupted`."""
+    def set_progress(self, text: str, done: int = 0, total: int = 0) -> None:
+        """Set what the job's page shows while it runs."""
         self.progress = (text, min(100, 100 * done // total) if total else None)
-        self.stop_if_asked()
 
 
 Function = Callable[[Run], str | None]

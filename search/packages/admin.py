@@ -35,6 +35,7 @@ class PackageAdmin(LargeTableAdmin[Package]):
     fields = ["channel", "name", "summary", "archives"]
     readonly_fields = ["channel", "name", "archives"]
     dependents = PackageFile
+    deletion_batch_size = 20
 
     def archives(self, package: Package) -> str:
         url = reverse("admin:search_packagefile_changelist", query={"package": package.pk})
@@ -69,6 +70,7 @@ class PackageFileAdmin(LargeTableAdmin[PackageFile]):
     readonly_fields = ["package", "name", "type", "version", "platform", "size", "has_contents"]
     fields = [*readonly_fields, "labels", "url"]
     dependents = PackageFile
+    deletion_batch_size = 20
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False

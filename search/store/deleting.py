@@ -1,6 +1,6 @@
 """Deleting observations, and with them what nothing else uses."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 from django.db.models import Exists, Model, OuterRef, Q, QuerySet
 
@@ -21,11 +21,14 @@ def delete_observations(observations: QuerySet[Observation]) -> int:
     return deleted
 
 
-def delete_by_id(ids: Sequence[int]) -> int:
-    """Observations, in short transactions between which other writers get a turn."""
+def delete_by_id(
+    ids: Sequence[int], progress: Callable[[int, int], None] = lambda done, total: None
+) -> int:
+    """Delete observations, in short transactions between which other writers get a turn."""
     deleted, ids = 0, sorted(ids)
     with dialect().bulk_write_mode() as between_batches:
         for start in range(0, len(ids), _BATCH_SIZE):
+            progress(start, len(ids))
             with write_transaction() as change_set:
                 batch = Observation.objects.filter(id__in=ids[start : start + _BATCH_SIZE])
                 deleted += delete_batch(batch, change_set)
@@ -34,7 +37,7 @@ def delete_by_id(ids: Sequence[int]) -> int:
 
 
 def delete_batch(observations: QuerySet[Observation], change_set: ChangeSet) -> int:
-    """Along with the files and names that nothing else uses."""
+    """Delete observations, along with the files and names that nothing else uses."""
     rows = list(observations.values_list("id", "host_id", "file_id", "name_id", "directory_id"))
     if rows:
         ids, hosts, files, names, directories = map(set, zip(*rows, strict=True))
@@ -67,7 +70,7 @@ def _delete_with_observations(rows: QuerySet[Host] | QuerySet[File], relation: s
 
 
 def delete_if_unused(model: type[Model], ids: Collection[int]) -> int:
-    """Hosts, files, names or directories. Return how many went."""
+    """Delete these hosts, files, names or directories unless in use. Return how many went."""
     ids, deleted = sorted(ids), 0
     for start in range(0, len(ids), _BATCH_SIZE):
         with write_transaction():

@@ -54,7 +54,9 @@ def test_check_asks_for_each_url_under_a_current_target_and_no_other(
     assert names("status:gone") == ["there.sql"]
 
 
-def test_fixed_files_make_room_for_those_still_exposed(admin_client, server, settings, monkeypatch):
+def test_fixed_files_do_not_crowd_out_those_still_exposed(
+    admin_client, server, settings, monkeypatch
+):
     monkeypatch.setattr("search.findings.report.EVIDENCE_PER_RULE", 2)
     settings.ALLOW_NETWORKS = [ipaddress.ip_network("127.0.0.1")]
     store(*({"url": f"{server.url}/{n}.sql", "last_seen": "2999-01-01"} for n in range(3)))
@@ -65,6 +67,6 @@ def test_fixed_files_make_room_for_those_still_exposed(admin_client, server, set
         [section] = admin_client.post("/api/v1/hosts/127.0.0.1/check").json()["findings"]
         return [row["check"] and row["check"]["result"] for row in section["evidence"]]
 
-    assert check() == [None, "fixed", "fixed"]
+    assert check() == ["reachable", "fixed", "fixed"]
     server.routes["/1.sql"] = file(b"back")
     assert check() == ["reachable", "reachable", "fixed"]

@@ -290,7 +290,10 @@ def test_staff_upload_a_file_and_read_the_report(admin_client, settings, memory_
     response = admin_client.post(
         "/admin/search/upload/add/", {"file": upload, "base_url": PUB}, follow=True
     )
-    report = text(html.fromstring(response.content))
+    assert (names(""), run("worker", "--once").err) == ([], "")
+    job = html.fromstring(admin_client.get(response.request["PATH_INFO"]).content)
+    assert "1 rejected SUMS, line 2: rejected" in text(job)
+    report = text(html.fromstring(admin_client.get(*job.xpath("//a[.='Continue']/@href")).content))
     assert "1 new, 0 changed, 0 unchanged, 1 rejected" in report
     assert "SUMS, line 2: rejected" in report
     assert names("") == ["a"]

@@ -5,14 +5,19 @@ from django.contrib import admin
 from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.shortcuts import redirect
 from django.urls import reverse
 
 from search.curation.suppressions import count_hidden, lift, purge, suppress
+from search.curation.tasks import purge_suppressed
+from search.jobs import queue
 from search.models import Suppression
 from search.models.suppression import parse_target
 from search.values.text import clean_label, counted, printable
 from search.web.admin.fields import ParsedField
 from search.web.admin.pages import confirmation, form_page
+
+_MOST_PURGED_WITHOUT_JOB = 5000
 
 
 class SuppressionForm(forms.Form):
@@ -78,9 +83,18 @@ class SuppressionAdmin(admin.ModelAdmin[Suppression]):
     def purge_selected(
         self, request: HttpRequest, chosen: QuerySet[Suppression]
     ) -> HttpResponse | None:
-        if request.POST.get("post"):
-            deleted = sum(purge(suppression, request.user) for suppression in chosen)
-            self.message_user(request, f"Deleted {counted(deleted, 'observation')}.")
-            return None
-        losses = {f"Hidden by {row}": self.hides(row) for row in chosen}
-        return confirmation(self, request, "purge_selected", losses)
+        if not request.POST.get("post"):
+            losses = {f"Hidden by {row}": self.hides(row) for row in chosen}
+            return confirmation(self, request, "purge_selected", losses)
+        if sum(map(count_hidden, chosen)) > _MOST_PURGED_WITHOUT_JOB:
+            job = queue.enqueue(
+                purge_suppressed,
+                arguments={"ids": [row.pk for row in chosen], "who": str(request.user)},
+                title=f"Purge {counted(len(chosen), 'suppression')}",
+                user=request.user,
+                link=reverse("admin:search_suppression_changelist"),
+            )
+            return redirect(job)
+        deleted = sum(purge(suppression, request.user) for suppression in chosen)
+        self.message_user(request, f"Deleted {counted(deleted, 'observation')}.")
+        return None

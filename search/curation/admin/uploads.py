@@ -3,27 +3,25 @@ from typing import Any
 from django import forms
 from django.contrib import admin
 from django.core.exceptions import PermissionDenied
-from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
-from django.urls import reverse
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
 from django.utils.html import format_html
 
-from search.ingest.context import Context, parse_encoding
+from search.curation.uploads import queue_upload
+from search.ingest.context import parse_encoding
 from search.ingest.formats import FORMATS
-from search.ingest.run import ingest_stream
 from search.models import Upload
-from search.store.audit import record
-from search.values.text import counted, printable
 from search.values.times import DateOrder
 from search.values.urls import parse_url
 from search.web.admin.audited import AuditedAdmin
 from search.web.admin.fields import ParsedField
 from search.web.admin.pages import form_page
 
-_MAX_REPORT_LINES = 1000
-
 
 class UploadForm(forms.Form):
-    file = forms.FileField(help_text="Anything that filesearch ingest reads. It is not kept.")
+    file = forms.FileField(
+        help_text="Anything that filesearch ingest reads. It is deleted afterwards."
+    )
     base_url = ParsedField(
         lambda text: parse_url(text).as_directory(),
         label="Base URL",
@@ -60,34 +58,10 @@ class UploadAdmin(AuditedAdmin[Upload]):
     def add_view(
         self, request: HttpRequest, form_url: str = "", extra_context: Any = None
     ) -> HttpResponse:
-        """Not Django's own, whose one transaction would lock other writers out throughout."""
         if not self.has_add_permission(request):
             raise PermissionDenied
-        form = UploadForm(request.POST, request.FILES) if request.POST else UploadForm()
+        is_sent = request.method == "POST"
+        form = UploadForm(request.POST, request.FILES) if is_sent else UploadForm()
         if form.is_valid():
-            upload = _import(request.user.pk, **form.cleaned_data)
-            record(request.user, "imported", upload.name, {"result": (None, upload.summary)})
-            return HttpResponseRedirect(reverse("admin:search_upload_change", args=[upload.pk]))
+            return redirect(queue_upload(request.user, **form.cleaned_data))
         return form_page(self, request, "Import a file", form, "Upload")
-
-
-def _import(user_id: Any, file: Any, dry_run: bool, **options: Any) -> Upload:
-    upload = Upload.objects.create(name=printable(file.name)[:255], user_id=user_id)
-    lines: list[str] = []
-    left_out = 0
-
-    def log(message: str) -> None:
-        nonlocal left_out
-        if len(lines) < _MAX_REPORT_LINES:
-            lines.append(printable(message))
-        else:
-            left_out += 1
-
-    stream = getattr(file.file, "file", file.file)
-    outcome = ingest_stream(upload.name, stream, Context(log, **options), dry_run=dry_run)
-    upload.summary = f"{outcome}{' (dry run: nothing stored)' * dry_run}"
-    upload.summary += "; the file could not be read to its end" * bool(outcome.unreadable)
-    upload.summary += f"; {counted(outcome.gaps, 'gap')}, named below" * bool(outcome.gaps)
-    upload.report = "\n".join(lines + [f"And {left_out:,} more."] * bool(left_out))
-    upload.save()
-    return upload

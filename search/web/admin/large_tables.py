@@ -10,6 +10,7 @@ from django.core.paginator import Paginator
 from django.db import models
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.shortcuts import redirect
 
 from search.backends.base import MAX_COUNT
 from search.models import Observation
@@ -19,6 +20,7 @@ from search.store.audit import record
 from search.store.outbox import drain_outbox, write_transaction
 from search.web.admin.audited import AuditedAdmin
 from search.web.admin.pages import confirmation
+from search.web.tasks import queue_deletion
 
 M = TypeVar("M", bound=models.Model)
 
@@ -61,6 +63,8 @@ class LargeTableAdmin(AuditedAdmin[M]):
     actions = ["delete_selected"]
     dependents: type[models.Model] = Observation
     """What else goes when a row is deleted."""
+    deletion_batch_size = 5000
+    """A deletion of more rows than this, dependents included, is left to a job."""
 
     def dependents_of(self, rows: QuerySet[M]) -> QuerySet[Any]:
         return rows
@@ -123,8 +127,25 @@ class LargeTableAdmin(AuditedAdmin[M]):
         }
 
     def delete_model(self, request: HttpRequest, obj: M) -> None:
-        self.delete_rows(self.model._default_manager.filter(pk=obj.pk))
-        drain_outbox()
+        rows = self.model._default_manager.filter(pk=obj.pk)
+        if self._needs_job(rows):
+            job = queue_deletion(rows, f"the {self.opts.verbose_name} {obj}", request.user)
+            request.deletion_job = job  # type: ignore[attr-defined]
+        else:
+            self.delete_rows(rows)
+            drain_outbox()
+
+    def response_delete(self, request: HttpRequest, obj_display: str, obj_id: int) -> HttpResponse:
+        if job := getattr(request, "deletion_job", None):
+            return redirect(job)
+        return super().response_delete(request, obj_display, obj_id)
+
+    def _needs_job(self, rows: QuerySet[M]) -> bool:
+        most = self.deletion_batch_size
+        return any(
+            chosen.order_by().values("pk")[most:].exists()
+            for chosen in (rows, self.dependents_of(rows))
+        )
 
     @admin.action(permissions=["delete"], description="Delete selected %(verbose_name_plural)s")
     def delete_selected(self, request: HttpRequest, rows: QuerySet[M]) -> HttpResponse | None:
@@ -137,6 +158,8 @@ class LargeTableAdmin(AuditedAdmin[M]):
         chosen = {"filter": request.GET.urlencode(), "among them": ", ".join(map(str, some))}
         what = f"{rows.count():,} {self.opts.verbose_name_plural}"
         record(request.user, "deleted", what, {k: (v, None) for k, v in chosen.items() if v})
+        if self._needs_job(rows):
+            return redirect(queue_deletion(rows, what, request.user))
         summary = f"{self.delete_rows(rows):,} {self.opts.verbose_name_plural}"
         drain_outbox()
         self.message_user(request, f"Deleted {summary}.", messages.SUCCESS)
