@@ -180,7 +180,9 @@ def test_deleting_a_host_needs_the_right_to_delete_its_observations(client, djan
     assert len(found()) == 3
 
 
-def test_no_page_counts_or_loads_a_whole_table(admin_client):
+def test_no_page_counts_or_loads_a_whole_table(admin_client, monkeypatch):
+    # The warnings read only the small tables of jobs, workers and targets.
+    monkeypatch.setattr("search.templatetags.operations.current_warnings", list)
     row = observation("a.sql")
     paths = ["/admin/", "/admin/search/observation/add/"]
     for each in (row, row.host, row.file):
