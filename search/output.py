@@ -45,8 +45,12 @@ def _cell(value: Any) -> Any:
     if isinstance(value, bool):
         return "true" if value else "false"
     if isinstance(value, list):
-        value = " ".join(f"{release['name']}=={release['version']}" for release in value)
+        value = " ".join(map(_list_item, value))
     return escape_formula(printable(value)) if isinstance(value, str) else value
+
+
+def _list_item(item: str | dict[str, str]) -> str:
+    return item if isinstance(item, str) else f"{item['name']}=={item['version']}"
 
 
 def url_lines(records: Iterable[Record]) -> Iterator[str]:

@@ -11,25 +11,31 @@ from search.db.common import Row
 from search.db.statements import TRUE, Sql, conjunction, sql
 from search.models.names import url_name
 from search.values.hashes import EMPTY_SHA256, Hashes
-from search.values.record import Expectation, HostFacts, Record, Refusal, Status
+from search.values.record import COLUMNS, Expectation, HostFacts, Record, Refusal, Status
 from search.values.urls import Url
 from search.values.versions import Release, version_key
 
-_OBSERVATIONS = """
+JOINED_TABLES = """search_observation o
+    LEFT JOIN search_host h ON h.id = o.host_id
+    LEFT JOIN search_directory d ON d.id = o.directory_id
+    LEFT JOIN search_name n ON n.id = o.name_id
+    LEFT JOIN search_file f ON f.id = o.file_id
+    LEFT JOIN search_mediatype t ON t.id = o.media_type_id"""
+DECLARED_COLUMNS = {
+    column: f"{'f' if column.is_per_content else 'o'}.{column.name}" for column in COLUMNS
+}
+"""The SQL for each, in a query on `JOINED_TABLES`."""
+
+_OBSERVATIONS = f"""
     SELECT o.id, o.expected_id, o.file_id,
         (SELECT 1 FROM search_member m WHERE m.sha256 = f.sha256 LIMIT 1),
         o.is_https, h.name, o.port, d.text, d.original, n.text, n.original, o.query_string,
         h.ip, h.country_code, h.asn, h.organization,
         f.sha256, coalesce(f.sha1, o.own_sha1), coalesce(f.md5, o.own_md5),
         t.name, o.size, o.size_is_exact, o.modified, o.modified_is_exact,
-        o.first_seen, o.last_seen, o.status, o.is_sample, o.is_unlisted, o.refusal
-    FROM search_observation o
-    LEFT JOIN search_host h ON h.id = o.host_id
-    LEFT JOIN search_directory d ON d.id = o.directory_id
-    LEFT JOIN search_name n ON n.id = o.name_id
-    LEFT JOIN search_file f ON f.id = o.file_id
-    LEFT JOIN search_mediatype t ON t.id = o.media_type_id
-    WHERE {}"""
+        o.first_seen, o.last_seen, o.status, o.is_sample, o.refusal,
+        {", ".join(DECLARED_COLUMNS.values())}
+    FROM {JOINED_TABLES} WHERE {{}}"""
 # A package goes by its key, since conda and Python may spell one name differently.
 _RELEASES = """
     JOIN search_packagefile b ON b.id = m.package_file_id
@@ -53,9 +59,9 @@ def load_records(ids: Collection[int], shown: Sql = TRUE) -> dict[int, Record]:
 def _record(row: Row) -> Record:
     is_https, host, port, directory, directory_bytes, name, name_bytes, query = row[4:12]
     mime, size, size_is_exact, modified, modified_is_exact = row[19:24]
-    first_seen, last_seen, status, is_sample, is_unlisted, refusal = row[24:]
+    first_seen, last_seen, status, is_sample, refusal = row[24:29]
     path = directory.encode() if directory_bytes is None else directory_bytes
-    return Record(
+    record = Record(
         id=row[0],
         url=Url(
             "https" if is_https else "http", host, port, path, url_name(name, name_bytes), query
@@ -71,9 +77,11 @@ def _record(row: Row) -> Record:
         last_seen=last_seen,
         status=_STATUSES[status],
         is_sample=is_sample,
-        is_unlisted=is_unlisted,
         refusal=refusal and Refusal(refusal),
     )
+    for position, column in enumerate(COLUMNS, 29):
+        setattr(record, column.name, column.from_database(row[position]))
+    return record
 
 
 def _shippers(file_ids: set[int]) -> dict[int, tuple[Release, ...]]:

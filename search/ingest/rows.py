@@ -7,11 +7,20 @@ from typing import Any, TypeVar
 
 from search.ingest.context import Context
 from search.values import InvalidValue
+from search.values.columns import Column, Flag, Labels, parse_boolean
 from search.values.countries import parse_country
 from search.values.hashes import Hashes, parse_hash
 from search.values.hosts import parse_address, parse_asn, parse_organization
 from search.values.media_types import parse_media_type
-from search.values.record import RECORD_KEYS, HostFacts, Record, Refusal, Status, parse_status
+from search.values.record import (
+    COLUMNS,
+    RECORD_KEYS,
+    HostFacts,
+    Record,
+    Refusal,
+    Status,
+    parse_status,
+)
 from search.values.sizes import parse_size
 from search.values.text import quoted, storable
 from search.values.times import DAY_SECONDS, AmbiguousDate, DateOrder, format_iso, now, parse_time
@@ -41,10 +50,8 @@ _SPREADSHEET_DAYS = re.compile(r"[2-6][0-9]{4}(?:[.,][0-9]+)?")
 # How MySQL and some other tools write an unknown time.
 _ZERO_DATE = re.compile(r"0[-0/.:T +]*(?:Z|UTC)?")
 _DAYS_BEFORE_1970 = 25569
-_TRUTHS = {
-    **dict.fromkeys(["true", "t", "yes", "y", "1", "1.0"], True),
-    **dict.fromkeys(["false", "f", "no", "n", "0", "0.0"], False),
-}
+_IMPORTED_COLUMNS = [column for column in COLUMNS if column.is_imported]
+_LIST_KEYS = {"packages", *(column.key for column in COLUMNS if isinstance(column, Labels))}
 
 
 @lru_cache(maxsize=1024)
@@ -80,18 +87,17 @@ def to_record(
         facts = _facts(
             get("ip"), get("country_code"), get("country"), get("asn"), get("organization")
         )
-        mime, size_is_exact, modified_is_exact, status, is_unlisted, refusal = _labels(
+        mime, size_is_exact, modified_is_exact, status, refusal = _labels(
             get("mime"),
             get("size_is_exact"),
             get("modified_is_exact"),
             get("status"),
-            get("unlisted"),
             get("refused"),
         )
         modified = _time("modified", get("modified"), order)
     except TypeError:
         # A list or an object cannot be looked up in a cache.
-        for key in sorted(RECORD_KEYS.keys() - {"packages"}):
+        for key in sorted(RECORD_KEYS.keys() - _LIST_KEYS):
             _single(key, get(key))
         raise
     size, size_has_no_unit = _read("size", get("size"), parse_size) or (None, True)
@@ -111,11 +117,13 @@ def to_record(
         first_seen=context.started if first_seen is None else first_seen,
         last_seen=context.started if last_seen is None else last_seen,
         status=status,
-        is_unlisted=is_unlisted,
         refusal=None if status == Status.REPLACED else refusal,
         is_dated=first_seen is not None,
         source=place,
     )
+    for column in _IMPORTED_COLUMNS:
+        if (value := get(column.key)) is not None:
+            setattr(record, column.name, _read_column(column, value))
     if record.last_seen > context.started:
         _clamp_to_now(record, context)
     return record
@@ -142,6 +150,16 @@ def _read(key: str, value: Any, parse: Callable[[str], T]) -> T | None:
         raise InvalidValue(f"{key}: {error}") from None
 
 
+def _read_column(column: Column, value: Any) -> Any:
+    if type(value) is bool and isinstance(column, Flag):
+        return value
+    if type(value) is list and isinstance(column, Labels):
+        # An empty list says that there are none, where an empty cell says nothing.
+        text = " ".join(_single(f"each label of {column.key}", label) for label in value)
+        return _read(column.key, text, column.parse) or ()
+    return _read(column.key, value, column.parse)
+
+
 # Rows that follow one another mostly agree in these values, so each group is read once.
 _remembered = lru_cache(maxsize=64, typed=True)
 
@@ -158,15 +176,14 @@ def _facts(ip: Any, code: Any, country: Any, asn: Any, organization: Any) -> Hos
 
 @_remembered
 def _labels(
-    mime: Any, size_is_exact: Any, modified_is_exact: Any, status: Any, unlisted: Any, refused: Any
-) -> tuple[str | None, bool, bool, Status, bool | None, Refusal | None]:
+    mime: Any, size_is_exact: Any, modified_is_exact: Any, status: Any, refused: Any
+) -> tuple[str | None, bool, bool, Status, Refusal | None]:
     return (
         _read("mime", mime, parse_media_type),
-        _read("size_is_exact", size_is_exact, _truth) is not False,
-        _read("modified_is_exact", modified_is_exact, _truth) is not False,
+        _read("size_is_exact", size_is_exact, parse_boolean) is not False,
+        _read("modified_is_exact", modified_is_exact, parse_boolean) is not False,
         _read("status", status, parse_status) or Status.PRESENT,
-        _read("unlisted", unlisted, _truth),
-        Refusal.LISTED if _read("refused", refused, _truth) else None,
+        Refusal.LISTED if _read("refused", refused, parse_boolean) else None,
     )
 
 
@@ -238,9 +255,3 @@ def _sha1(text: str) -> bytes:
 
 def _md5(text: str) -> bytes:
     return parse_hash("md5", text)
-
-
-def _truth(text: str) -> bool:
-    if text.lower() not in _TRUTHS:
-        raise InvalidValue(f"{quoted(text)} is neither true nor false")
-    return _TRUTHS[text.lower()]

@@ -1,6 +1,8 @@
 from django.db import models
 
+from search.models.columns import add_fields, indexes_for
 from search.values.hashes import Hashes
+from search.values.record import FILE_COLUMNS
 
 
 class File(models.Model):
@@ -13,9 +15,15 @@ class File(models.Model):
     sha1 = models.BinaryField(null=True, db_index=True)
     md5 = models.BinaryField(null=True, db_index=True)
 
+    class Meta:
+        indexes = indexes_for("file", FILE_COLUMNS)
+
     def __str__(self) -> str:
         return self.hashes.best.hex()
 
     @property
     def hashes(self) -> Hashes:
         return Hashes(*(bytes(d) if d else None for d in (self.sha256, self.sha1, self.md5)))
+
+
+add_fields(File, FILE_COLUMNS)

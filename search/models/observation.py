@@ -5,11 +5,12 @@ from django.db import models
 
 from search.db.lookups import Like
 from search.models.catalogue import PackageMember
+from search.models.columns import add_fields, indexes_for
 from search.models.file import File
 from search.models.host import Host
 from search.models.names import Directory, MediaType, Name
 from search.values.hashes import Hashes
-from search.values.record import Status
+from search.values.record import OBSERVATION_COLUMNS, Status
 from search.values.text import decode, fold
 from search.values.urls import Url
 
@@ -128,11 +129,7 @@ class Observation(models.Model):
                 )
                 for field in ("expected", "own_sha1", "own_md5", "refusal")
             ),
-            models.Index(
-                fields=["is_unlisted"],
-                name="observation_is_unlisted",
-                condition=models.Q(is_unlisted=True),
-            ),
+            *indexes_for("observation", OBSERVATION_COLUMNS),
             models.Index(
                 fields=["host"], name="observation_sample", condition=models.Q(is_sample=True)
             ),
@@ -152,3 +149,6 @@ class Observation(models.Model):
     def hashes(self) -> Hashes:
         own = Hashes(None, *(bytes(d) if d else None for d in (self.own_sha1, self.own_md5)))
         return self.file.hashes.filled_from(own) if self.file else own
+
+
+add_fields(Observation, OBSERVATION_COLUMNS)

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum, auto
 
-from search.values.record import Refusal, Status
+from search.values.record import COLUMNS, Refusal, Status
 
 
 class Attribute(StrEnum):
@@ -44,7 +44,6 @@ class Attribute(StrEnum):
     FIRST_SEEN = auto()
     LAST_SEEN = auto()
     STATUS = auto()
-    IS_UNLISTED = auto()
     REFUSAL = auto()
     OWNER = auto()
     """The owner of any target that covers the URL."""
@@ -52,6 +51,9 @@ class Attribute(StrEnum):
     """The column has this older name, in the database and in the cluster."""
     EXPECTED = auto()
     """The package member that an altered file should have been. Other files have none."""
+
+    # Each declared column is a member too, found as `Attribute(column.name)`.
+    vars().update({column.name.upper(): column.name for column in COLUMNS})
 
 
 @dataclass(frozen=True)

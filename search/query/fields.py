@@ -4,9 +4,11 @@ from dataclasses import dataclass
 
 from search.query.conditions import Attribute, Term
 from search.query.field_types import FieldType, catalogue, content, labels, ordered, places, text
+from search.query.field_types.columns import column_type
 from search.query.syntax import Value
 from search.values import InvalidValue
 from search.values.hashes import EMPTY_SHA256
+from search.values.record import COLUMNS
 from search.values.text import quoted
 
 
@@ -232,13 +234,6 @@ SECTIONS = {
             "owner:web",
         ),
         Field(
-            "unlisted",
-            content.UNLISTED,
-            "the file",
-            "Whether it still answers, though no listing names it.",
-            "unlisted:true",
-        ),
-        Field(
             "refused",
             content.REFUSED,
             "the file",
@@ -281,6 +276,11 @@ SECTIONS = {
         ),
     ],
 }
+
+for column in COLUMNS:
+    SECTIONS.setdefault(column.section, []).append(
+        Field(column.key, column_type(column), column.subject, column.search_help, column.example)
+    )
 
 FIELDS = {
     name: field

@@ -2,23 +2,30 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from search.db import dialect
 from search.db.common import Row, update
 from search.models import Directory, Name, Observation
 from search.models.names import extension_of, stored_name
+from search.store.columns import merge_values, stated_values
 from search.store.contents import Contents
 from search.store.draft import STATE_COLUMNS, ObservationDraft
 from search.store.history import History
 from search.store.hosts import store_hosts
 from search.store.names import media_type_ids, path_part_ids
 from search.store.outbox import ChangeSet
-from search.values.record import Record
+from search.values.record import FILE_COLUMNS, OBSERVATION_COLUMNS, Record
 from search.values.text import decode, fold
 
 _TABLE = Observation._meta.db_table
-_VALUE_COLUMNS = ("file_id", *STATE_COLUMNS, "last_seen", "is_measured", "listing_key")
+_DECLARED = [column.name for column in OBSERVATION_COLUMNS]
+_BUILT_IN = ("file_id", *STATE_COLUMNS, "last_seen", "is_measured", "listing_key")
+_VALUE_COLUMNS = (*_BUILT_IN, *_DECLARED)
+_DEFAULTS = tuple(column.to_database(None) for column in OBSERVATION_COLUMNS)
+# What the outbox's subscribers depend on. A rule can test any declared column.
+_WATCHED_COLUMNS = {"file_id", "status", "size", "refusal", *_DECLARED}
 
 
 class Place(NamedTuple):
@@ -64,8 +71,9 @@ class Batch:
             (record.hashes for record in records), (values[0] for *_, values in rows if values[0])
         )
         self.histories = {place: History() for place in self.records}
-        for row_id, place, (file_id, *values) in rows:
-            draft = ObservationDraft(self._contents.by_id.get(file_id), *values)
+        for row_id, place, values in rows:
+            fields: Row = *values[1 : len(_BUILT_IN)], values[len(_BUILT_IN) :]
+            draft = ObservationDraft(self._contents.by_id.get(values[0]), *fields)
             draft.id = row_id
             self.histories[place].rows.append(draft)
 
@@ -73,6 +81,9 @@ class Batch:
         content = None
         if any(record.hashes):
             content = self._contents.resolve(record.hashes, is_certain=record.is_measured)
+            if FILE_COLUMNS:
+                content.update_columns(record)
+        stated, columns = _declared_values(stated_values(record, OBSERVATION_COLUMNS))
         return ObservationDraft(
             content,
             None,
@@ -86,14 +97,14 @@ class Batch:
             record.first_seen,
             int(record.status),
             record.is_sample,
-            bool(record.is_unlisted),
             int(record.refusal) if record.refusal else None,
             (record.hash_is_unsure and content is not None) or None,
             record.last_seen,
             record.is_measured,
             record.listing_key,
+            columns,
             is_dated=record.is_dated,
-            knows_listing=record.is_unlisted is not None,
+            stated=stated,
             is_answer=record.is_answer,
         )
 
@@ -105,7 +116,14 @@ class Batch:
         for place, history in self.histories.items():
             for row in history.rows:
                 file_id = row.content and row.content.survivor().id
-                values = (file_id, *row.state(), row.last_seen, row.is_measured, row.listing_key)
+                values = (
+                    file_id,
+                    *row.state(),
+                    row.last_seen,
+                    row.is_measured,
+                    row.listing_key,
+                    *row.columns,
+                )
                 if row.id is None:
                     new[row] = (*place, self.extensions[place.name_id], *values)
                     self._change_set.hosts_with_changed_files.add(place.host_id)
@@ -114,7 +132,7 @@ class Batch:
                     changed = {column: value for column, value, old in pairs if value != old}
                     updates[tuple(changed)].append((*changed.values(), row.id))
                     self._change_set.observations.add(row.id)
-                    if changed.keys() & {"file_id", "status", "size", "refusal"}:
+                    if changed.keys() & _WATCHED_COLUMNS:
                         self._change_set.hosts_with_changed_files.add(place.host_id)
         for columns, rows in updates.items():
             update(_TABLE, columns, rows)
@@ -124,3 +142,11 @@ class Batch:
         for row, row_id in zip(new, new_ids, strict=True):
             row.id = row_id
         self._change_set.observations.update(new_ids)
+
+
+@lru_cache(maxsize=256)
+def _declared_values(stated: Row) -> tuple[Row, Row]:
+    """Return a draft's `stated` and `columns`. Nearly all records of a source have the same."""
+    if all(value is None for value in stated):
+        return (), _DEFAULTS
+    return stated, merge_values(OBSERVATION_COLUMNS, _DEFAULTS, stated, is_newer=True)

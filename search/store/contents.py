@@ -8,14 +8,17 @@ from itertools import combinations
 from django.db.models import F
 
 from search.db import dialect
-from search.db.common import update
+from search.db.common import Row, update
 from search.db.lookups import AnyId
 from search.models import File, Observation
+from search.store.columns import merge_values, stated_values
 from search.store.outbox import ChangeSet
 from search.values.hashes import Hashes
+from search.values.record import FILE_COLUMNS, Record
 
 _TABLE = File._meta.db_table
-_COLUMNS = ["id", *Hashes._fields]
+_VALUE_COLUMNS = [*Hashes._fields, *(column.name for column in FILE_COLUMNS)]
+_NO_VALUES = (None,) * len(FILE_COLUMNS)
 
 
 @dataclass(slots=True, eq=False)
@@ -24,8 +27,25 @@ class Content:
 
     hashes: Hashes
     id: int | None = None
-    stored: Hashes | None = None
+    stored: Row | None = None
+    """Its `values` as they are in the database."""
+    columns: Row = _NO_VALUES
+    """The values of `FILE_COLUMNS`."""
     merged_into: "Content | None" = None
+
+    @property
+    def values(self) -> Row:
+        return self.hashes + self.columns
+
+    def update_columns(self, record: Record) -> None:
+        """Take what a record says. A content never changes, so the last to be written wins."""
+        stated = stated_values(record, FILE_COLUMNS)
+        self.columns = merge_values(FILE_COLUMNS, self.columns, stated, is_newer=True)
+
+    def merge_into(self, keeper: "Content") -> None:
+        pairs = zip(keeper.columns, self.columns, strict=True)
+        keeper.columns = tuple(ours if theirs is None else theirs for theirs, ours in pairs)
+        self.merged_into = keeper
 
     def survivor(self) -> "Content":
         """This content, or the one that it turned out to be."""
@@ -51,10 +71,9 @@ class Contents:
 
     def _load(self, column: str, values: set[int] | set[bytes]) -> None:
         keys = [(value,) for value in sorted(values)]
-        for file_id, *digests in dialect().select(_TABLE, _COLUMNS, [column], keys):
-            if file_id not in self.by_id:
-                hashes = Hashes(*digests)
-                self.by_id[file_id] = content = Content(hashes, file_id, hashes)
+        for row in dialect().select(_TABLE, ["id", *_VALUE_COLUMNS], [column], keys):
+            if row[0] not in self.by_id:
+                self.by_id[row[0]] = content = Content(Hashes(*row[1:4]), row[0], row[1:], row[4:])
                 self._hold(content)
 
     def set_hashes(self, content: Content, hashes: Hashes) -> None:
@@ -100,7 +119,7 @@ class Contents:
             hashes = hashes.filled_from(content.hashes)
         for content in others:
             self.set_hashes(content, Hashes())
-            content.merged_into = keeper
+            content.merge_into(keeper)
         self.set_hashes(keeper, hashes)
         return keeper
 
@@ -121,7 +140,7 @@ class Contents:
     def save(self, change_set: ChangeSet) -> None:
         stored = list(self.by_id.items())
         new = [content for content in self._new if not content.merged_into]
-        changed = {file_id: c for file_id, c in stored if c.hashes != c.stored or c.merged_into}
+        changed = {file_id: c for file_id, c in stored if c.values != c.stored or c.merged_into}
         if changed:
             holders = Observation.objects.filter(AnyId(F("file_id"), list(changed)))
             for row_id, host_id in holders.values_list("id", "host_id"):
@@ -131,9 +150,9 @@ class Contents:
             if content.merged_into:
                 Observation.objects.filter(file_id=file_id).update(file_id=content.survivor().id)
                 File.objects.filter(id=file_id).delete()
-        rows = [(*c.hashes, file_id) for file_id, c in changed.items() if not c.merged_into]
-        update(_TABLE, Hashes._fields, rows)
-        new_ids = dialect().insert(_TABLE, Hashes._fields, [content.hashes for content in new])
+        rows = [(*c.values, file_id) for file_id, c in changed.items() if not c.merged_into]
+        update(_TABLE, _VALUE_COLUMNS, rows)
+        new_ids = dialect().insert(_TABLE, _VALUE_COLUMNS, [content.values for content in new])
         for content, file_id in zip(new, new_ids, strict=True):
             content.id = file_id
 

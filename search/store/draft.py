@@ -4,9 +4,11 @@ from dataclasses import dataclass
 from operator import attrgetter
 from typing import Any
 
+from search.db.common import Row
+from search.store.columns import merge_values
 from search.store.contents import Content
 from search.values.hashes import Hashes
-from search.values.record import Refusal, Status
+from search.values.record import OBSERVATION_COLUMNS, Refusal, Status
 from search.values.times import DAY_SECONDS, HOUR_SECONDS
 
 # Columns of the observation table, in the order of the fields below. A change in any of them
@@ -23,11 +25,11 @@ STATE_COLUMNS = (
     "first_seen",
     "status",
     "is_sample",
-    "is_unlisted",
     "refusal",
     "hash_is_unsure",
 )
 _state = attrgetter(*STATE_COLUMNS)
+_COLUMN_POSITIONS = {column.name: index for index, column in enumerate(OBSERVATION_COLUMNS)}
 _ZONE_STEP_SECONDS = 15 * 60
 _WIDEST_ZONE_SECONDS = 14 * HOUR_SECONDS
 
@@ -46,15 +48,17 @@ class ObservationDraft:
     first_seen: int
     status: int
     is_sample: bool
-    is_unlisted: bool
     refusal: int | None
     hash_is_unsure: bool | None
     last_seen: int
     is_measured: bool
     listing_key: int | None
+    columns: Row
+    """The values of `OBSERVATION_COLUMNS`, as they are stored."""
     id: int | None = None
     is_dated: bool = True
-    knows_listing: bool = False
+    stated: Row = ()
+    """What the record said of those columns. Empty if it said nothing."""
     is_answer: bool = False
 
     @property
@@ -66,6 +70,15 @@ class ObservationDraft:
 
     def state(self) -> tuple[Any, ...]:
         return _state(self)
+
+    def value_of(self, name: str) -> Any:
+        """Return the stored value of a declared column."""
+        return self.columns[_COLUMN_POSITIONS[name]]
+
+    def summary(self) -> tuple[Any, ...]:
+        """Return all that counts as a change of this row, including what is stored in its file."""
+        of_file = self.content and self.content.survivor().columns
+        return self.hashes, self.state(), self.columns, of_file
 
     def differs_from(self, other: "ObservationDraft") -> bool:
         sizes = {s.size for s in (self, other) if s.size is not None and s.size_is_exact}
@@ -150,8 +163,10 @@ class ObservationDraft:
         self.first_seen = min(self.first_seen, new.first_seen)
         self.last_seen = max(self.last_seen, new.last_seen)
         self.is_sample &= new.is_sample
-        if new.knows_listing and is_newer:
-            self.is_unlisted = new.is_unlisted
+        if new.stated:
+            self.columns = merge_values(
+                OBSERVATION_COLUMNS, self.columns, new.stated, is_newer=is_newer
+            )
         if new.listing_key is not None:
             self.listing_key = new.listing_key
 

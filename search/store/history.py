@@ -129,6 +129,6 @@ def _best_home(new: ObservationDraft, rows: list[ObservationDraft]) -> Observati
     def distance(row: ObservationDraft) -> tuple[bool, int]:
         trial = replace(row)
         trial.absorb(new, is_newer=False)
-        return (trial.hashes, trial.state()) != (row.hashes, row.state()), row.seconds_from(new)
+        return trial.summary() != row.summary(), row.seconds_from(new)
 
     return rows[0] if len(rows) == 1 else min(reversed(rows), key=distance)

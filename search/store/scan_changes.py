@@ -69,7 +69,7 @@ def _state(row: ObservationDraft | None) -> ScannedFile.State | None:
     if row and row.refusal == Refusal.LISTED:
         return State.REFUSED
     if row and row.status == Status.PRESENT:
-        return State.UNLISTED if row.is_unlisted else State.LISTED
+        return State.UNLISTED if row.value_of("is_unlisted") else State.LISTED
     return None
 
 

@@ -12,7 +12,7 @@ from search.store.history import History
 from search.store.outbox import drain_outbox, write_transaction
 from search.store.scan_changes import ScanChangeRecorder
 from search.store.spool import Spool
-from search.values.record import Record, Refusal, Status
+from search.values.record import FILE_COLUMNS, Record, Refusal, Status
 
 BATCH_SIZE = 2000
 _NEW_ROWS_WORTH_NEW_STATISTICS = 1000
@@ -113,6 +113,9 @@ class Writer:
                         f"{record.source}: the index has another SHA1 or MD5 for this SHA256, "
                         "and keeps it"
                     )
+                for column in () if draft.content else FILE_COLUMNS:
+                    if getattr(record, column.name):
+                        self._warn(f"{record.source}: {column.key} is left out, as it needs a hash")
             if len(records) == 1 and not history.rows:
                 history.rows += drafts
                 self.counts.new += 1
@@ -133,4 +136,4 @@ class Writer:
 
 
 def _snapshot(history: History) -> list[Any]:
-    return [(row.hashes, row.state()) for row in history.rows]
+    return [row.summary() for row in history.rows]

@@ -5,6 +5,7 @@ from enum import IntEnum
 from typing import Any, NamedTuple
 
 from search.values import InvalidValue
+from search.values.columns import Flag, columns_of, stored
 from search.values.countries import country_name
 from search.values.hashes import Hashes
 from search.values.hosts import decoded_host
@@ -12,33 +13,6 @@ from search.values.text import decode, quoted
 from search.values.times import format_iso
 from search.values.urls import Url
 from search.values.versions import Release
-
-RECORD_KEYS = {
-    "url": "The file's absolute URL, percent-encoded.",
-    "host": "The host of the URL, decoded for people.",
-    "directory": "The directory of the URL, decoded for people. It starts and ends with a slash.",
-    "filename": "The file name of the URL, decoded for people.",
-    "ip": "The host's address.",
-    "country_code": "The host's country, as an ISO 3166 code.",
-    "country": "The English name of that country.",
-    "asn": "The number of the host's network (autonomous system).",
-    "organization": "The owner of that network.",
-    "sha256": "SHA256 of the content, in lower-case hex.",
-    "sha1": "SHA1 of the content, in lower-case hex.",
-    "md5": "MD5 of the content, in lower-case hex.",
-    "mime": "Media type, without parameters.",
-    "size": "Size in bytes.",
-    "size_is_exact": "False for a size that a listing rounded.",
-    "modified": "When the file was last changed, in UTC.",
-    "modified_is_exact": "False for a listing's time with no zone, which is read as UTC.",
-    "first_seen": "When this content was first seen at this URL, in UTC.",
-    "last_seen": "When it was last seen there, in UTC.",
-    "status": "present, gone, or replaced by other content at the same URL.",
-    "unlisted": "True for a file that still answers, though no listing names it.",
-    "packages": "The name and version of each package in the catalogue that ships this content.",
-    "expected_sha256": "For an altered file, the SHA256 that its package ships at this path.",
-    "refused": "True for a file that is listed, but whose own URL last refused it.",
-}
 
 
 class Status(IntEnum):
@@ -100,13 +74,24 @@ class Record:
     modified: int | None = None
     modified_is_exact: bool = True
     status: Status = Status.PRESENT
-    is_unlisted: bool | None = None
     refusal: Refusal | None = None
     packages: tuple[Release, ...] = ()
     expected: Expectation | None = None
     id: int = 0
     """Of the observation, in a record that was read from the index."""
 
+    # Declared columns. To add one, declare it after the last, and make a migration.
+    is_unlisted: bool | None = stored(
+        Flag(
+            key="unlisted",
+            help="True for a file that still answers, though no listing names it.",
+            search_help="Whether it still answers, though no listing names it.",
+            example="unlisted:true",
+            section="Monitoring",
+        )
+    )
+
+    # What the writer needs to know about the source.
     is_measured: bool = False
     """We read the content ourselves, so the hashes are certain and the media type detected."""
     hash_is_unsure: bool = False
@@ -127,7 +112,7 @@ class Record:
 
     def as_dict(self) -> dict[str, Any]:
         """The public form, with the keys of `RECORD_KEYS`."""
-        return {
+        public = {
             "url": str(self.url),
             "host": decoded_host(self.url.host),
             "directory": decode(self.url.directory),
@@ -146,8 +131,43 @@ class Record:
             "first_seen": format_iso(self.first_seen),
             "last_seen": format_iso(self.last_seen),
             "status": self.status.word,
-            "unlisted": bool(self.is_unlisted),
+            "unlisted": None,
             "packages": [release._asdict() for release in self.packages],
             "expected_sha256": self.expected.sha256.hex() if self.expected else None,
             "refused": self.is_refused,
         }
+        for column in COLUMNS:
+            public[column.key] = column.to_output(getattr(self, column.name))
+        return public
+
+
+COLUMNS = tuple(columns_of(Record))
+OBSERVATION_COLUMNS = tuple(column for column in COLUMNS if not column.is_per_content)
+FILE_COLUMNS = tuple(column for column in COLUMNS if column.is_per_content)
+
+RECORD_KEYS = {
+    "url": "The file's absolute URL, percent-encoded.",
+    "host": "The host of the URL, decoded for people.",
+    "directory": "The directory of the URL, decoded for people. It starts and ends with a slash.",
+    "filename": "The file name of the URL, decoded for people.",
+    "ip": "The host's address.",
+    "country_code": "The host's country, as an ISO 3166 code.",
+    "country": "The English name of that country.",
+    "asn": "The number of the host's network (autonomous system).",
+    "organization": "The owner of that network.",
+    "sha256": "SHA256 of the content, in lower-case hex.",
+    "sha1": "SHA1 of the content, in lower-case hex.",
+    "md5": "MD5 of the content, in lower-case hex.",
+    "mime": "Media type, without parameters.",
+    "size": "Size in bytes.",
+    "size_is_exact": "False for a size that a listing rounded.",
+    "modified": "When the file was last changed, in UTC.",
+    "modified_is_exact": "False for a listing's time with no zone, which is read as UTC.",
+    "first_seen": "When this content was first seen at this URL, in UTC.",
+    "last_seen": "When it was last seen there, in UTC.",
+    "status": "present, gone, or replaced by other content at the same URL.",
+    "unlisted": "",  # A declared column, listed here only to keep its place in CSV.
+    "packages": "The name and version of each package in the catalogue that ships this content.",
+    "expected_sha256": "For an altered file, the SHA256 that its package ships at this path.",
+    "refused": "True for a file that is listed, but whose own URL last refused it.",
+} | {column.key: column.help for column in COLUMNS}

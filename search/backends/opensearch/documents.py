@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 
+from search.backends.loading import DECLARED_COLUMNS, JOINED_TABLES
 from search.backends.opensearch.client import Json
 from search.backends.opensearch.mapping import LOTS, edged
 from search.db import dialect
 from search.db.statements import Sql, sql
+from search.values.columns import Flag
 from search.values.locations import location_keys
 from search.values.record import Refusal
 
@@ -18,7 +20,10 @@ _AS_STORED = {
         )
     },
     "is_https": "CAST(o.is_https AS INTEGER)",
-    "is_unlisted": "CAST(o.is_unlisted AS INTEGER)",
+    **{
+        column.name: f"CAST({value} AS INTEGER)" if isinstance(column, Flag) else value
+        for column, value in DECLARED_COLUMNS.items()
+    },
     "name": "n.text",
     "directory": "d.text",
     "mime": "t.name",
@@ -40,14 +45,7 @@ _ONLY_IF_KNOWN = {
     "refused": f"o.refusal = {Refusal.LISTED.value}",
 }
 _COLUMNS = _AS_STORED | _IN_HEX | _EDGED | _ONLY_IF_KNOWN
-_ROWS = f"""
-    SELECT {", ".join(_COLUMNS.values())} FROM search_observation o
-    LEFT JOIN search_host h ON h.id = o.host_id
-    LEFT JOIN search_directory d ON d.id = o.directory_id
-    LEFT JOIN search_name n ON n.id = o.name_id
-    LEFT JOIN search_file f ON f.id = o.file_id
-    LEFT JOIN search_mediatype t ON t.id = o.media_type_id
-    WHERE {{}}"""
+_ROWS = f"SELECT {', '.join(_COLUMNS.values())} FROM {JOINED_TABLES} WHERE {{}}"
 # The golden ratio, which deals a run of ids evenly.
 _DEALER = 0x9E3779B97F4A7C15
 

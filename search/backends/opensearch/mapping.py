@@ -5,6 +5,8 @@ from hashlib import blake2b
 import orjson
 
 from search.backends.opensearch.client import Json
+from search.values.columns import Number
+from search.values.record import COLUMNS
 
 EDGE = "\0"
 """No stored text holds it. One starts a folded text and two end it, so each letter starts a
@@ -24,12 +26,13 @@ _FIELDS = {
     **dict.fromkeys(("name", "name_bytes", "directory", "directory_bytes"), _KEYWORD),
     **dict.fromkeys(("host", "reversed_host", "decoded_host", "folded_decoded_host"), _KEYWORD),
     **dict.fromkeys(("ip", "country_code", "mime", "query_string", "places", "has"), _KEYWORD),
-    **dict.fromkeys(("status", "is_https", "is_unlisted"), _KEYWORD),
+    **dict.fromkeys(("status", "is_https"), _KEYWORD),
     "extension": {"type": "keyword"},
     "folded_name": _FOLDED,
     "folded_directory": _FOLDED,
     "organization": _KEYWORD,
     "folded_organization": _KEYWORD,
+    **{column.name: _NUMBER if isinstance(column, Number) else _KEYWORD for column in COLUMNS},
 }
 _ANALYSIS = {
     "analyzer": {"trigrams": {"tokenizer": "trigrams"}},

@@ -26,15 +26,18 @@ from search.query.conditions import (
     UnderSuppressedUrl,
 )
 from search.query.rules import expand_rules
+from search.values.record import FILE_COLUMNS, OBSERVATION_COLUMNS
 
 _FEW_IDS = 4000
 _SMALL_TABLES = {"host", "media_type"}
 _RELATIONS = {*PATH_PARTS, *_SMALL_TABLES, "file"}
 _SPARSE_COLUMNS = {"own_sha1", "own_md5", "expected_id", "refusal"}
+_SPARSE_COLUMNS |= {column.name for column in OBSERVATION_COLUMNS}
 _INDEXED_COLUMNS = {"size", "modified", "first_seen", "last_seen", "file_id", "media_type_id"}
 _INDEXED_COLUMNS |= {"extension"}
 _KEYED = {Attribute.SHA256, Attribute.SHA1, Attribute.MD5}
 _KEYED |= {Attribute.NAME_BYTES, Attribute.DIRECTORY_BYTES}
+_INDEXED_IN_FILE = {Attribute(column.name) for column in FILE_COLUMNS}
 # The SQL form of the comparison that `search.values.locations` makes with keys.
 _UNDER_SUPPRESSED_URL = """EXISTS (
     SELECT 1 FROM search_host h CROSS JOIN search_directory d CROSS JOIN search_suppression s
@@ -176,6 +179,8 @@ def _is_keyed(condition: Condition) -> bool:
             return any(map(_is_keyed, members))
         case AnyOf(members):
             return all(map(_is_keyed, members))
+    if isinstance(condition, Predicate) and condition.attribute in _INDEXED_IN_FILE:
+        return not isinstance(condition, Pattern)
     return isinstance(condition, Equals | InSet) and condition.attribute in _KEYED
 
 
@@ -186,14 +191,11 @@ def _on_own(column: str, *conditions: Condition) -> Leaf:
     pins = column if isinstance(first, Equals) else ""
     if column in _INDEXED_COLUMNS and (is_range or first == Not(HasValue(Attribute(column)))):
         return Leaf(test, Seek(column, test, is_repeatable=bool(pins)), pins=pins)
-    if column in _SPARSE_COLUMNS and isinstance(first, InSet):
-        # There are far fewer such rows than a list has hashes.
+    if column in _SPARSE_COLUMNS and isinstance(first, InSet | Pattern):
+        # Read the whole index, which has only the few rows with a value.
         return Leaf(test, Seek(column, sql(f"o.{column} IS NOT NULL AND ({{}}) IS TRUE", test)))
     if column in _SPARSE_COLUMNS and is_range:
         return Leaf(test, Seek(column, test))
-    # An engine uses a partial index only for a query that repeats its condition.
-    if first == Equals(Attribute.IS_UNLISTED, True):
-        return Leaf(test, Seek(column, Sql("o.is_unlisted")))
     usual = USUAL_VALUES.get(column)
     if usual and not any(all(_admits(c, value) for c in conditions) for value in usual):
         unusual = (Sql(f"NOT (o.{column} = {value})") for value in usual)

@@ -28,11 +28,12 @@ from search.query.conditions import (
     ShippedBy,
 )
 from search.values.hashes import EMPTY_SHA256
+from search.values.record import COLUMNS
 from search.values.text import decode, fold
 from search.values.versions import version_key
 
 
-class Column(NamedTuple):
+class SqlColumn(NamedTuple):
     relation: str
     """The observation's foreign key to the table that has the column; empty for its own."""
     name: str
@@ -41,27 +42,33 @@ class Column(NamedTuple):
 
 PATH_PARTS = ("name", "directory")
 _COLUMNS = {
-    Attribute.NAME: Column("name", "text", "folded"),
-    Attribute.NAME_BYTES: Column("name", "original"),
-    Attribute.DIRECTORY: Column("directory", "text", "folded"),
-    Attribute.DIRECTORY_BYTES: Column("directory", "original"),
-    Attribute.HOST: Column("host", "name", "name"),
-    Attribute.DECODED_HOST: Column("host", "text", "folded"),
-    Attribute.IP: Column("host", "ip_key"),
-    Attribute.COUNTRY_CODE: Column("host", "country_code"),
-    Attribute.ASN: Column("host", "asn"),
-    Attribute.ORGANIZATION: Column("host", "organization", "organization_folded"),
-    Attribute.SHA256: Column("file", "sha256"),
-    Attribute.SHA1: Column("file", "sha1"),
-    Attribute.MD5: Column("file", "md5"),
-    Attribute.MIME: Column("media_type", "name", "name"),
-    Attribute.OWNER: Column("target", "owner", "owner_folded"),
-    Attribute.EXPECTED: Column("", "expected_id"),
+    Attribute.NAME: SqlColumn("name", "text", "folded"),
+    Attribute.NAME_BYTES: SqlColumn("name", "original"),
+    Attribute.DIRECTORY: SqlColumn("directory", "text", "folded"),
+    Attribute.DIRECTORY_BYTES: SqlColumn("directory", "original"),
+    Attribute.HOST: SqlColumn("host", "name", "name"),
+    Attribute.DECODED_HOST: SqlColumn("host", "text", "folded"),
+    Attribute.IP: SqlColumn("host", "ip_key"),
+    Attribute.COUNTRY_CODE: SqlColumn("host", "country_code"),
+    Attribute.ASN: SqlColumn("host", "asn"),
+    Attribute.ORGANIZATION: SqlColumn("host", "organization", "organization_folded"),
+    Attribute.SHA256: SqlColumn("file", "sha256"),
+    Attribute.SHA1: SqlColumn("file", "sha1"),
+    Attribute.MD5: SqlColumn("file", "md5"),
+    Attribute.MIME: SqlColumn("media_type", "name", "name"),
+    Attribute.OWNER: SqlColumn("target", "owner", "owner_folded"),
+    Attribute.EXPECTED: SqlColumn("", "expected_id"),
+    **{
+        Attribute(column.name): SqlColumn(
+            "file" if column.is_per_content else "", column.name, column.name
+        )
+        for column in COLUMNS
+    },
 }
 
 
-def column_of(attribute: Attribute) -> Column:
-    return _COLUMNS.get(attribute) or Column("", attribute.value)
+def column_of(attribute: Attribute) -> SqlColumn:
+    return _COLUMNS.get(attribute) or SqlColumn("", attribute.value)
 
 
 def table_of(relation: str) -> str:
@@ -96,6 +103,8 @@ def column_test(test: Predicate, alias: str) -> Sql:
             return conjunction([sql(f"{alias}.key = {{}}", lookup_key(raw)), same])
         case Equals(value=str(text)) if relation in PATH_PARTS:
             return conjunction([_like(folded, (fold(text),)), sql("{} = {}", column, text)])
+        case Equals(value=True):
+            return column  # A partial index is used only by a query that repeats its condition.
         case Equals(value=value):
             return sql("{} = {}", column, value)
         case InIds(ids=ids):

@@ -45,6 +45,5 @@ def _read_status(subject: str, value: Value) -> Term:
 ANY_HASH = FieldType(
     "hash", _read_any_hash, any_of(HasValue(Attribute(kind)) for kind in HEX_LENGTHS)
 )
-UNLISTED = boolean_type("unlisted", Equals(Attribute.IS_UNLISTED, True))
 REFUSED = boolean_type("refused by its URL", IS_REFUSED)
 STATUS = FieldType("choice", _read_status, EVERYTHING)

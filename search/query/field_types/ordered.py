@@ -31,7 +31,7 @@ def _compare(attribute: Attribute, operator: str, first: int, last: int) -> Betw
     return Between(attribute, low, high)
 
 
-def _number_type(attribute: Attribute, parse: Callable[[str], int], prefix: str = "") -> FieldType:
+def number_type(attribute: Attribute, parse: Callable[[str], int], prefix: str = "") -> FieldType:
     def read(subject: str, value: Value) -> Term:
         number = parse(value.text)
         words = f"{_AMOUNT_WORDS.get(value.operator, '')}{prefix}{number}"
@@ -88,5 +88,5 @@ def time_type(attribute: Attribute) -> FieldType:
     return FieldType("time", read, HasValue(attribute), _OPERATORS)
 
 
-PORT = _number_type(Attribute.PORT, _parse_port)
-ASN = _number_type(Attribute.ASN, parse_asn, "AS")
+PORT = number_type(Attribute.PORT, _parse_port)
+ASN = number_type(Attribute.ASN, parse_asn, "AS")

@@ -7,7 +7,8 @@ from drf_spectacular.utils import OpenApiParameter
 from rest_framework import serializers
 
 from search.query.paging import DEFAULT_SORT, SORTS
-from search.values.record import RECORD_KEYS, Status
+from search.values.columns import Choice, Flag, Labels, Number
+from search.values.record import COLUMNS, RECORD_KEYS, Status
 
 DEFAULT_LIMIT = 20
 MAX_LIMIT = 1000
@@ -51,15 +52,21 @@ class ReleaseSerializer(serializers.Serializer[Any]):
 
 
 _TEXT = partial(serializers.CharField, allow_blank=True)
+_COLUMN_TYPES = {
+    Flag: serializers.BooleanField,
+    Number: partial(serializers.IntegerField, allow_null=True),
+    Choice: partial(_TEXT, allow_null=True),
+    Labels: lambda **options: serializers.ListField(child=_TEXT(), **options),
+}
 _RECORD_TYPES: dict[str, Any] = {
     **dict.fromkeys(["url", "host", "directory", "filename"], _TEXT),
     **dict.fromkeys(["asn", "size"], partial(serializers.IntegerField, allow_null=True)),
-    **dict.fromkeys(["size_is_exact", "modified_is_exact"], serializers.BooleanField),
-    **dict.fromkeys(["unlisted", "refused"], serializers.BooleanField),
+    **dict.fromkeys(["size_is_exact", "modified_is_exact", "refused"], serializers.BooleanField),
     **dict.fromkeys(["first_seen", "last_seen"], serializers.DateTimeField),
     "modified": partial(serializers.DateTimeField, allow_null=True),
     "packages": partial(ReleaseSerializer, many=True),
     "status": partial(serializers.ChoiceField, [status.word for status in Status]),
+    **{column.key: _COLUMN_TYPES[type(column)] for column in COLUMNS},
 }
 
 
