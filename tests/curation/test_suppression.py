@@ -2,7 +2,7 @@ from ipaddress import ip_network
 
 import pytest
 
-from search.alerts.evaluation import evaluate
+from search.alerts.evaluation import evaluate, newest_classified_id
 from search.hosts import summary
 from search.models import (
     AlertDigest,
@@ -125,7 +125,7 @@ def test_no_output_shows_it(
         "/hush/hush.sql": file(b"secret"),
     }
     run("crawl", server.url)
-    evaluate(SavedSearch.objects.get())
+    evaluate(SavedSearch.objects.get(), newest_classified_id())
     row_id = Observation.objects.get(name__text="hush.sql").pk
     admin_client.post("/api/v1/findings/accept", {"rule": "backup", "observation": row_id})
     scan, digest = Scan.objects.get().pk, AlertDigest.objects.get().pk
