@@ -17,8 +17,8 @@ from search.models import File, Observation, Suppression
 from search.query.conditions import (
     Attribute,
     Condition,
+    Excluding,
     InIds,
-    Not,
     UnderSuppressedUrl,
     all_of,
     any_of,
@@ -58,11 +58,11 @@ class Hidden(NamedTuple):
         return any_of(ways)
 
     def exclude_from(self, condition: Condition) -> Condition:
-        return condition if self.is_empty else all_of([condition, Not(self.condition)])
+        return condition if self.is_empty else all_of([condition, Excluding(self.condition)])
 
     def visible_sql(self) -> Sql:
         """Return a test that an observation called `o` is not hidden."""
-        return TRUE if self.is_empty else as_test(compile_condition(Not(self.condition)))
+        return TRUE if self.is_empty else as_test(compile_condition(Excluding(self.condition)))
 
 
 def hidden_by(suppression: Suppression) -> Hidden:

@@ -176,6 +176,11 @@ class Not:
 
 
 @dataclass(frozen=True)
+class Excluding(Not):
+    """A `Not` that nearly all observations pass, so a backend need not plan around it."""
+
+
+@dataclass(frozen=True)
 class Term:
     """One search term: its condition, and a description such as "the size" "is" "over 1KB"."""
 

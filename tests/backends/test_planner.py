@@ -7,7 +7,7 @@ from search.backends.searches import search
 from search.backends.sql.plan import Plan
 from search.backends.sql.strategies import Gathered, gather
 from search.query.reader import read_query
-from tests.support.index import day, hashes, store
+from tests.support.index import day, hashes, run, store
 from tests.support.work import work_done
 
 pytestmark = pytest.mark.django_db
@@ -92,6 +92,15 @@ def test_a_status_or_host_narrows_another_terms_index(monkeypatch):
         query = read_query(text)
         assert search(query).count == 1, text
         assert work_done(lambda q=query: search(q)) < whole_table / 20, text
+
+
+def test_suppressed_url_is_looked_up_only_for_rows_on_its_host():
+    store(*(f"/{n}.png" for n in range(300)), "/a.txt", "https://other.example/a.txt")
+    query = read_query("extension:png scheme:https")
+    run("suppress", "other.example", "--reason", "r")
+    with_host = work_done(lambda: search(query))
+    run("suppress", "https://other.example/a/", "--reason", "r")
+    assert work_done(lambda: search(query)) < 1.3 * with_host
 
 
 def test_a_range_and_a_negated_one_are_one_seek():

@@ -17,6 +17,7 @@ from search.query.conditions import (
     Between,
     Condition,
     Equals,
+    Excluding,
     HasValue,
     InIds,
     InSet,
@@ -24,6 +25,7 @@ from search.query.conditions import (
     Pattern,
     Predicate,
     UnderSuppressedUrl,
+    all_of,
 )
 from search.query.rules import expand_rules
 from search.values.record import FILE_COLUMNS, OBSERVATION_COLUMNS
@@ -74,7 +76,11 @@ ALWAYS, NEVER = Leaf(TRUE), Leaf(FALSE)
 
 def compile_condition(condition: Condition) -> Clause:
     """Compile a condition. This queries the database, to look up small sets of ids in advance."""
-    return compile_regrouped(regrouped(expand_rules(condition)))
+    terms = condition.members if isinstance(condition, All) else (condition,)
+    planned = all_of(term for term in terms if not isinstance(term, Excluding))
+    clauses = [compile_regrouped(regrouped(expand_rules(planned)))]
+    clauses += [_negation(compile_regrouped(t.member)) for t in terms if isinstance(t, Excluding)]
+    return _group(True, iter(clauses)) if clauses[1:] else clauses[0]
 
 
 def leaves_of(clause: Clause) -> Iterator[Leaf]:
@@ -110,8 +116,12 @@ def compile_regrouped(condition: Condition) -> Clause:
     if subject:
         return _on_own(subject, condition)
     if isinstance(condition, Not):
-        return Leaf(sql("({}) IS NOT TRUE", as_test(_on_url(condition.member))), joins=True)
+        return _negation(_on_url(condition.member))
     return _on_url(condition)
+
+
+def _negation(clause: Clause) -> Leaf:
+    return Leaf(sql("({}) IS NOT TRUE", as_test(clause)), joins=True)
 
 
 def _group(is_all: bool, clauses: Iterator[Clause]) -> Clause:
