@@ -1,4 +1,4 @@
-"""Records as text for programs, spreadsheets and terminals."""
+"""Format records as JSON Lines, CSV, URLs or a table."""
 
 import csv
 import io
@@ -19,6 +19,7 @@ _UNSAFE_IN_JSON = re.compile("[\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u
 
 
 def to_json(value: Any) -> str:
+    """Return JSON on one line that is safe to print in a terminal."""
     text = orjson.dumps(value).decode()
     if text.isascii() and "\x7f" not in text:
         return text
@@ -65,7 +66,7 @@ FORMATS: dict[str, Callable[[Iterable[Record]], Iterator[str]]] = {
 
 
 def table(records: Sequence[Record]) -> Iterator[str]:
-    """The URL comes last and whole, so that it can be copied from a terminal of any width."""
+    """Yield a table for a terminal. The URL is last and never cut, so that it can be copied."""
     if records:
         yield f"{'SIZE':>10}  {'MODIFIED (UTC)':16}  {'SHA256':12}  CC  URL"
     for record in records:

@@ -1,4 +1,6 @@
-"""Running searches, on the database or on an OpenSearch cluster.
+"""Run searches, on the database or on an OpenSearch cluster.
 
-Other packages use the modules at this level. `sql` and `opensearch` are private to it.
+`searches`, `groups`, `facets` and `rule_counts` use whichever backend `router` chooses. `database`
+always uses the database, and `cluster` operates the cluster. The packages `sql` and `opensearch`
+are private.
 """

@@ -4,10 +4,10 @@ Use these where an answer must be complete and current, or must be joined to oth
 caller sets the time budget. Suppressed observations are left out unless they are asked for.
 """
 
-from search.backends.sql.indexes import NOTHING, count_rows
+from search.backends.sql.indexes import NO_COLUMNS, count_rows
 from search.backends.sql.plan import Plan
 from search.backends.sql.rule_matching import rules_matching
-from search.backends.sql.strategies import some_ids
+from search.backends.sql.strategies import sample_matches
 from search.backends.suppression import all_hidden
 from search.db import dialect
 from search.db.statements import Sql, sql
@@ -38,13 +38,13 @@ def count_matches(
     plan = _plan(condition, include_suppressed)
     if len(plan.branches) == 1:
         # There are no duplicates to remove, so an index may be able to answer alone.
-        return count_rows(plan.read(plan.branches[0], NOTHING, limit))
+        return count_rows(plan.read(plan.branches[0], NO_COLUMNS, limit))
     return count_rows(sql(f"{{}} LIMIT {limit:d}", plan.rows()))
 
 
 def sample_ids(condition: Condition) -> tuple[list[int], int]:
     """Return the ids of an even sample of the matches, and how many matches each stands for."""
-    return some_ids(_plan(condition, include_suppressed=False))
+    return sample_matches(_plan(condition, include_suppressed=False))
 
 
 def _plan(condition: Condition, include_suppressed: bool) -> Plan:

@@ -1,4 +1,4 @@
-"""What a result set looks like: its commonest values, and when it was seen."""
+"""Summarise the matches of a search: their most common values, and a timeline."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -29,7 +29,7 @@ _VALUES_SHOWN = 8
 class Bucket(NamedTuple):
     label: str
     term: str
-    """For the `with` and `without` parameters."""
+    """The query term that selects it, for the `with` and `without` parameters."""
     files: int
 
 
@@ -37,15 +37,16 @@ class Bucket(NamedTuple):
 class Facets:
     buckets: dict[str, list[Bucket]]
     distinct: dict[str, int]
-    """How many values each has among the rows examined. Only the commonest have a bucket."""
+    """The number of values of each facet. Only the most common get a bucket."""
     time_field: str
     timeline: list[Bar]
     examined: int
     is_sample: bool
-    """The counts are then estimates, and a rare value may be missing."""
+    """If true, the counts are estimates, and a rare value may be missing."""
 
 
 def facets(query: Query, sort: str = "") -> Facets:
+    """Count a query's facets. The timeline uses the time that the results are sorted by."""
     time_field = check_sort(sort).lstrip("-").replace("size", "first_seen")
     found = Router(query).run(
         lambda search: search.backend.facet_counts(search.condition, time_field), facet_budget()
@@ -53,14 +54,17 @@ def facets(query: Query, sort: str = "") -> Facets:
     counts: dict[str, Counter[tuple[str, str]]] = {name: Counter() for name in TITLES}
     for rule in Rule.objects.filter(id__in=found.rules):
         counts["exposure"][rule.title, f"exposure:{rule.name}"] = found.rules[rule.pk]
-    _count_places(found.hosts, counts)
+    _count_by_host(found.hosts, counts)
     for extension, files in found.extensions.items():
         counts["extension"][extension, f"extension:.{extension}"] = files
     media_types = MediaType.objects.filter(AnyId(F("id"), found.media_types))
     for type_id, name in media_types.values_list("id", "name"):
         counts["mime"][name, f"mime:{name}"] = found.media_types[type_id]
     return Facets(
-        {name: _commonest(each, found.scale, name == "exposure") for name, each in counts.items()},
+        {
+            name: _top_buckets(each, found.scale, name == "exposure")
+            for name, each in counts.items()
+        },
         {name: len(each) for name, each in counts.items()},
         time_field,
         timeline(found.hours, found.scale),
@@ -69,7 +73,8 @@ def facets(query: Query, sort: str = "") -> Facets:
     )
 
 
-def _count_places(hosts: Counter[int], counts: dict[str, Counter[tuple[str, str]]]) -> None:
+def _count_by_host(hosts: Counter[int], counts: dict[str, Counter[tuple[str, str]]]) -> None:
+    """Add the host, country and network facets, which all follow from the hosts."""
     columns = ("id", "name", "text", "country_code", "asn", "organization")
     networks: dict[int, str] = {}
     rows = Host.objects.filter(AnyId(F("id"), hosts)).values_list(*columns)
@@ -86,7 +91,7 @@ def _count_places(hosts: Counter[int], counts: dict[str, Counter[tuple[str, str]
             counts["network"][owner, f"organization:={owner}"] += files
 
 
-def _commonest(counts: Counter[tuple[str, str]], scale: int, keeps_all: bool) -> list[Bucket]:
+def _top_buckets(counts: Counter[tuple[str, str]], scale: int, keeps_all: bool) -> list[Bucket]:
     ranked = sorted(counts.items(), key=lambda item: (-item[1], item[0]))
     shown = ranked if keeps_all else ranked[:_VALUES_SHOWN]
     return [Bucket(label, term, files * scale) for (label, term), files in shown]

@@ -1,4 +1,4 @@
-"""Results folded by content or by host. A group stands where its first match does."""
+"""Group the results of a search by content or by host, in the order of each group's first match."""
 
 import re
 from collections.abc import Hashable
@@ -14,25 +14,28 @@ from search.query.reader import Query
 from search.values.text import quoted
 
 GROUPINGS = {"content": Attribute.FILE_ID, "host": Attribute.HOST_ID}
-_MOST_ROWS_AT_A_TIME = 5000
+_MAX_ROWS_PER_ROUND = 5000
 
 
 @dataclass
 class _Group:
     first_id: int
     keys: list[int] = field(default_factory=list)
-    """Its file, or its host with and without www. Empty for a file that nothing hashed."""
+    """The id of its file, or of its host with and without www. Empty if it has no hash."""
 
 
 def search_groups(
     query: Query, by: str, *, sort: str = "", cursor: str = "", limit: int = 20
 ) -> tuple[Results, list[int]]:
-    """The first match of each group, and how many matches each has. The count is of all matches."""
+    """Return the first match of each group on a page, and the size of each group.
+
+    The count in the results is of matches, not of groups.
+    """
     if by not in GROUPINGS:
         raise QueryError(f"Unknown group {quoted(by)}", advice="Use content or host.")
-    if not (place := re.fullmatch(r"(?:groups\.([0-9]{1,6}))?", cursor)):
+    if not (parsed := re.fullmatch(r"(?:groups\.([0-9]{1,6}))?", cursor)):
         raise QueryError("The cursor is not one for groups", advice="Start from the first page.")
-    key, skip, sort = GROUPINGS[by], int(place[1] or 0), check_sort(sort)
+    key, skip, sort = GROUPINGS[by], int(parsed[1] or 0), check_sort(sort)
 
     def find(search: Search) -> tuple[Results, list[int]]:
         count = search.backend.count(search.condition)
@@ -53,15 +56,18 @@ def search_groups(
     return Router(query).run(find)
 
 
-def _first_groups(search: Search, key: Attribute, sort: str, wanted: int) -> list[_Group]:
-    """Each round leaves out the groups found so far, so the engine passes over a huge one."""
+def _first_groups(search: Search, key: Attribute, sort: str, limit: int) -> list[_Group]:
+    """Find at least `limit` groups, if there are so many.
+
+    Each round excludes the groups found so far, so that the backend can skip a huge one.
+    """
     groups: dict[Hashable, _Group] = {}
-    rows = 2 * wanted
-    while len(groups) < wanted:
+    rows = 2 * limit
+    while len(groups) < limit:
         keys = tuple(k for group in groups.values() for k in group.keys)
-        loners = tuple(group.first_id for group in groups.values() if not group.keys)
-        found = [InIds(key, keys), InIds(Attribute.ID, loners)]
-        rest = all_of([search.condition, *(Not(among) for among in found if among.ids)])
+        unhashed_ids = tuple(group.first_id for group in groups.values() if not group.keys)
+        found = [InIds(key, keys), InIds(Attribute.ID, unhashed_ids)]
+        rest = all_of([search.condition, *(Not(known) for known in found if known.ids)])
         first = search.backend.find_keys(rest, key, sort, rows)
         aliases = _aliases(set(first.values())) if key == Attribute.HOST_ID else {}
         for row_id, own in first.items():
@@ -69,11 +75,12 @@ def _first_groups(search: Search, key: Attribute, sort: str, wanted: int) -> lis
             groups.setdefault(same or row_id, _Group(row_id, list(same)))
         if len(first) < rows:
             break
-        rows = max(rows, min(8 * rows, _MOST_ROWS_AT_A_TIME))
+        rows = max(rows, min(8 * rows, _MAX_ROWS_PER_ROUND))
     return list(groups.values())
 
 
 def _aliases(host_ids: set[int | None]) -> dict[int | None, tuple[int, ...]]:
+    """Map each host's id to the ids of the same name with and without www."""
     names = Host.objects.filter(id__in=filter(None, host_ids)).values_list("name", flat=True)
     spellings = [prefix + name.removeprefix("www.") for name in names for prefix in ("", "www.")]
     sites: dict[str, list[int]] = {}

@@ -1,6 +1,6 @@
-"""Complete records for a page of ids, in a fixed number of queries.
+"""Load complete records by id, in a fixed number of queries.
 
-This is plain SQL because building five model instances for each result cost more than the search.
+This is plain SQL, because building five model instances for each result cost more than the search.
 """
 
 from collections import defaultdict
@@ -24,7 +24,7 @@ JOINED_TABLES = """search_observation o
 DECLARED_COLUMNS = {
     column: f"{'f' if column.is_per_content else 'o'}.{column.name}" for column in COLUMNS
 }
-"""The SQL for each, in a query on `JOINED_TABLES`."""
+"""The SQL for each declared column, in a query on `JOINED_TABLES`."""
 
 _OBSERVATIONS = f"""
     SELECT o.id, o.expected_id, o.file_id,
@@ -36,22 +36,22 @@ _OBSERVATIONS = f"""
         o.first_seen, o.last_seen, o.status, o.is_sample, o.refusal,
         {", ".join(DECLARED_COLUMNS.values())}
     FROM {JOINED_TABLES} WHERE {{}}"""
-# A package goes by its key, since conda and Python may spell one name differently.
+# A package is named by its key, since conda and Python may spell one name differently.
 _RELEASES = """
     JOIN search_packagefile b ON b.id = m.package_file_id
     JOIN search_package p ON p.id = b.package_id"""
 _STATUSES = list(Status)
 
 
-def load_records(ids: Collection[int], shown: Sql = TRUE) -> dict[int, Record]:
-    """A row that has been deleted meanwhile is left out, as is one that fails the test."""
-    wanted = conjunction([dialect().indexed_id_in(Sql("o.id"), list(ids)), shown])
+def load_records(ids: Collection[int], where: Sql = TRUE) -> dict[int, Record]:
+    """Load observations, leaving out any that no longer exists or that fails `where`."""
+    wanted = conjunction([dialect().indexed_id_in(Sql("o.id"), list(ids)), where])
     rows = dialect().fetch_prepared(sql(_OBSERVATIONS, wanted)) if ids else []
     records = {row[0]: _record(row) for row in rows}
-    shippers = _shippers({row[2] for row in rows if row[3]})
-    expectations = _expectations({row[1] for row in rows if row[1]})
-    for row in rows if shippers or expectations else ():
-        records[row[0]].packages = shippers.get(row[2], ())
+    packages = _load_packages({row[2] for row in rows if row[3]})
+    expectations = _load_expectations({row[1] for row in rows if row[1]})
+    for row in rows if packages or expectations else ():
+        records[row[0]].packages = packages.get(row[2], ())
         records[row[0]].expected = expectations.get(row[1])
     return records
 
@@ -84,7 +84,8 @@ def _record(row: Row) -> Record:
     return record
 
 
-def _shippers(file_ids: set[int]) -> dict[int, tuple[Release, ...]]:
+def _load_packages(file_ids: set[int]) -> dict[int, tuple[Release, ...]]:
+    """Map the id of each file to the releases that ship it."""
     if not file_ids:
         return {}
     rows = sql(
@@ -93,13 +94,13 @@ def _shippers(file_ids: set[int]) -> dict[int, tuple[Release, ...]]:
         dialect().indexed_id_in(Sql("f.id"), list(file_ids)),
         EMPTY_SHA256,  # An empty file proves nothing.
     ).fetch()
-    shippers = defaultdict(list)
+    packages = defaultdict(list)
     for file_id, name, version in sorted(rows, key=lambda row: (row[1], version_key(row[2]))):
-        shippers[file_id].append(Release(name, version))
-    return {file_id: tuple(releases) for file_id, releases in shippers.items()}
+        packages[file_id].append(Release(name, version))
+    return {file_id: tuple(releases) for file_id, releases in packages.items()}
 
 
-def _expectations(member_ids: set[int]) -> dict[int, Expectation]:
+def _load_expectations(member_ids: set[int]) -> dict[int, Expectation]:
     if not member_ids:
         return {}
     rows = sql(

@@ -1,4 +1,4 @@
-"""How many observations each rule raises."""
+"""Count the matches of each exposure rule."""
 
 from typing import NamedTuple
 
@@ -17,7 +17,7 @@ class RuleCount(NamedTuple):
 
 
 def count_by_rule(query: Query, budget: Budget | None = None) -> list[RuleCount]:
-    """For every rule, the most severe first."""
+    """Count each active rule's matches within a query, the most severe rule first."""
 
     def count(search: Search) -> list[RuleCount]:
         return [

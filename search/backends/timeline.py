@@ -1,4 +1,4 @@
-"""Times counted into a few stretches of the calendar."""
+"""Turn counts by time into the bars of a timeline."""
 
 from bisect import bisect_right
 from collections import Counter
@@ -7,19 +7,19 @@ from typing import NamedTuple
 
 from search.values.times import DAY_SECONDS, HOUR_SECONDS, format_plain, to_datetime, to_seconds
 
-_MOST_BARS = 48
+_MAX_BARS = 48
 
 
 class Bar(NamedTuple):
     label: str
     first: int
     last: int
-    """Both seconds are included."""
+    """The bar covers the seconds from `first` to `last`, both included."""
     files: int
 
 
 def timeline(times: Counter[int], scale: int = 1) -> list[Bar]:
-    """Each that is counted stands for `scale` files."""
+    """Sum counts into bars of an hour, a day, a month or years, multiplied by `scale`."""
     if not times:
         return []
     edges, label_length = _edges(min(times), max(times))
@@ -33,14 +33,15 @@ def timeline(times: Counter[int], scale: int = 1) -> list[Bar]:
 
 
 def _edges(first: int, last: int) -> tuple[list[int], int]:
+    """Return the times at which bars start and end, and how much of a date a label shows."""
     for step, label_length in ((HOUR_SECONDS, 16), (DAY_SECONDS, 10)):
-        if last - first < step * (_MOST_BARS - 1):
+        if last - first < step * (_MAX_BARS - 1):
             return list(range(first - first % step, last + step + 1, step)), label_length
     start, end = (moment.year * 12 + moment.month - 1 for moment in map(to_datetime, (first, last)))
     step = 1
-    if end - start >= _MOST_BARS:
+    if end - start >= _MAX_BARS:
         start -= start % 12
-        step = 12 * ((end - start) // 12 // _MOST_BARS + 1)
+        step = 12 * ((end - start) // 12 // _MAX_BARS + 1)
     return list(map(_start_of_month, range(start, end + step + 1, step))), 7 if step == 1 else 4
 
 

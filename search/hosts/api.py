@@ -32,7 +32,7 @@ def host(request: Request, name: str) -> Response:
     found = find_host(name)
     with time_budget():
         whole, _ = summary_of(found).folder("/")
-    tallies = count_by_rule(host_query(found))
+    rule_counts = count_by_rule(host_query(found))
     installations = found.installations.select_related("package_file__package").order_by("id")
     scans = recent_scans().filter(host_name=found.name)[:SCANS_SHOWN]
     notes = Note.objects.filter(host_name=found.name).select_related("author").order_by("id")
@@ -43,7 +43,7 @@ def host(request: Request, name: str) -> Response:
             "country": country_name(found.country_code),
             "files": whole.files,
             "size": whole.size,
-            "exposures": TallySerializer([t for t in tallies if t.files], many=True).data,
+            "exposures": TallySerializer([t for t in rule_counts if t.files], many=True).data,
             "packages": InstallationSerializer(installations, many=True).data,
             "scans": ScanSerializer(scans, many=True, context={"request": request}).data,
             "notes": NoteSerializer(notes, many=True).data,

@@ -1,4 +1,4 @@
-"""Hosts that hold the same rare contents as one host."""
+"""Find the hosts that share rare contents with a host."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -21,36 +21,36 @@ RARE_PLACES = 50
 MOST_HOSTS = 20
 _FILES_SHOWN = 5
 # An installer's own records are the same wherever the same library is installed.
-_TELLING = f"known:false -size:0 -sha256:{EMPTY_SHA256.hex()} -dir:(*.dist-info/ */conda-meta/)"
+_DISTINCTIVE = f"known:false -size:0 -sha256:{EMPTY_SHA256.hex()} -dir:(*.dist-info/ */conda-meta/)"
 
 
-class Relative(NamedTuple):
+class RelatedHost(NamedTuple):
     host: Host
     score: float
-    """Each shared content adds one, divided among the other hosts that have it."""
+    """Each shared content adds one, divided by the number of other hosts that have it."""
     shared: int
     records: list[Record]
-    """The rarest of them, as that host has them."""
+    """That host's copies of the rarest shared contents."""
 
 
 @dataclass(frozen=True)
 class Related:
-    hosts: list[Relative]
+    hosts: list[RelatedHost]
     total: int
     examined: int
     is_sample: bool
 
 
 def related_hosts(host: Host) -> Related:
-    telling = read_query(_TELLING)
+    distinctive = read_query(_DISTINCTIVE)
     with time_budget():
-        ids, scale = sample_ids(telling.narrowed([host_query(host).explicit]).condition)
-        holders: defaultdict[int, dict[int, int]] = defaultdict(dict)
-        for row_id, file_id, host_id in _places(telling, _rare_files(ids)):
+        ids, scale = sample_ids(distinctive.narrowed([host_query(host).explicit]).condition)
+        copies: defaultdict[int, dict[int, int]] = defaultdict(dict)
+        for row_id, file_id, host_id in _places(distinctive, _rare_files(ids)):
             if host_id != host.pk:
-                holders[file_id].setdefault(host_id, row_id)
+                copies[file_id].setdefault(host_id, row_id)
         links: defaultdict[int, list[tuple[int, int]]] = defaultdict(list)
-        for others in holders.values():
+        for others in copies.values():
             for host_id, row_id in others.items():
                 links[host_id].append((len(others), row_id))
         scores = {other: sum(1 / count for count, _ in found) for other, found in links.items()}
@@ -58,15 +58,18 @@ def related_hosts(host: Host) -> Related:
         shown = {other: [i for _, i in sorted(links[other])[:_FILES_SHOWN]] for other in best}
         records = load_records([row_id for row_ids in shown.values() for row_id in row_ids])
         hosts = Host.objects.in_bulk(best)
-    relatives = [
-        Relative(hosts[h], scores[h], len(links[h]), [records[i] for i in shown[h] if i in records])
+    related = [
+        RelatedHost(
+            hosts[h], scores[h], len(links[h]), [records[i] for i in shown[h] if i in records]
+        )
         for h in best
         if h in hosts
     ]
-    return Related(relatives, len(scores), len(ids), scale > 1)
+    return Related(related, len(scores), len(ids), scale > 1)
 
 
 def _rare_files(ids: list[int]) -> list[int]:
+    """Return the files of these observations that are in a few other places too."""
     rows = sql(
         "SELECT DISTINCT o.file_id FROM search_observation o WHERE {} AND (SELECT count(*) FROM "
         "(SELECT 1 FROM search_observation p WHERE p.file_id = o.file_id LIMIT {}) places) "
@@ -78,6 +81,7 @@ def _rare_files(ids: list[int]) -> list[int]:
     return [file_id for (file_id,) in rows]
 
 
-def _places(telling: Query, file_ids: list[int]) -> list[tuple[int, ...]]:
-    query = telling.narrowed([InIds(Attribute.FILE_ID, tuple(file_ids))])
+def _places(distinctive: Query, file_ids: list[int]) -> list[tuple[int, ...]]:
+    """Return the id, file and host of each distinctive observation of these files."""
+    query = distinctive.narrowed([InIds(Attribute.FILE_ID, tuple(file_ids))])
     return matching_rows(query.condition, "o.id, o.file_id, o.host_id").fetch()

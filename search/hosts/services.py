@@ -1,4 +1,4 @@
-"""Finding a host by the name in a URL."""
+"""Helpers that a host's pages and API routes share."""
 
 from typing import Any
 
@@ -17,6 +17,7 @@ SCANS_SHOWN = 5
 
 
 def find_host(name: str) -> Host:
+    """Return the host with this name. Raise `Http404` if it has no visible file."""
     try:
         name = canonical_host(name)
     except InvalidValue:
@@ -29,6 +30,7 @@ def find_host(name: str) -> Host:
 
 
 def folder_path(text: str) -> str:
+    """Return a folder's path in its stored form, with a slash at each end."""
     return (
         "/" + normal(storable(text)).removeprefix("/").removesuffix("/") + "/" * (text not in "/")
     )

@@ -1,4 +1,4 @@
-"""A host's totals and directory tree."""
+"""Compute a host's totals and directory tree, and store them for large hosts."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -31,12 +31,12 @@ class Folder(NamedTuple):
 @dataclass(frozen=True)
 class Summary:
     directories: list[tuple[str, int, int]]
-    """The path, files and bytes of each that holds a present file."""
+    """The path, file count and bytes of each directory that has a present file."""
     made: int | None = None
-    """When, unless it was just now."""
+    """When it was stored, or None if it was just computed."""
 
     def folder(self, path: str) -> tuple[Folder, list[Folder]]:
-        """A folder with all that is under it, and likewise each folder directly inside it."""
+        """Return the totals of a folder and of each folder in it, subfolders included."""
         children: dict[str, list[int]] = {}
         start = len(path)
         for directory, files, size in self.directories:
@@ -58,17 +58,22 @@ def files_in(host: Host, path: str) -> Query:
 
 
 def has_visible_files(host: Host) -> bool:
-    """Whether any of its files is. PostgreSQL would scan the table for one of a large host."""
+    """Whether a host has any file that is not suppressed.
+
+    This uses the planner, since PostgreSQL would scan the table for a large host.
+    """
     with time_budget():
         return bool(count_matches(host_query(host).explicit, 1))
 
 
 def summary_of(host: Host) -> Summary:
     stored = HostSummary.objects.filter(host=host).first()
-    return Summary(orjson.loads(stored.directories), stored.made) if stored else _add_up(host)
+    return (
+        Summary(orjson.loads(stored.directories), stored.made) if stored else _compute_summary(host)
+    )
 
 
-def _add_up(host: Host) -> Summary:
+def _compute_summary(host: Host) -> Summary:
     rows = matching_rows(host_query(host).condition, "o.id, o.directory_id, o.size")
     # Sizes come from outside, and can add up to more than an integer holds.
     totals = sql(
@@ -81,9 +86,10 @@ def _add_up(host: Host) -> Summary:
 
 
 def refresh_summaries(host_ids: Iterable[int]) -> None:
+    """Store a new summary for each large host, and delete that of any other."""
     for host_id in sorted(host_ids):
         host = Host(pk=host_id)
-        # Hidden files take as long to pass over as others.
+        # Suppressed files count, since they take as long to read as others.
         files = count_matches(host_query(host).condition, LARGE_HOST_FILES, include_suppressed=True)
         stored = HostSummary.objects.filter(host=host_id)
         is_large = files == LARGE_HOST_FILES
@@ -93,5 +99,5 @@ def refresh_summaries(host_ids: Iterable[int]) -> None:
         with write_transaction():
             stored.delete()
             if is_large and Host.objects.filter(pk=host_id).exists():
-                text = orjson.dumps(_add_up(host).directories).decode()
+                text = orjson.dumps(_compute_summary(host).directories).decode()
                 HostSummary.objects.create(host_id=host_id, directories=text)

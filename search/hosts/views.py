@@ -40,7 +40,7 @@ def host_page(request: HttpRequest, name: str) -> HttpResponse:
         "folders": folders[:_FOLDERS_PER_PAGE],
         "more_folders": len(folders[_FOLDERS_PER_PAGE:]),
         "loose_files": whole.files - sum(folder.files for folder in folders),
-        "tallies": [tally for tally in count_by_rule(host_query(host)) if tally.files],
+        "tallies": [count for count in count_by_rule(host_query(host)) if count.files],
         "roots": [(root, list(rows)) for root, rows in groupby(installations, lambda i: i.root)],
         "missing": missing_releases(host) if has_environment else [],
         "scans": recent_scans().filter(host_name=host.name).defer("problems")[:SCANS_SHOWN],

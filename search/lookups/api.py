@@ -9,7 +9,7 @@ from rest_framework.response import Response
 
 from search.lookups.forms import HashesForm, ListNameForm
 from search.lookups.hash_text import HashText, Input, within_limit
-from search.lookups.lists import keep_list, lists_with_sizes
+from search.lookups.lists import add_to_list, lists_with_sizes
 from search.lookups.serializers import (
     AnswersSerializer,
     ContentSerializer,
@@ -45,7 +45,9 @@ def lists(request: Request) -> Response:
     found = read_hashes(request)
     inputs = found.inputs
     given = validated(ListNameForm(form_data(request))).cleaned_data
-    kept, added = keep_list(given["name"], inputs, request.user, is_malicious=given["is_malicious"])
+    kept, added = add_to_list(
+        given["name"], inputs, request.user, is_malicious=given["is_malicious"]
+    )
     invalid = [entry.text for entry in inputs if not kind_of_hash(entry.text.strip())]
     answer = {"name": kept.name, "is_malicious": kept.is_malicious, "size": kept.hashes.count()}
     return Response(
@@ -68,7 +70,7 @@ def file(request: Request, digest: str) -> Response:
             "packages": [release._asdict() for release in content.packages],
             "lists": [found.name for found in content.lists],
             "notes": NoteSerializer(content.notes, many=True).data,
-            "other_contents": [hashes.as_hex() for hashes in content.rivals],
+            "other_contents": [hashes.as_hex() for hashes in content.collisions],
             **results_page(request, run_search(content.query, request)),
         }
     )

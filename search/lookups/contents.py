@@ -1,4 +1,4 @@
-"""All that is known of one content."""
+"""Collect all that is known about one content, for its page."""
 
 from dataclasses import dataclass
 
@@ -21,9 +21,9 @@ _NAMES_SHOWN = 20
 @dataclass(frozen=True)
 class Content:
     query: Query
-    """Finds every place and time, past ones included."""
+    """Finds all its observations, past ones included."""
     hashes: Hashes
-    rivals: list[Hashes]
+    collisions: list[Hashes]
     """The different contents that share this MD5 or SHA1, if there are several."""
     size: int | None
     places: int
@@ -32,7 +32,7 @@ class Content:
     first_seen: int | None
     last_seen: int | None
     names: list[tuple[str, int]]
-    """The commonest, each with how often it was seen."""
+    """Its most common names, each with how often it was seen."""
     name_count: int
     packages: list[Release]
     lists: list[HashList]

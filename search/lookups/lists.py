@@ -1,4 +1,4 @@
-"""Keeping hashes under a name."""
+"""Named lists of hashes."""
 
 from collections.abc import Iterable
 
@@ -12,12 +12,12 @@ from search.store.outbox import write_transaction
 from search.values.hashes import kind_of_hash
 
 
-def keep_list(
+def add_to_list(
     name: str, inputs: Iterable[Input], who: object, *, is_malicious: bool
 ) -> tuple[HashList, int]:
-    """Add the whole hashes to the list with that name, or to a new one. Return how many are new.
+    """Add the valid hashes to a list, creating it if needed.
 
-    A list that is marked as malicious stays so.
+    Return the list and how many hashes are new. A list that is marked as malicious stays so.
     """
     digests = {bytes.fromhex(text) for given in inputs if kind_of_hash(text := given.text.strip())}
     with write_transaction():

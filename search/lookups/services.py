@@ -1,4 +1,4 @@
-"""Asking for many hashes at once."""
+"""Look up many hashes at once."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -38,7 +38,7 @@ class Hit(NamedTuple):
     first_seen: int
     last_seen: int
     places: list[Place]
-    """Present ones first, and then the latest."""
+    """The first few places: present ones first, and then the most recently seen."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,38 +72,41 @@ class Answer:
             ],
         }
 
-    def complaint(self) -> str:
+    def error_message(self) -> str:
         text = printable(self.given.text[:80])
         return f'line {self.given.line}: "{text}" is not a whole hash by MD5, SHA1 or SHA256'
 
 
-class _Holders(NamedTuple):
-    """What has one hash: files, and observations that have it as their own."""
+class _HashOwners(NamedTuple):
+    """The files that have one hash, and the observations that have it as their own."""
 
     file_ids: tuple[int, ...]
     row_ids: tuple[int, ...]
 
 
 def look_up(inputs: Sequence[Input]) -> Iterator[Answer]:
-    """An answer for each input, in their order. The time budget applies to each batch."""
+    """Yield an answer for each input, in order. The time budget applies to each batch."""
     # A content can be in thousands of places, and be asked for by each of its hashes.
-    hits: dict[_Holders, Hit] = {}
+    hits: dict[_HashOwners, Hit] = {}
     for start in range(0, len(inputs), _HASHES_AT_A_TIME):
         batch = inputs[start : start + _HASHES_AT_A_TIME]
         texts = [given.text.strip() for given in batch]
         kinds = list(map(kind_of_hash, texts))
         digests = [bytes.fromhex(t) if kind else b"" for t, kind in zip(texts, kinds, strict=True)]
         with time_budget():
-            files, rows = _holders(File, "", digests), _holders(Observation, "own_", digests)
-            holders = [_Holders(files.get(d, ()), rows.get(d, ())) for d in digests]
-            hits |= _hits({each for each in holders if any(each) and each not in hits})
-        yield from map(Answer, batch, kinds, map(hits.get, holders))
+            files, rows = (
+                _ids_by_digest(File, "", digests),
+                _ids_by_digest(Observation, "own_", digests),
+            )
+            owners = [_HashOwners(files.get(d, ()), rows.get(d, ())) for d in digests]
+            hits |= _hits({each for each in owners if any(each) and each not in hits})
+        yield from map(Answer, batch, kinds, map(hits.get, owners))
 
 
-def _hits(wanted: set[_Holders]) -> dict[_Holders, Hit]:
-    by_file = _sightings(Attribute.FILE_ID, {i for each in wanted for i in each.file_ids})
-    by_row = _sightings(Attribute.ID, {i for each in wanted for i in each.row_ids})
-    drafts = {
+def _hits(wanted: set[_HashOwners]) -> dict[_HashOwners, Hit]:
+    by_file = _observations_by(Attribute.FILE_ID, {i for each in wanted for i in each.file_ids})
+    by_row = _observations_by(Attribute.ID, {i for each in wanted for i in each.row_ids})
+    observations = {
         each: sorted(
             {
                 *chain(
@@ -114,7 +117,9 @@ def _hits(wanted: set[_Holders]) -> dict[_Holders, Hit]:
         )
         for each in wanted
     }
-    records = load_records({row[-1] for rows in drafts.values() for row in rows[:PLACES_SHOWN]})
+    records = load_records(
+        {row[-1] for rows in observations.values() for row in rows[:PLACES_SHOWN]}
+    )
     return {
         each: Hit(
             len(rows),
@@ -123,13 +128,13 @@ def _hits(wanted: set[_Holders]) -> dict[_Holders, Hit]:
             max(map(itemgetter(1), rows)),
             [_place(records[row[-1]]) for row in rows[:PLACES_SHOWN] if row[-1] in records],
         )
-        for each, rows in drafts.items()
+        for each, rows in observations.items()
         if rows
     }
 
 
-def _sightings(key: Attribute, ids: set[int]) -> defaultdict[int, list[Row]]:
-    """For each id: whether present, last seen, first seen, and the observation's id."""
+def _observations_by(key: Attribute, ids: set[int]) -> defaultdict[int, list[Row]]:
+    """Map each id to its observations, as (is present, last seen, first seen, id)."""
     is_present = f"o.status = {Status.PRESENT:d} AS is_present"
     columns = f"o.{key} AS holder, {is_present}, o.last_seen, o.first_seen, o.id"
     found = defaultdict(list)
@@ -138,18 +143,18 @@ def _sightings(key: Attribute, ids: set[int]) -> defaultdict[int, list[Row]]:
     return found
 
 
-def _holders(
+def _ids_by_digest(
     model: type[File | Observation], prefix: str, digests: list[bytes]
 ) -> dict[bytes, tuple[int, ...]]:
-    holders: dict[bytes, tuple[int, ...]] = {}
+    owners: dict[bytes, tuple[int, ...]] = {}
     for kind, length in HEX_LENGTHS.items():
         if hasattr(model, column := prefix + kind):
             keys = [(digest,) for digest in sorted(set(digests)) if len(digest) == length // 2]
             for row_id, digest in dialect().select(
                 model._meta.db_table, ["id", column], [column], keys
             ):
-                holders[digest] = (*holders.get(digest, ()), row_id)
-    return holders
+                owners[digest] = (*owners.get(digest, ()), row_id)
+    return owners
 
 
 def _place(record: Record) -> Place:

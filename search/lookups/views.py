@@ -13,7 +13,7 @@ from search.backends.searches import search
 from search.backends.suppression import hidden_digests
 from search.lookups.contents import Content, content_of
 from search.lookups.forms import HashesForm, KeepListForm
-from search.lookups.lists import keep_list, lists_with_sizes
+from search.lookups.lists import add_to_list, lists_with_sizes
 from search.lookups.output import FORMATS
 from search.lookups.services import Answer, look_up
 from search.notes.forms import NoteForm
@@ -55,10 +55,10 @@ def file_page(request: HttpRequest, digest: str) -> HttpResponse:
 
 @require_http_methods(["GET", "HEAD", "POST"])
 def lookup_page(request: HttpRequest) -> HttpResponseBase:
-    is_keeping = "keep" in request.POST
-    if is_keeping and not request.user.has_perm("search.add_hashlist"):
+    is_saving_list = "keep" in request.POST
+    if is_saving_list and not request.user.has_perm("search.add_hashlist"):
         raise PermissionDenied
-    kind = KeepListForm if is_keeping else HashesForm
+    kind = KeepListForm if is_saving_list else HashesForm
     form = kind(request.POST, request.FILES) if request.method == "POST" else kind()
     context: dict[str, Any] = {
         "form": form,
@@ -66,14 +66,16 @@ def lookup_page(request: HttpRequest) -> HttpResponseBase:
     }
     if not form.is_valid():
         return render(request, "search/lookup.html", context, status=400 if form.is_bound else 200)
-    if is_keeping:
+    if is_saving_list:
         given = form.cleaned_data
-        kept, added = keep_list(
+        hash_list, added = add_to_list(
             given["name"], form.found.inputs, request.user, is_malicious=given["is_malicious"]
         )
         invalid = sum(not kind_of_hash(entry.text) for entry in form.found.inputs)
         left_out = f" Left out as invalid: {invalid:,}." if invalid else ""
-        messages.success(request, f"Added {counted(added, 'hash', 'hashes')} to {kept}.{left_out}")
+        messages.success(
+            request, f"Added {counted(added, 'hash', 'hashes')} to {hash_list}.{left_out}"
+        )
         if form.found.skipped:
             messages.info(request, form.found.skipped_message)
         return redirect("lookup")

@@ -1,4 +1,4 @@
-"""What the database knows of a search cluster."""
+"""The database's record of the search cluster's indexes."""
 
 from enum import StrEnum
 
@@ -27,7 +27,7 @@ class ClusterIndex(models.Model):
 
     @property
     def write_alias(self) -> str:
-        """Writing to a name would make a new, empty index if this one had been lost."""
+        """The alias to write to. Writing to the name would recreate a lost index, empty."""
         return f"{self.name}-writes"
 
 

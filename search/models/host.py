@@ -7,8 +7,8 @@ from search.values.record import HostFacts
 class Host(models.Model):
     """One server name or address, in canonical form.
 
-    The four facts are the result of `search.store.hosts.settle`, which weighs `curated`,
-    `reported` and the geo databases.
+    The four facts are the result of `search.store.hosts.resolve_facts`, which chooses from
+    `curated`, `reported` and the geo databases.
     """
 
     id = models.AutoField(primary_key=True)
@@ -23,7 +23,7 @@ class Host(models.Model):
         default=dict, help_text="Fact to [value, time], from the newest record that gave it."
     )
 
-    # Copies to search.
+    # Derived from the fields above, for searching.
     text = models.TextField(help_text="The name with its punycode decoded.")
     folded = models.TextField()
     reversed_name = models.BinaryField(db_index=True, help_text="Subdomains sort together by it.")

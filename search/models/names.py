@@ -1,4 +1,4 @@
-"""Text that many observations share, stored once each."""
+"""Names, directories and media types, which observations share and which are stored once each."""
 
 from hashlib import blake2b
 
@@ -10,7 +10,7 @@ _MAX_EXTENSION_LENGTH = 12
 
 
 def lookup_key(raw: bytes) -> int:
-    """Paths can outgrow an index entry, so a digest is indexed. Equal keys prove nothing."""
+    """Return a digest to index, since paths can outgrow an index entry. Keys may collide."""
     return int.from_bytes(blake2b(raw, digest_size=8).digest(), signed=True)
 
 
@@ -24,23 +24,27 @@ def listing_key(start: Url) -> int:
 
 
 def stored_name(url: Url) -> bytes:
-    """Where the name for people is not the URL's own, both are kept, with a slash between."""
+    """Return the bytes to store for a URL's name.
+
+    If the displayed name differs from the URL's own, both are stored, with a slash between.
+    """
     shown = url.file_name
     return url.name if shown == url.name else url.name + b"/" + shown
 
 
 def extension_of(folded_name: str) -> str | None:
-    """What follows the last dot, unless that is too long to be one."""
+    """Return what follows the last dot, unless it is too long to be an extension."""
     _, dot, extension = folded_name.rpartition(".")
     return extension if dot and 0 < len(extension) <= _MAX_EXTENSION_LENGTH else None
 
 
 def url_name(text: str, original: bytes | memoryview | None) -> bytes:
+    """Return the name as the URL has it, from the stored columns."""
     return text.encode() if original is None else bytes(original).partition(b"/")[0]
 
 
 class PathPart(models.Model):
-    """Rows never change. A migration puts a trigram index on `folded`."""
+    """A name or a directory. Rows never change. A migration adds a trigram index on `folded`."""
 
     id = models.AutoField(primary_key=True)
     key = models.BigIntegerField(db_index=True)

@@ -14,9 +14,9 @@ from search.values.record import OBSERVATION_COLUMNS, Status
 from search.values.text import decode, fold
 from search.values.urls import Url
 
-# The store deletes in batches and records the change. As the only writer it also keeps the keys
-# whole, which PostgreSQL would check at a cost near that of the insert itself.
-_KEPT_BY_THE_STORE: dict[str, Any] = {
+# The store deletes in batches and records the change. As the only writer it also keeps the foreign
+# keys valid. For PostgreSQL to check them would cost almost as much as the insert.
+_UNCHECKED_KEY: dict[str, Any] = {
     "on_delete": models.DO_NOTHING,
     "db_constraint": False,
     "db_index": False,
@@ -26,7 +26,7 @@ USUAL_VALUES: dict[str, tuple[int, ...]] = {
     "port": (80, 443),
     "standing": (0,),
 }
-"""What nearly every row has in these columns. Only the other rows are in their indexes."""
+"""The values that nearly every row has. The indexes on these columns leave them out."""
 
 
 def in_directory(directory: bytes) -> Like:
@@ -35,7 +35,7 @@ def in_directory(directory: bytes) -> Like:
 
 
 class PackageStatus(IntEnum):
-    """What the catalogue makes of an observation."""
+    """How an observation compares with the package catalogue."""
 
     UNKNOWN = 0
     STOCK = 1
@@ -50,13 +50,13 @@ class Observation(models.Model):
     A URL has at most one row that is not `replaced`. Times are seconds since 1970.
     """
 
-    host = models.ForeignKey(Host, **_KEPT_BY_THE_STORE)
-    directory = models.ForeignKey(Directory, **_KEPT_BY_THE_STORE)
-    name = models.ForeignKey(Name, **_KEPT_BY_THE_STORE)
-    file = models.ForeignKey(File, null=True, **_KEPT_BY_THE_STORE)
-    media_type = models.ForeignKey(MediaType, null=True, **_KEPT_BY_THE_STORE)
+    host = models.ForeignKey(Host, **_UNCHECKED_KEY)
+    directory = models.ForeignKey(Directory, **_UNCHECKED_KEY)
+    name = models.ForeignKey(Name, **_UNCHECKED_KEY)
+    file = models.ForeignKey(File, null=True, **_UNCHECKED_KEY)
+    media_type = models.ForeignKey(MediaType, null=True, **_UNCHECKED_KEY)
 
-    # Hashes that another source gave for this URL, with nothing to show that they are the file's.
+    # Hashes that another source gave for this URL, and that may not be the file's.
     own_sha1 = models.BinaryField(null=True)
     own_md5 = models.BinaryField(null=True)
 
@@ -85,7 +85,7 @@ class Observation(models.Model):
     query_string = models.TextField()
     extension = models.TextField(null=True, help_text="A copy from the name, to search and count.")
 
-    # Kept by `search.packages.attribution`.
+    # Set by `search.packages.attribution`.
     standing = models.SmallIntegerField(db_default=PackageStatus.UNKNOWN.value)
     expected = models.ForeignKey(
         PackageMember,
@@ -97,7 +97,7 @@ class Observation(models.Model):
 
     class Meta:
         indexes = [
-            # Each is named for its first column. The others spare a search the row itself.
+            # Each is named for its first column. With the others, a search need not read the row.
             *(
                 models.Index(fields=fields, name=f"observation_{fields[0]}")
                 for fields in (

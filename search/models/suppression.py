@@ -1,4 +1,4 @@
-"""What is hidden. `search.backends.suppression` puts the same tests to observations, in SQL."""
+"""Suppressions, and checks on single URLs. `search.backends.suppression` applies them to rows."""
 
 import re
 from collections import defaultdict
@@ -18,9 +18,9 @@ from search.values.urls import DEFAULT_PORTS, Url, parse_url
 
 
 class Suppression(models.Model):
-    """One host with its subdomains, one URL with what is under it, or one hash.
+    """One hidden host with its subdomains, URL with what is under it, or hash.
 
-    It goes by name and not by id, so it also hides what is imported later.
+    It holds a name and not an id, so it also hides what is imported later.
     """
 
     class Kind(models.TextChoices):
@@ -34,7 +34,7 @@ class Suppression(models.Model):
     author = models.TextField()
     created = models.DateTimeField(default=timezone.now)
 
-    # Copies to search.
+    # Derived from `target`, for searching.
     key = models.BigIntegerField(unique=True, help_text="The same for any spelling of the target.")
     digest = models.BinaryField(null=True, db_index=True)
     host_name = models.CharField(max_length=253, null=True, db_index=True)
@@ -64,7 +64,7 @@ def _text(raw: bytes) -> str:
 
 
 def parse_target(text: str) -> Suppression:
-    """One that is not saved yet."""
+    """Return an unsaved suppression of a host name, a URL or a hash."""
     text = text.strip()
     if kind_of_hash(text):
         made = Suppression(kind=Suppression.Kind.HASH, target=text.lower())
@@ -117,7 +117,7 @@ def _for_url(url: Url) -> Suppression:
 
 
 class Suppressed:
-    """The hosts and URLs that were hidden at one moment."""
+    """A snapshot of the suppressed hosts and URLs, for URLs that may not be in the index."""
 
     def __init__(self, rows: Iterable[Suppression] = ()) -> None:
         self._hosts: set[str | None] = set()
@@ -140,6 +140,7 @@ class Suppressed:
         return any(".".join(labels[i:]) in self._hosts for i in range(len(labels)))
 
     def touches_host(self, name: str) -> bool:
+        """Whether the host, or any URL on it, is suppressed."""
         return name in self._keys_by_host or self.hides_host(name)
 
     def hides(self, url: Url) -> bool:
@@ -150,6 +151,7 @@ class Suppressed:
         return self.hides_host(url.host)
 
     def is_named_in(self, message: str) -> bool:
+        """Whether a message contains a suppressed URL."""
         for text in re.findall(r"https?://\S+", message) if self else ():
             with suppress(InvalidValue):
                 if self.hides(parse_url(text.rstrip(':;,"'))):

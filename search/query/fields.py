@@ -1,4 +1,4 @@
-"""The search fields, each declared once. The reader, the filters and the Fields page use these."""
+"""The search fields. The query reader, the filters and the Fields page all use this list."""
 
 from dataclasses import dataclass
 
@@ -17,7 +17,7 @@ class Field:
     name: str
     kind: FieldType
     subject: str
-    """How a sentence about it starts."""
+    """How a sentence that describes a search starts, such as "the size", in lower case."""
     help: str
     example: str
     aliases: tuple[str, ...] = ()

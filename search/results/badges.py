@@ -1,4 +1,4 @@
-"""The rules, lists and tags that apply to a page of records, loaded without a query for each."""
+"""Load the rules, lists and tags that apply to a page of records, in a fixed number of queries."""
 
 from collections import defaultdict
 from collections.abc import Sequence

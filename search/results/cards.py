@@ -1,4 +1,4 @@
-"""A record as a result card: each value as it is shown, with the query that searches for it."""
+"""Prepare a record for display as a result card, where each value links to a search for it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from django.http import QueryDict
 from search.query.regex import escape
 from search.query.syntax import quote
 from search.results.badges import Badges, badges_of
-from search.results.facet_panel import address
+from search.results.facet_panel import search_url
 from search.values.countries import country_name
 from search.values.hosts import decoded_host
 from search.values.record import Record, Status
@@ -30,8 +30,8 @@ class Link(NamedTuple):
     hint: str = ""
 
 
-class Fold(NamedTuple):
-    """The other matches that a card stands for."""
+class GroupLink(NamedTuple):
+    """A link to all the matches of the group that a card stands for."""
 
     text: str
     url: str
@@ -39,36 +39,38 @@ class Fold(NamedTuple):
 
 def cards_of(records: Sequence[Record], *, is_dated: bool = False) -> list["Card"]:
     marked = zip(records, badges_of(records), strict=True)
-    return [Card(record, marks, is_dated) for record, marks in marked]
+    return [Card(record, badges, is_dated) for record, badges in marked]
 
 
 @dataclass
 class Card:
     record: Record
-    marks: Badges
+    badges: Badges
     is_dated: bool = False
-    """Even a present file says when it was seen."""
-    folded: Fold | None = None
+    """Whether to show when it was seen, even if it is present."""
+    group_link: GroupLink | None = None
 
-    def fold(self, group: str, size: int, parameters: QueryDict) -> None:
+    def link_to_group(self, group: str, size: int, parameters: QueryDict) -> None:
         if group == "host":
             text = f"{size:,} matches on this host"
             term = rf"host:~(www\.)?{escape(self.record.url.host.removeprefix('www.'))}"
         else:
             text, term = f"seen in {size:,} places", f"hash:{self.digest}"
         if size > 1:
-            self.folded = Fold(text, address(parameters, ("with", term), drop=("group", group)))
+            self.group_link = GroupLink(
+                text, search_url(parameters, ("with", term), drop=("group", group))
+            )
 
     @property
     def digest(self) -> str:
         return self.record.hashes.best.hex()
 
     def _link(self, text: str, query: str, hint: str = "") -> Link:
-        # Without this, a link on a card of the past would not find that very card.
+        # Without this, a link on the card of a gone or replaced file would not find that file.
         is_past = self.record.status != Status.PRESENT
         return Link(text, f"{query} status:any" if is_past else query, hint)
 
-    def _exactly(self, field: str, value: str) -> str:
+    def _exact_term(self, field: str, value: str) -> str:
         if len(value) > _MAX_LINKED_CHARACTERS:
             return f"{field}:{quote(value[:_MAX_LINKED_CHARACTERS])}"
         return f"{field}:={quote(value)}"
@@ -77,7 +79,7 @@ class Card:
     def host(self) -> Link:
         scheme, host, port, *_ = self.record.url
         query = f"host:{host}" + ("" if port == DEFAULT_PORTS[scheme] else f" port:{port}")
-        # A decoded name can imitate another, so its punycode is a hover away.
+        # A decoded name can imitate another, so the tooltip shows its punycode.
         hint = " · ".join(dict.fromkeys(filter(None, [host, self.record.facts.ip])))
         return self._link(printable(with_port(decoded_host(host), scheme, port)), query, hint)
 
@@ -90,19 +92,19 @@ class Card:
         if not url.file_name:
             fits = len(str(url)) <= _MAX_LINKED_CHARACTERS
             return self._link(text, f"url:{quote(str(url))}" if fits else "-filename:*")
-        return self._link(text, self._exactly("filename", decode(url.file_name)))
+        return self._link(text, self._exact_term("filename", decode(url.file_name)))
 
     @property
     def directory(self) -> Link:
         directory = self.record.url.directory
-        return self._link(printable(directory), self._exactly("directory", decode(directory)))
+        return self._link(printable(directory), self._exact_term("directory", decode(directory)))
 
     @property
     def place(self) -> list[Link]:
         _, code, asn, owner = self.record.facts
         links = [self._link(country_name(code) or "", f"country:{code}")] if code else []
         if owner:
-            query = self._exactly("organization", owner)
+            query = self._exact_term("organization", owner)
             links.append(self._link(printable(owner), query, f"AS{asn}" if asn else ""))
         return links
 
@@ -158,7 +160,7 @@ class Card:
 
     @property
     def past(self) -> str:
-        """Tells apart the cards of one URL's history."""
+        """The status and dates that tell apart the cards of one URL's history."""
         if self.record.status == Status.PRESENT and not self.is_dated:
             return ""
         span = format_span(self.record.first_seen, self.record.last_seen, length=19)

@@ -19,10 +19,10 @@ from search.web.errors import DATABASE_FAILED, log_database_failure
 _BAR_HEIGHT = 40
 
 
-def address(
+def search_url(
     parameters: QueryDict, *added: tuple[str, str], drop: tuple[str, str] | None = None
 ) -> str:
-    """Of the first page of this search, with a facet chosen or let go."""
+    """Return the URL of the first page of this search, with parameters added or dropped."""
     pairs = [(name, value) for name, values in parameters.lists() for value in values]
     kept = QueryDict(mutable=True)
     for name, value in dict.fromkeys([*pairs, *added]):
@@ -32,12 +32,13 @@ def address(
 
 
 def facet_panel(parameters: QueryDict, query: Query, *, is_front: bool) -> str:
+    """Render the panel, or the error that prevented counting."""
     context: dict[str, Any] = {"is_front": is_front}
-    told = notices.current()
+    earlier_notice = notices.current()
     try:
         if is_front:
-            tallies = count_by_rule(query, facet_budget())
-            context["tallies"] = [tally for tally in tallies if tally.files]
+            rule_counts = count_by_rule(query, facet_budget())
+            context["tallies"] = [count for count in rule_counts if count.files]
         found = facets(query, parameters.get("sort", ""))
     except QueryError as error:
         return render_to_string("search/facets.html", context | {"error": error})
@@ -50,7 +51,11 @@ def facet_panel(parameters: QueryDict, query: Query, *, is_front: bool) -> str:
             "title": title,
             "more": found.distinct[name] - len(found.buckets[name]),
             "rows": [
-                (b, address(parameters, ("with", b.term)), address(parameters, ("without", b.term)))
+                (
+                    b,
+                    search_url(parameters, ("with", b.term)),
+                    search_url(parameters, ("without", b.term)),
+                )
                 for b in found.buckets[name]
             ],
         }
@@ -58,7 +63,7 @@ def facet_panel(parameters: QueryDict, query: Query, *, is_front: bool) -> str:
         if found.buckets[name] and not (is_front and name == "exposure")
     ]
     context |= {"facets": found, "panels": panels, "bars": _bars(parameters, found)}
-    context["notice"] = "" if told else notices.current()
+    context["notice"] = "" if earlier_notice else notices.current()
     return render_to_string("search/facets.html", context)
 
 
@@ -68,7 +73,7 @@ def _bars(parameters: QueryDict, found: Facets) -> list[dict[str, Any]]:
     for place, bar in enumerate(found.timeline):
         height = max(2, round(_BAR_HEIGHT * bar.files / most))
         ends = f"{field}:>={format_iso(bar.first)}", f"{field}:<={format_iso(bar.last)}"
-        url = address(parameters, *(("with", end) for end in ends))
+        url = search_url(parameters, *(("with", end) for end in ends))
         bars.append(
             {"bar": bar, "x": 10 * place, "y": _BAR_HEIGHT - height, "height": height, "url": url}
         )

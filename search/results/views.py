@@ -1,3 +1,5 @@
+"""The search page."""
+
 from collections.abc import Iterator
 from typing import Any
 
@@ -16,12 +18,12 @@ from search.query.paging import DEFAULT_SORT, SORTS
 from search.query.params import filter_params, query_from, selected_facets
 from search.query.reader import Query
 from search.results.cards import cards_of
-from search.results.facet_panel import address, facet_panel
+from search.results.facet_panel import facet_panel, search_url
 from search.values.text import printable, storable
 
 PAGE_SIZE = 20
 
-_LATER = "<!-- facets -->"
+_FACETS_PLACEHOLDER = "<!-- facets -->"
 
 
 @require_safe
@@ -42,7 +44,7 @@ def search_page(request: HttpRequest) -> HttpResponseBase:
     try:
         query, cursor = query_from(given), given.get("cursor", "")
         context["chosen"] = [
-            (name, value, describe(condition), address(given, drop=(name, value)))
+            (name, value, describe(condition), search_url(given, drop=(name, value)))
             for name, value, condition in selected_facets(given)
         ]
         sizes = None
@@ -55,7 +57,7 @@ def search_page(request: HttpRequest) -> HttpResponseBase:
         context |= {"error": error, "excerpt": _excerpt(text, error.position)}
         return render(request, "search/search.html", context, status=400)
     for card, size in zip(cards, sizes or (), strict=False):
-        card.fold(group, size, given)
+        card.link_to_group(group, size, given)
     context |= {
         "query": query,
         "results": results,
@@ -77,14 +79,14 @@ def search_page(request: HttpRequest) -> HttpResponseBase:
 
 
 def _cards_first(page: str, request: HttpRequest, query: Query, is_front: bool) -> Iterator[str]:
-    """A browser draws the cards while the facets are still being counted."""
-    before, _, after = page.partition(_LATER)
+    """Send the page in two parts, so that the cards show while the facets are counted."""
+    before, _, after = page.partition(_FACETS_PLACEHOLDER)
     yield before
     yield facet_panel(request.GET, query, is_front=is_front) + after
 
 
 def _excerpt(text: str, position: int | None) -> list[str] | None:
-    """The query before, at and after the place of an error."""
+    """Split the query into the text before, at and after the position of an error."""
     if position is None:
         return None
     before, rest = text[max(0, position - 60) : position], text[position : position + 60]

@@ -1,1 +1,1 @@
-"""The one way in. Every write to hosts, files and observations is made by this package."""
+"""Write hosts, files and observations. No other package changes them."""

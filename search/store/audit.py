@@ -1,4 +1,4 @@
-"""Writing the audit log."""
+"""Write the audit log."""
 
 from collections.abc import Mapping
 
@@ -8,7 +8,7 @@ from search.models import AuditLogEntry
 from search.values.text import storable
 
 Changes = Mapping[str, tuple[object, object]]
-"""A field's name, to its value before and after."""
+"""Maps the name of each changed field to its values before and after."""
 
 
 def record(who: object, action: str, subject: Model | str, changes: Changes | None = None) -> None:

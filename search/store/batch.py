@@ -1,4 +1,4 @@
-"""One batch of records inside a write transaction: read what they touch, merge, write back."""
+"""Store one batch of records: read the rows that they affect, and write back what changed."""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -28,8 +28,8 @@ _DEFAULTS = tuple(column.to_database(None) for column in OBSERVATION_COLUMNS)
 _WATCHED_COLUMNS = {"file_id", "status", "size", "refusal", *_DECLARED}
 
 
-class Place(NamedTuple):
-    """A URL as the observation table holds it."""
+class UrlKey(NamedTuple):
+    """The columns that identify a URL in the observation table."""
 
     host_id: int
     directory_id: int
@@ -40,6 +40,8 @@ class Place(NamedTuple):
 
 
 class Batch:
+    """The rows of a batch's URLs, in memory. Use it inside a write transaction."""
+
     def __init__(self, records: Sequence[Record], change_set: ChangeSet) -> None:
         self._change_set = change_set
         hosts, new_hosts = store_hosts(records, change_set)
@@ -52,32 +54,33 @@ class Batch:
         }
         self._media_types = media_type_ids(record.mime for record in records)
 
-        self.records: defaultdict[Place, list[Record]] = defaultdict(list)
+        self.records: defaultdict[UrlKey, list[Record]] = defaultdict(list)
         for record, name in zip(records, stored_names, strict=True):
             scheme, host, port, directory, _, query = record.url
             ids = hosts[host], directories[directory], names[name]
-            self.records[Place(*ids, scheme == "https", port, query)].append(record)
+            self.records[UrlKey(*ids, scheme == "https", port, query)].append(record)
 
         stored = dialect().select(
             _TABLE,
-            ["id", *Place._fields, *_VALUE_COLUMNS],
-            Place._fields[:3],
-            list({place[:3]: None for place in self.records if place[0] not in new_hosts}),
+            ["id", *UrlKey._fields, *_VALUE_COLUMNS],
+            UrlKey._fields[:3],
+            list({url_key[:3]: None for url_key in self.records if url_key[0] not in new_hosts}),
         )
-        rows = [(row[0], Place(*row[1:7]), row[7:]) for row in sorted(stored)]
+        rows = [(row[0], UrlKey(*row[1:7]), row[7:]) for row in sorted(stored)]
         rows = [row for row in rows if row[1] in self.records]
         self._stored_values = {row_id: values for row_id, _, values in rows}
         self._contents = Contents(
             (record.hashes for record in records), (values[0] for *_, values in rows if values[0])
         )
-        self.histories = {place: History() for place in self.records}
-        for row_id, place, values in rows:
+        self.histories = {url_key: History() for url_key in self.records}
+        for row_id, url_key, values in rows:
             fields: Row = *values[1 : len(_BUILT_IN)], values[len(_BUILT_IN) :]
             draft = ObservationDraft(self._contents.by_id.get(values[0]), *fields)
             draft.id = row_id
-            self.histories[place].rows.append(draft)
+            self.histories[url_key].rows.append(draft)
 
     def draft(self, record: Record) -> ObservationDraft:
+        """Turn a record into a row in memory, finding or adding its content."""
         content = None
         if any(record.hashes):
             content = self._contents.resolve(record.hashes, is_certain=record.is_measured)
@@ -109,11 +112,12 @@ class Batch:
         )
 
     def save(self, on_inserting: Callable[[], None] = lambda: None) -> None:
+        """Write the changed and new rows. `on_inserting` is called before the final insert."""
         self._contents.save(self._change_set)
         new: dict[ObservationDraft, Row] = {}
         # Grouped by which columns changed, since assigning a column rewrites its index entry.
         updates: defaultdict[tuple[str, ...], list[Row]] = defaultdict(list)
-        for place, history in self.histories.items():
+        for url_key, history in self.histories.items():
             for row in history.rows:
                 file_id = row.content and row.content.survivor().id
                 values = (
@@ -125,19 +129,19 @@ class Batch:
                     *row.columns,
                 )
                 if row.id is None:
-                    new[row] = (*place, self.extensions[place.name_id], *values)
-                    self._change_set.hosts_with_changed_files.add(place.host_id)
+                    new[row] = (*url_key, self.extensions[url_key.name_id], *values)
+                    self._change_set.hosts_with_changed_files.add(url_key.host_id)
                 elif values != self._stored_values[row.id]:
                     pairs = zip(_VALUE_COLUMNS, values, self._stored_values[row.id], strict=True)
                     changed = {column: value for column, value, old in pairs if value != old}
                     updates[tuple(changed)].append((*changed.values(), row.id))
                     self._change_set.observations.add(row.id)
                     if changed.keys() & _WATCHED_COLUMNS:
-                        self._change_set.hosts_with_changed_files.add(place.host_id)
+                        self._change_set.hosts_with_changed_files.add(url_key.host_id)
         for columns, rows in updates.items():
             update(_TABLE, columns, rows)
         on_inserting()
-        columns = (*Place._fields, "extension", *_VALUE_COLUMNS)
+        columns = (*UrlKey._fields, "extension", *_VALUE_COLUMNS)
         new_ids = dialect().insert(_TABLE, columns, list(new.values()))
         for row, row_id in zip(new, new_ids, strict=True):
             row.id = row_id

@@ -1,4 +1,4 @@
-"""Feeding the writer from a long source, in large batches and with both sides kept busy."""
+"""Feed the writer from a long source, in large batches."""
 
 import time
 from collections.abc import Iterator
@@ -12,31 +12,32 @@ from search.values.record import Record
 # A commit writes each index page that its batch touched, so large batches write far less.
 BATCH_SIZE = 40_000
 _BATCH_PATH_BYTES = 8 * 2**20
-# So that a slow source is searchable as it goes, and an interruption loses little.
+# A slow source is stored this often, so that it can be searched and an interruption loses little.
 _BATCH_SECONDS = 3
 
 
 def write_all(writer: Writer, records: Iterator[Record], *, reads_ahead: bool) -> None:
-    """With `reads_ahead`, a thread reads each batch while the database stores the one before.
+    """Store all records.
 
-    That thread cannot be interrupted, so the source must be one that never waits for long.
+    With `reads_ahead`, a thread reads each batch while the database stores the one before. That
+    thread cannot be interrupted, so the source must never block for long.
     """
-    coming: list[Future[list[Record]]] = []
+    pending: list[Future[list[Record]]] = []
     rows_read = 0
 
     def next_batch() -> list[Record]:
         nonlocal rows_read
-        # They start small and double, so that the first rows can soon be searched.
+        # Batches start small and double, so that the first rows can soon be searched.
         batch = _take(records, min(max(FIRST_BATCH_SIZE, rows_read), BATCH_SIZE))
         rows_read += len(batch)
         return batch
 
     def read_ahead() -> None:
         if reads_ahead:
-            coming.append(reader.submit(next_batch))
+            pending.append(reader.submit(next_batch))
 
     with ThreadPoolExecutor(1, "reader") as reader, dialect().bulk_write_mode() as between_batches:
-        while batch := coming.pop().result() if coming else next_batch():
+        while batch := pending.pop().result() if pending else next_batch():
             writer.store(batch, on_inserting=read_ahead)
             between_batches()
 

@@ -1,4 +1,4 @@
-"""Working out which hashes belong to one content."""
+"""Work out which hashes belong to the same content."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -28,7 +28,7 @@ class Content:
     hashes: Hashes
     id: int | None = None
     stored: Row | None = None
-    """Its `values` as they are in the database."""
+    """Its `values` when it was read from the database."""
     columns: Row = _NO_VALUES
     """The values of `FILE_COLUMNS`."""
     merged_into: "Content | None" = None
@@ -38,7 +38,7 @@ class Content:
         return self.hashes + self.columns
 
     def update_columns(self, record: Record) -> None:
-        """Take what a record says. A content never changes, so the last to be written wins."""
+        """Take a record's values. A content has no history, so the last one wins."""
         stated = stated_values(record, FILE_COLUMNS)
         self.columns = merge_values(FILE_COLUMNS, self.columns, stated, is_newer=True)
 
@@ -48,23 +48,23 @@ class Content:
         self.merged_into = keeper
 
     def survivor(self) -> "Content":
-        """This content, or the one that it turned out to be."""
+        """Return the content that this one was merged into, or itself."""
         return self.merged_into.survivor() if self.merged_into else self
 
 
 class Contents:
-    """The files that one batch can affect: those with its ids, and any that shares a hash."""
+    """The files that a batch can affect: those with given ids, and those that share a hash."""
 
     def __init__(self, hashes: Iterable[Hashes], ids: Iterable[int] = ()) -> None:
         self.by_id: dict[int, Content] = {}
         self._new: list[Content] = []
-        # The three kinds of digest differ in length, so one table serves them all.
-        self._holders: defaultdict[bytes, list[Content]] = defaultdict(list)
+        # The three kinds of digest differ in length, so one dictionary holds them all.
+        self._by_digest: defaultdict[bytes, list[Content]] = defaultdict(list)
 
         self._load("id", set(ids))
         wanted = {*hashes, *(content.hashes for content in self.by_id.values())}
-        self._load("sha256", {h.sha256 for h in wanted if h.sha256} - self._holders.keys())
-        # A file that is known in full has nothing more to learn from its weaker hashes.
+        self._load("sha256", {h.sha256 for h in wanted if h.sha256} - self._by_digest.keys())
+        # A file that has all three hashes cannot be merged through its SHA1 or MD5.
         wanted -= {content.hashes for content in self.by_id.values() if all(content.hashes)}
         self._load("sha1", {h.sha1 for h in wanted if h.sha1})
         self._load("md5", {h.md5 for h in wanted if h.md5})
@@ -74,26 +74,26 @@ class Contents:
         for row in dialect().select(_TABLE, ["id", *_VALUE_COLUMNS], [column], keys):
             if row[0] not in self.by_id:
                 self.by_id[row[0]] = content = Content(Hashes(*row[1:4]), row[0], row[1:], row[4:])
-                self._hold(content)
+                self._index(content)
 
     def set_hashes(self, content: Content, hashes: Hashes) -> None:
         for digest in filter(None, content.hashes):
-            self._holders[digest].remove(content)
+            self._by_digest[digest].remove(content)
         content.hashes = hashes
-        self._hold(content)
+        self._index(content)
 
-    def _hold(self, content: Content) -> None:
+    def _index(self, content: Content) -> None:
         for digest in content.hashes:
             if digest:
-                self._holders[digest].append(content)
+                self._by_digest[digest].append(content)
 
     def resolve(self, hashes: Hashes, *, is_certain: bool = False) -> Content:
-        """The content with these hashes, after merging those that the hashes show to be one.
+        """Find or add the content with these hashes, merging any that they show to be one.
 
-        SHA256 decides. If the stored file gives it another SHA1 or MD5, the stored one stays,
-        unless the new hashes are certain.
+        The SHA256 decides. If the stored file has another SHA1 or MD5 for it, the stored one is
+        kept, unless the new hashes are certain.
         """
-        holders = self._holders.get(hashes.sha256) if hashes.sha256 else None
+        holders = self._by_digest.get(hashes.sha256) if hashes.sha256 else None
         if holders:
             known = holders[0]
             if hashes == known.hashes and all(hashes):
@@ -104,16 +104,16 @@ class Contents:
             if hashes == known.hashes and all(hashes):
                 return known
 
-        if self._holders.keys().isdisjoint(hashes):
+        if self._by_digest.keys().isdisjoint(hashes):
             self._new.append(content := Content(hashes))
-            self._hold(content)
+            self._index(content)
             return content
 
         same = self._same_content(hashes)
         if not same:
             same = [Content(Hashes())]
             self._new += same
-        # The oldest stored file survives, so that its id stays good.
+        # The oldest stored file survives, so that its id stays valid.
         keeper, *others = sorted(same, key=lambda content: (content.id is None, content.id))
         for content in same:
             hashes = hashes.filled_from(content.hashes)
@@ -124,7 +124,8 @@ class Contents:
         return keeper
 
     def _same_content(self, hashes: Hashes) -> list[Content]:
-        groups = [self._holders[digest] for digest in hashes if digest]
+        """Return the known contents that these hashes show to be the same."""
+        groups = [self._by_digest[digest] for digest in hashes if digest]
         if not any(groups):
             return []
         # A digest that two different contents share says nothing about which one is meant.
@@ -138,6 +139,7 @@ class Contents:
         return list(dict.fromkeys(sure + linked if _agree(hashes, sure + linked) else sure))
 
     def save(self, change_set: ChangeSet) -> None:
+        """Write new, changed and merged files, and report the observations that they affect."""
         stored = list(self.by_id.items())
         new = [content for content in self._new if not content.merged_into]
         changed = {file_id: c for file_id, c in stored if c.values != c.stored or c.merged_into}

@@ -1,4 +1,4 @@
-"""An observation in memory: a stored row, or a record on its way to being one."""
+"""An observation in memory, and the rules for comparing and merging two of them."""
 
 from dataclasses import dataclass
 from operator import attrgetter
@@ -12,7 +12,7 @@ from search.values.record import OBSERVATION_COLUMNS, Refusal, Status
 from search.values.times import DAY_SECONDS, HOUR_SECONDS
 
 # Columns of the observation table, in the order of the fields below. A change in any of them
-# counts as a change of the row, as one in `last_seen` does not.
+# is reported as a change of the row. A change in `last_seen` is not.
 STATE_COLUMNS = (
     "own_sha1",
     "own_md5",
@@ -31,11 +31,13 @@ STATE_COLUMNS = (
 _state = attrgetter(*STATE_COLUMNS)
 _COLUMN_POSITIONS = {column.name: index for index, column in enumerate(OBSERVATION_COLUMNS)}
 _ZONE_STEP_SECONDS = 15 * 60
-_WIDEST_ZONE_SECONDS = 14 * HOUR_SECONDS
+_MAX_ZONE_OFFSET_SECONDS = 14 * HOUR_SECONDS
 
 
 @dataclass(slots=True, eq=False)
 class ObservationDraft:
+    """A stored row, or a record that is about to become one."""
+
     content: Content | None
     own_sha1: bytes | None
     own_md5: bytes | None
@@ -81,11 +83,12 @@ class ObservationDraft:
         return self.hashes, self.state(), self.columns, of_file
 
     def differs_from(self, other: "ObservationDraft") -> bool:
+        """Whether the sizes or hashes prove that the two contents differ."""
         sizes = {s.size for s in (self, other) if s.size is not None and s.size_is_exact}
         return len(sizes) > 1 or self.hashes.contradicts(other.hashes)
 
     def was_modified_since(self, old: "ObservationDraft") -> bool:
-        """Whether the two modification times differ by more than the way they were written."""
+        """Whether the modification times differ by more than rounding or a time zone."""
         if self.modified is None or old.modified is None:
             return False
         if self.modified_is_exact == old.modified_is_exact:
@@ -96,7 +99,7 @@ class ObservationDraft:
             exact, listed = listed, exact
         precision = 60 if listed % DAY_SECONDS else DAY_SECONDS
         return not (
-            -_WIDEST_ZONE_SECONDS <= exact - listed < _WIDEST_ZONE_SECONDS + precision
+            -_MAX_ZONE_OFFSET_SECONDS <= exact - listed < _MAX_ZONE_OFFSET_SECONDS + precision
             and (exact - listed) % _ZONE_STEP_SECONDS < precision
         )
 
@@ -111,10 +114,10 @@ class ObservationDraft:
     def forget_hashes(self) -> None:
         self.content = self.own_sha1 = self.own_md5 = self.hash_is_unsure = None
 
-    def follow_refusal_of(self, old: "ObservationDraft") -> None:
-        """Set this sighting's refusal and status, given the current row of its URL.
+    def inherit_refusal(self, old: "ObservationDraft") -> None:
+        """Set a new record's refusal and status from the current row of its URL.
 
-        A source that only names a file does not make a URL that refused it answer.
+        A source that only names a file, such as a listing, does not clear a refusal.
         """
         if not (self.is_answer or self.refusal):
             self.refusal = old.refusal
@@ -132,8 +135,8 @@ class ObservationDraft:
     def overlaps(self, new: "ObservationDraft") -> bool:
         return not (new.is_dated and self.seconds_from(new))
 
-    def accounts_for(self, new: "ObservationDraft") -> bool:
-        """Whether this row already has that time, and all that is said of that content."""
+    def covers(self, new: "ObservationDraft") -> bool:
+        """Whether this row already has the record's time, size and hashes."""
         has_size = new.size is None or not new.size_is_exact
         return (
             self.overlaps(new)
@@ -141,8 +144,8 @@ class ObservationDraft:
             and new.hashes.filled_from(self.hashes) == self.hashes
         )
 
-    def absorb(self, new: "ObservationDraft", *, is_newer: bool) -> None:
-        """Merge a sighting of the same content. The surer value wins, and then the newer."""
+    def merge(self, new: "ObservationDraft", *, is_newer: bool) -> None:
+        """Merge in a record of the same content. The surer value wins, and then the newer."""
 
         def wins(value: int | None, is_sure: bool, old: int | None, old_is_sure: bool) -> bool:
             return value is not None and (old is None or (is_sure, is_newer) > (old_is_sure, False))
@@ -159,7 +162,7 @@ class ObservationDraft:
         if new.content:
             is_sure = not new.hash_is_unsure or (self.content and not self.hash_is_unsure)
             self.hash_is_unsure = None if is_sure else True
-            self._absorb_hashes(new.content.survivor())
+            self._merge_hashes(new.content.survivor())
         self.first_seen = min(self.first_seen, new.first_seen)
         self.last_seen = max(self.last_seen, new.last_seen)
         self.is_sample &= new.is_sample
@@ -170,11 +173,11 @@ class ObservationDraft:
         if new.listing_key is not None:
             self.listing_key = new.listing_key
 
-    def _absorb_hashes(self, other: Content) -> None:
-        """Keep the better-known file, and any hash that it lacks as the row's own.
+    def _merge_hashes(self, other: Content) -> None:
+        """Keep the file with the better hashes, and store any other hash in the row.
 
-        The file may have changed between two sources that share no kind of hash. Joining their
-        files would pass that mistake on to every other URL that has either.
+        The content may have changed between two sources that share no kind of hash. Merging their
+        files would spread that mistake to every other URL that has either.
         """
         known = self.hashes.filled_from(other.hashes)
         ours = self.content.survivor() if self.content else other

@@ -1,4 +1,4 @@
-"""A curator's edits. Unlike a record, an edit may erase what is known."""
+"""Apply a curator's edits. Unlike an imported record, an edit may erase a value."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -10,7 +10,7 @@ from search.models import File, Host, Observation
 from search.store.batch import Batch
 from search.store.contents import Contents
 from search.store.deleting import delete_unused
-from search.store.hosts import settle
+from search.store.hosts import resolve_facts
 from search.store.outbox import write_transaction
 from search.values import InvalidValue
 from search.values.hashes import Hashes
@@ -23,30 +23,30 @@ _EDITED_COLUMNS = (
 
 
 def try_edit(edit: Callable[[], object]) -> None:
-    """Make an edit and undo it, so that a form can learn whether it would be refused."""
+    """Make an edit and roll it back, so that a form can learn whether it would be rejected."""
     with transaction.atomic():
         edit()
         transaction.set_rollback(True)
 
 
 def correct_host(host_id: int, corrections: dict[str, Any]) -> None:
-    """Pin facts against imports and `enrich`. None lifts the pin."""
+    """Override a host's facts, whatever imports and `enrich` say. None ends an override."""
     with write_transaction() as change_set:
         host = Host.objects.get(id=host_id)
         host.curated = {k: v for k, v in (host.curated | corrections).items() if v is not None}
-        settle(host)
+        resolve_facts(host)
         host.save()
         change_set.hosts.add(host_id)
 
 
 def correct_file(file_id: int, hashes: Hashes) -> int:
-    """Give a file these hashes. Return its id, which is another's if the two prove to be one."""
+    """Give a file these hashes. Return its id, or that of the file that it was merged into."""
     with write_transaction() as change_set:
         contents = Contents([hashes], [file_id])
         content = contents.by_id[file_id]
         contents.set_hashes(content, Hashes())
         same = contents.resolve(hashes)
-        _refuse_contradiction(same.hashes, hashes)
+        _reject_contradiction(same.hashes, hashes)
         if same.id is None:
             contents.set_hashes(content, same.hashes)
             same.merged_into = content
@@ -57,7 +57,7 @@ def correct_file(file_id: int, hashes: Hashes) -> int:
 
 
 def save_observation(record: Record, observation_id: int | None = None) -> int:
-    """Make a row say exactly what the record says, or add one that does. Return its id."""
+    """Overwrite an observation with a record, or add one. Return its id."""
     with write_transaction() as change_set:
         row = Observation.objects.filter(id=observation_id or 0).first() or Observation(
             media_type_is_detected=False, is_sample=False, is_unlisted=False
@@ -65,7 +65,7 @@ def save_observation(record: Record, observation_id: int | None = None) -> int:
         old_hashes, old_file_id = row.hashes, row.file_id
         keeps_hashes = record.hashes == old_hashes
         batch = Batch([record], change_set)
-        [(place, history)] = batch.histories.items()
+        [(url_key, history)] = batch.histories.items()
         current = history.current
         if current and current.id != observation_id and record.status != Status.REPLACED:
             raise InvalidValue(
@@ -74,7 +74,7 @@ def save_observation(record: Record, observation_id: int | None = None) -> int:
         new = batch.draft(replace(record, hashes=Hashes()) if keeps_hashes else record)
         batch.save()
         if not keeps_hashes:
-            _refuse_contradiction(new.hashes, record.hashes)
+            _reject_contradiction(new.hashes, record.hashes)
             if any(
                 a and b and not c
                 for a, b, c in zip(old_hashes, new.hashes, record.hashes, strict=True)
@@ -83,16 +83,16 @@ def save_observation(record: Record, observation_id: int | None = None) -> int:
             row.file_id = new.content.id if new.content else None
             row.own_sha1 = row.own_md5 = row.hash_is_unsure = None
         if new.media_type_id != row.media_type_id:
-            # A curator's media type holds against declared ones, as a detected type does.
+            # A curator's media type overrides declared ones, as a detected type does.
             row.media_type_id, row.media_type_is_detected = new.media_type_id, bool(record.mime)
-        change_set.hosts_with_changed_files |= {place.host_id, row.host_id or place.host_id}
-        for column, value in place._asdict().items():
+        change_set.hosts_with_changed_files |= {url_key.host_id, row.host_id or url_key.host_id}
+        for column, value in url_key._asdict().items():
             setattr(row, column, value)
         if row.status != new.status:
             row.refusal = None
         for column in _EDITED_COLUMNS:
             setattr(row, column, getattr(new, column))
-        row.is_measured, row.extension = False, batch.extensions[place.name_id]
+        row.is_measured, row.extension = False, batch.extensions[url_key.name_id]
         row.save()
         change_set.observations.add(row.pk)
         if old_file_id:
@@ -100,6 +100,6 @@ def save_observation(record: Record, observation_id: int | None = None) -> int:
     return row.pk
 
 
-def _refuse_contradiction(stored: Hashes, given: Hashes) -> None:
+def _reject_contradiction(stored: Hashes, given: Hashes) -> None:
     if stored.contradicts(given):
         raise InvalidValue("a file with this SHA256 has another SHA1 or MD5; correct that file")

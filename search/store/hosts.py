@@ -1,4 +1,4 @@
-"""Storing hosts, and deciding whose word counts for their address, country and network."""
+"""Store hosts, and choose among the sources of their address, country and network."""
 
 from collections.abc import Sequence
 from itertools import groupby
@@ -20,9 +20,9 @@ _BATCH_SIZE = 500
 def store_hosts(
     records: Sequence[Record], change_set: ChangeSet
 ) -> tuple[dict[str, int], set[int]]:
-    """Find or add the host of each record, and take note of what the records say about it.
+    """Find or add the host of each record, and store what the records say about it.
 
-    Return the id for each name, and the ids that are new.
+    Return the id of each name, and the ids that are new.
     """
     names = list(dict.fromkeys(record.url.host for record in records))
     hosts: dict[str, Host] = Host.objects.in_bulk(names, field_name="name")
@@ -30,7 +30,7 @@ def store_hosts(
     hosts |= {host.name: host for host in new}
 
     before = {name: dict(host.reported) for name, host in hosts.items() if host.pk}
-    # A host's records come in runs that say the same of it.
+    # Consecutive records usually have the same host and facts.
     for (name, facts), run in groupby(records, attrgetter("url.host", "facts")):
         reported, seen = hosts[name].reported, max(record.last_seen for record in run)
         for fact, value in zip(HostFacts._fields, facts, strict=True):
@@ -41,13 +41,13 @@ def store_hosts(
         host = hosts[name]
         if host.reported == reported:
             continue
-        if _values(host.reported) != _values(reported) and settle(host):
+        if _values(host.reported) != _values(reported) and resolve_facts(host):
             change_set.hosts.add(host.pk)
             host.save()
         else:
             host.save(update_fields=["reported"])
     for host in new:
-        settle(host)
+        resolve_facts(host)
     Host.objects.bulk_create(new)
     return {name: host.pk for name, host in hosts.items()}, {host.pk for host in new}
 
@@ -61,12 +61,15 @@ def _values(reported: dict[str, Any]) -> dict[str, Any]:
     return {fact: value for fact, (value, _) in reported.items()}
 
 
-def settle(host: Host) -> bool:
-    """Set each fact from a curator, else the newest record, else geo data. True if any changed."""
+def resolve_facts(host: Host) -> bool:
+    """Set each fact from a curator, else the newest record, else the geo data.
+
+    Return whether any fact changed.
+    """
     stated = HostFacts(**_values(host.reported) | host.curated)
     ip = stated.ip or (host.name if is_address(host.name) else None)
     located = geo.locate(ip) if ip else HostFacts()
-    # The owner of the network that the geo files name is not the owner of another one.
+    # The geo data's owner applies only if its network is the one that was stated.
     same_network = stated.asn in (None, located.asn)
     facts = HostFacts(
         ip,
@@ -82,12 +85,12 @@ def settle(host: Host) -> bool:
 
 
 def enrich(hosts: QuerySet[Host]) -> tuple[int, int]:
-    """Settle hosts again with today's geo data. Return how many there are, and how many changed."""
+    """Resolve hosts' facts with today's geo data. Return how many were seen and changed."""
     seen = changed = last_id = 0
     while True:
         with write_transaction() as change_set:
             batch = list(hosts.filter(id__gt=last_id).order_by("id")[:_BATCH_SIZE])
-            for host in filter(settle, batch):
+            for host in filter(resolve_facts, batch):
                 host.save()
                 change_set.hosts.add(host.pk)
         if not batch:

@@ -1,4 +1,4 @@
-"""Finding or adding the shared rows that hold names, directories and media types."""
+"""Find or add the shared rows that hold names, directories and media types."""
 
 from collections.abc import Iterable
 
@@ -9,6 +9,7 @@ from search.values.text import decode, fold, normal
 
 
 def path_part_ids(model: type[Name | Directory], values: Iterable[bytes]) -> dict[bytes, int]:
+    """Return the id of each name or directory, adding those that are new."""
     table = model._meta.db_table
     keys = {raw: lookup_key(raw) for raw in dict.fromkeys(values)}
     stored = dialect().select(
@@ -27,6 +28,7 @@ def path_part_ids(model: type[Name | Directory], values: Iterable[bytes]) -> dic
 
 
 def media_type_ids(values: Iterable[str | None]) -> dict[str | None, int]:
+    """Return the id of each media type, adding those that are new."""
     table = MediaType._meta.db_table
     keys = [(name,) for name in dict.fromkeys(values) if name]
     ids: dict[str | None, int] = dict(dialect().select(table, ["name", "id"], ["name"], keys))

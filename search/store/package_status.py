@@ -1,4 +1,4 @@
-"""Recording what the catalogue says about observations."""
+"""Store what the package catalogue says about observations."""
 
 from collections.abc import Mapping
 
@@ -8,9 +8,9 @@ from search.store.outbox import ChangeSet
 
 
 def save_package_statuses(
-    standings: Mapping[int, tuple[int, int | None]], change_set: ChangeSet
+    statuses: Mapping[int, tuple[int, int | None]], change_set: ChangeSet
 ) -> None:
-    """Each observation's id maps to its standing, and the member that it was expected to be."""
-    rows = [(int(standing), expected, row_id) for row_id, (standing, expected) in standings.items()]
+    """Store, by observation id, a `PackageStatus` and the id of the expected member."""
+    rows = [(int(status), expected, row_id) for row_id, (status, expected) in statuses.items()]
     update(Observation._meta.db_table, ["standing", "expected_id"], rows)
-    change_set.observations.update(standings)
+    change_set.observations.update(statuses)

@@ -1,4 +1,4 @@
-"""Recording how a scan's records differ from what the previous scan of its target saw."""
+"""Record how a scan's files differ from those of the previous scan of its target."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -27,7 +27,7 @@ class _Seen(NamedTuple):
 
 
 class ScanChangeRecorder:
-    """For one batch. Make it before the batch is merged, and call `save` once that is stored."""
+    """Compares one batch. Create it before the merge, and `save` it after the batch."""
 
     def __init__(self, scan: Scan, histories: Iterable[History]) -> None:
         self._scan, self._series = scan, (scan.target_id, scan.start_key)
@@ -65,7 +65,7 @@ class ScanChangeRecorder:
 
 
 def _state(row: ObservationDraft | None) -> ScannedFile.State | None:
-    """None for a file that is gone, or that the index does not have."""
+    """Return a row's state, or None for a file that is gone or not in the index."""
     if row and row.refusal == Refusal.LISTED:
         return State.REFUSED
     if row and row.status == Status.PRESENT:

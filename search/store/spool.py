@@ -1,4 +1,4 @@
-"""Records set aside until their source has ended. They wait on disk, as there may be millions."""
+"""Hold records on disk until their source has ended, as there may be millions of them."""
 
 import pickle
 import sqlite3
@@ -11,24 +11,24 @@ from search.values.urls import Url
 
 class Spool:
     def __init__(self) -> None:
-        # With no name, SQLite makes a private temporary file, and only if memory does not do.
+        # With no name, SQLite makes a private temporary file, and only once its cache is full.
         self._database = sqlite3.connect("", check_same_thread=False)
         self._database.executescript(
-            "CREATE TABLE held (url TEXT, record BLOB); CREATE INDEX by_url ON held (url)"
+            "CREATE TABLE spool (url TEXT, record BLOB); CREATE INDEX by_url ON spool (url)"
         )
 
     def add(self, records: Iterable[Record]) -> None:
         rows = ((str(record.url), pickle.dumps(record)) for record in records)
-        self._database.executemany("INSERT INTO held VALUES (?, ?)", rows)
+        self._database.executemany("INSERT INTO spool VALUES (?, ?)", rows)
 
     def __contains__(self, url: Url) -> bool:
-        found = self._database.execute("SELECT 1 FROM held WHERE url = ? LIMIT 1", [str(url)])
+        found = self._database.execute("SELECT 1 FROM spool WHERE url = ? LIMIT 1", [str(url)])
         return found.fetchone() is not None
 
-    def release(self, batch_size: int) -> Iterator[list[Record]]:
-        """In batches that keep each URL's records together, and in the order in which they came."""
+    def drain(self, batch_size: int) -> Iterator[list[Record]]:
+        """Yield the records in batches that keep those of each URL together and in order."""
         batch: list[Record] = []
-        rows = self._database.execute("SELECT url, record FROM held ORDER BY url, rowid")
+        rows = self._database.execute("SELECT url, record FROM spool ORDER BY url, rowid")
         for _, group in groupby(rows, lambda row: row[0]):
             if len(batch) >= batch_size:
                 yield batch

@@ -1,4 +1,4 @@
-"""The writer, which takes records from every source."""
+"""The writer, which stores the records of every source."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -15,12 +15,12 @@ from search.store.spool import Spool
 from search.values.record import FILE_COLUMNS, Record, Refusal, Status
 
 BATCH_SIZE = 2000
-_NEW_ROWS_WORTH_NEW_STATISTICS = 1000
+_NEW_ROWS_BEFORE_ANALYZE = 1000
 
 
 @dataclass
 class Counts:
-    """What became of the records. `unchanged` moved nothing but `last_seen`."""
+    """How many records had each effect. An unchanged one updated at most `last_seen`."""
 
     new: int = 0
     changed: int = 0
@@ -53,7 +53,7 @@ class Writer:
         self._spool: Spool | None = None
 
     def write(self, records: Iterable[Record]) -> None:
-        """Store records before returning."""
+        """Store records in batches. Some may be held back until `finish`."""
         source = iter(records)
         while batch := list(islice(source, BATCH_SIZE)):
             self.store(batch)
@@ -62,42 +62,47 @@ class Writer:
         self,
         records: Sequence[Record],
         *,
-        may_hold: bool = True,
+        may_spool: bool = True,
         on_inserting: Callable[[], None] = lambda: None,
     ) -> None:
-        """Store one batch in one transaction. After `on_inserting`, the database works alone."""
+        """Store one batch in one transaction.
+
+        `on_inserting` is called when only the database's work remains, so another thread can use
+        the time.
+        """
         with write_transaction(dry_run=self._dry_run) as change_set:
             batch = Batch(records, change_set)
-            differences = self._scan and ScanChangeRecorder(self._scan, batch.histories.values())
-            self._merge(batch, may_hold)
+            scan_changes = self._scan and ScanChangeRecorder(self._scan, batch.histories.values())
+            self._merge(batch, may_spool)
             batch.save(on_inserting)
-            if differences:
-                differences.save()
+            if scan_changes:
+                scan_changes.save()
 
     def finish(self) -> Counts:
-        held, self._spool = self._spool, None
-        for records in held.release(BATCH_SIZE) if held else ():
-            self.store(records, may_hold=False)
+        """Store the records that were held back, and bring the subscribers up to date."""
+        spool, self._spool = self._spool, None
+        for records in spool.drain(BATCH_SIZE) if spool else ():
+            self.store(records, may_spool=False)
         if self.unsure_hashes_dropped:
             self._warn(
                 "Digests from web archives that were left out, since their URLs have another hash "
                 f"and they may be of compressed bytes: {self.unsure_hashes_dropped:,}"
             )
         if not self._dry_run:
-            if self.counts.new >= _NEW_ROWS_WORTH_NEW_STATISTICS:
+            if self.counts.new >= _NEW_ROWS_BEFORE_ANALYZE:
                 dialect().refresh_statistics()
             drain_outbox()
         return self.counts
 
-    def _merge(self, batch: Batch, may_hold: bool) -> None:
-        before = {place: _snapshot(h) for place, h in batch.histories.items() if h.rows}
+    def _merge(self, batch: Batch, may_spool: bool) -> None:
+        before = {url_key: _snapshot(h) for url_key, h in batch.histories.items() if h.rows}
         # All hashes are resolved first, so that what a later record shows counts for an earlier.
         resolved = [list(map(batch.draft, records)) for records in batch.records.values()]
-        for (place, records), history, drafts in zip(
+        for (url_key, records), history, drafts in zip(
             batch.records.items(), batch.histories.values(), resolved, strict=True
         ):
             if (
-                may_hold
+                may_spool
                 and history.rows
                 and (
                     (self._spool and records[0].url in self._spool)
@@ -126,7 +131,7 @@ class Writer:
                 self.still_refused += any(row.refusal == Refusal.LISTED for row in history.rows)
 
             # Several records for one URL count as one change for each row that they affected.
-            old, new = before.get(place, []), _snapshot(history)
+            old, new = before.get(url_key, []), _snapshot(history)
             added = len(new) - len(old)
             is_altered = new[: len(old)] != old
             effective = min(len(records), max(added, is_altered))

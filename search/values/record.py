@@ -1,4 +1,4 @@
-"""The record: one observation, as it enters the index and as it leaves."""
+"""The record: one observation, as it is imported and as it is output."""
 
 from dataclasses import dataclass
 from enum import IntEnum
@@ -44,7 +44,7 @@ class Refusal(IntEnum):
 
 
 class HostFacts(NamedTuple):
-    """Where a host is, and whose network it is on."""
+    """A host's address, country and network."""
 
     ip: str | None = None
     country_code: str | None = None
@@ -53,7 +53,7 @@ class HostFacts(NamedTuple):
 
 
 class Expectation(NamedTuple):
-    """What should have been where an altered file is."""
+    """The content that a package ships at the path of an altered file."""
 
     sha256: bytes
     release: Release
@@ -61,7 +61,7 @@ class Expectation(NamedTuple):
 
 @dataclass(slots=True, kw_only=True)
 class Record:
-    """Values are already clean. Times are seconds since 1970; None is unknown."""
+    """One observation, with validated values. Times are seconds since 1970, and None is unknown."""
 
     url: Url
     first_seen: int
@@ -78,7 +78,7 @@ class Record:
     packages: tuple[Release, ...] = ()
     expected: Expectation | None = None
     id: int = 0
-    """Of the observation, in a record that was read from the index."""
+    """The observation's id, in a record that was read from the index."""
 
     # Declared columns. To add one, declare it after the last, and make a migration.
     is_unlisted: bool | None = stored(
@@ -95,11 +95,11 @@ class Record:
     is_measured: bool = False
     """We read the content ourselves, so the hashes are certain and the media type detected."""
     hash_is_unsure: bool = False
-    """It may be of the content as a server compressed it, so it proves no change."""
+    """The hash may be of compressed bytes, so it does not prove a change."""
     is_answer: bool = False
-    """Its URL was asked just now, so `refusal` takes the place of the stored one, even if None."""
+    """The URL was just requested, so `refusal` replaces the stored one, even if None."""
     is_dated: bool = True
-    """False when the source gave no time, and the time of the import stands in."""
+    """False if the source gave no time, so that the time of the import is used."""
     is_sample: bool = False
     listing_key: int | None = None
     """Only a crawl sets it. Later crawls may ask for such a file once it is no longer listed."""
@@ -111,7 +111,7 @@ class Record:
         return self.refusal == Refusal.LISTED
 
     def as_dict(self) -> dict[str, Any]:
-        """The public form, with the keys of `RECORD_KEYS`."""
+        """Return the public form, which has the keys of `RECORD_KEYS`."""
         public = {
             "url": str(self.url),
             "host": decoded_host(self.url.host),

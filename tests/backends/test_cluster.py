@@ -1,4 +1,4 @@
-"""Keeping a cluster in step, and doing without it. What its searches find is tested elsewhere."""
+"""Indexing, reindexing and falling back. What a cluster's searches find is tested elsewhere."""
 
 import json
 from base64 import b64encode
@@ -51,7 +51,7 @@ def test_worker_builds_the_first_index_and_the_database_answers_until_then(clien
     assert "notice" not in client.get("/api/v1/search").json()
 
 
-def test_every_kind_of_write_arrives_and_is_lag_until_then(client, settings):
+def test_every_kind_of_write_is_reported_as_lag_until_it_is_indexed(client, settings):
     store({"url": "/a", **hashes("a", "md5")}, "/b", "https://other.example/c")
     sync_cluster()
     nodes, settings.OPENSEARCH_NODES = settings.OPENSEARCH_NODES, []
@@ -94,7 +94,7 @@ def test_nothing_deleted_or_suppressed_shows_while_the_index_lags(client, how):
     assert request("GET", "/filesearch-*/_count")["count"] == (1 if how == "deleted" else 2)
 
 
-def test_row_that_has_only_now_come_under_a_suppression_is_not_shown(client):
+def test_row_that_just_got_a_suppressed_hash_is_hidden_before_it_is_indexed(client):
     store("/a")
     sync_cluster()
     run("suppress", hashes("a")["md5"], "--reason", "r")
@@ -183,7 +183,7 @@ def test_reindex_switches_with_no_gap_and_loses_no_write(monkeypatch):
     assert request("GET", f"/{after}/_count")["count"] == 6
 
 
-def test_interrupted_reindex_is_taken_up_or_replaced():
+def test_interrupted_reindex_is_resumed_or_replaced():
     store("/a")
     sync_cluster()
     begun = reindex.begin(2, 0)
@@ -193,7 +193,7 @@ def test_interrupted_reindex_is_taken_up_or_replaced():
     assert (indexes(), on_cluster("")) == ([other.name], ["a"])
 
 
-def test_lost_index_is_never_taken_for_an_empty_one_and_reindex_mends_it():
+def test_lost_index_is_not_mistaken_for_an_empty_one_and_reindex_replaces_it():
     store("/a")
     sync_cluster()
     request("DELETE", "/filesearch-*")
@@ -264,7 +264,7 @@ def test_export_goes_on_from_the_database_when_the_cluster_fails_midway(settings
     assert [int(record.url.name) for record in [*first, *found]] == [2, 1, 0, 6, 5, 4, 3]
 
 
-def test_search_that_the_cluster_cut_short_is_too_slow(cluster, server, settings):
+def test_search_that_times_out_on_the_cluster_is_reported_as_too_slow(cluster, server, settings):
     store("/a")
     sync_cluster()
     server.default = relay(cluster, lambda path, answer: answer | {"timed_out": True})
@@ -282,11 +282,11 @@ def test_cluster_that_hangs_holds_up_one_search_and_not_the_next(server, setting
 
 
 @pytest.mark.parametrize("query", ['filename:~".*a.{40}"', "tag:x"])
-def test_search_that_is_too_much_for_the_cluster_goes_to_the_database(query, monkeypatch):
+def test_search_that_the_cluster_cannot_run_falls_back_to_the_database(query, monkeypatch):
     store("/" + "a" * 50)
     Note.objects.create(host_name="files.example.org", tag="x")
     sync_cluster()
-    monkeypatch.setattr("search.backends.opensearch.clauses.MOST_TERMS", 0)
+    monkeypatch.setattr("search.backends.opensearch.clauses.MAX_TERMS", 0)
     assert names(query) == ["a" * 50]
     assert "cannot run this search" in notices.current()
     assert on_cluster("a") == ["a" * 50]
@@ -343,7 +343,7 @@ def test_queue_does_not_grow_while_a_worker_tries_again(settings):
     assert [job.size for job in backlog.changes()] == [2]
 
 
-def test_index_that_is_lost_while_it_is_built_is_given_up_and_the_live_one_fed():
+def test_index_lost_during_its_build_is_dropped_and_the_live_one_still_updated():
     sync_cluster()
     live = indexes()
     request("DELETE", f"/{reindex.begin(2, 0)}")
@@ -352,7 +352,7 @@ def test_index_that_is_lost_while_it_is_built_is_given_up_and_the_live_one_fed()
     assert (on_cluster(""), indexes(), reindex.index_names()) == (["a"], live, live)
 
 
-def test_switch_that_was_cut_off_and_overtaken_leaves_the_alias_on_the_live_index():
+def test_interrupted_and_superseded_switch_leaves_the_alias_on_the_live_index():
     store("/a")
     sync_cluster()
     reindex._point_alias_at(reindex.begin(2, 0))
@@ -361,7 +361,7 @@ def test_switch_that_was_cut_off_and_overtaken_leaves_the_alias_on_the_live_inde
     assert on_cluster("") == ["a"]
 
 
-def test_write_counts_after_the_database_was_put_back_in_time():
+def test_writes_are_indexed_after_the_database_is_rolled_back():
     sync_cluster()
     store("/a")
     store({"url": "/a", "size": 1})

@@ -40,7 +40,7 @@ def test_mentions_suppressions_only_if_they_hide_something():
 
 
 @pytest.mark.searches
-def test_query_text_cannot_command_the_terminal():
+def test_control_characters_in_the_query_are_escaped():
     store("/a%1B[2J%C2%9B")
     assert explain('name:~"a\x1b.2J\x9b"').replace("\n", "").isprintable()
 

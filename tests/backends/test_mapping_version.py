@@ -107,6 +107,6 @@ def test_documents_change_only_together_with_their_revision():
         "ip": "04c0000201",
         "folded_organization": "org",
         "has": ["md5", "refused"],
-        "places": ["4b86ea75fc5064c3814f", "6eb1c039dff64a6a7bac", "d81e508c6fb95288fbc6"],
+        "locations": ["4b86ea75fc5064c3814f", "6eb1c039dff64a6a7bac", "d81e508c6fb95288fbc6"],
     }
     assert ({key: document[key] for key in expected}, mapping.DOCUMENT_REVISION) == (expected, 2)

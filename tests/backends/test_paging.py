@@ -76,7 +76,7 @@ def test_all_matches_crosses_pages_and_obeys_a_limit(monkeypatch):
 
 
 @pytest.mark.parametrize("cursor", ["junk", "after.size.1.1", "after.-first_seen.1." + "9" * 30])
-def test_foreign_cursor_is_refused(cursor):
+def test_invalid_cursor_is_refused(cursor):
     with pytest.raises(QueryError, match="cursor"):
         search(EVERYTHING, cursor=cursor)
 

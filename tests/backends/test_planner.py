@@ -1,4 +1,4 @@
-"""The planner reads little, however the matches lie. Work is counted, never timed."""
+"""The planner reads few rows, wherever the matches are. Work is counted, never timed."""
 
 import pytest
 from django.db import connection
@@ -13,7 +13,7 @@ from tests.support.work import work_done
 pytestmark = pytest.mark.django_db
 
 ROWS = 12_000
-# A hundredth of their real values, as the table is of a real one.
+# The limits are a hundredth of their real values, to suit a small table.
 LIMITS = {
     "base.MAX_COUNT": 100,
     "sql.plan.MAX_COUNT": 100,
@@ -69,7 +69,7 @@ def test_no_search_reads_more_than_a_fraction_of_the_table(monkeypatch):
 
 
 def test_a_status_or_host_narrows_another_terms_index(monkeypatch):
-    """Each term holds of half the rows, and each pair of just one."""
+    """Each term matches half of the rows, and each pair of terms just one."""
 
     def row(n, host, extension, status):
         return {"url": f"https://{host}.example/{n}.{extension}", "status": status}

@@ -31,7 +31,7 @@ def test_tree_adds_up_each_folder_and_follows_changes(client, monkeypatch, large
     assert visited == ["db.sql", "x", "y"]
 
 
-def test_related_hosts_rank_by_rare_contents_and_stock_counts_for_nothing(client):
+def test_related_hosts_rank_by_rare_contents_and_ignore_stock_files(client):
     run("demo")
     stock = found("known:true extension:py")[:30]
     hosts_with_changed_files = {
@@ -88,7 +88,7 @@ def test_contents_that_share_an_md5_are_told_apart(client):
 
 
 @pytest.mark.parametrize("path", ["/file/" + "0" * 32, "/file/xyz", "/host/no.example/report"])
-def test_what_is_unknown_is_not_found(client, path):
+def test_unknown_host_or_hash_is_404(client, path):
     assert client.get(path).status_code == 404
 
 

@@ -24,7 +24,7 @@ def test_query_and_sort_may_start_with_a_dash():
     assert ran == (0, f"{BASE}/3\n{BASE}/2\n{BASE}/1\n", "")
 
 
-def test_no_match_is_complete_and_a_bad_query_is_status_2():
+def test_no_match_is_status_0_and_a_bad_query_is_status_2():
     assert run("search", "nothing")[:2] == (0, "")
     ran = run("search", "a sha265:b", "--format", "csv")
     assert (ran.status, ran.out) == (2, "")
@@ -32,7 +32,7 @@ def test_no_match_is_complete_and_a_bad_query_is_status_2():
 
 
 @pytest.mark.parametrize("output", ["table", "jsonl", "csv", "urls"])
-def test_names_cannot_command_the_terminal(output):
+def test_control_characters_in_names_are_escaped(output):
     store({"url": "/%1B[2J%C2%9B%E2%80%AE%0D%0A%7F", "organization": "\x1b]0;x\x07"})
     out = run("search", "", "--format", output).out
     assert "%1B" in out

@@ -35,7 +35,7 @@ def test_search_that_runs_out_of_time_names_the_limit(client, settings):
     assert "time limit" in client.get("/api/v1/search").json()["error"]
 
 
-def test_schema_is_valid_and_true_to_the_answers(client):
+def test_schema_is_valid_and_matches_the_answers(client):
     schema = client.get("/api/v1/schema").json()
     validate_schema(schema)
     documented = {p["name"] for p in schema["paths"]["/api/v1/search"]["get"]["parameters"]}

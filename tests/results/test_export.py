@@ -19,7 +19,7 @@ def test_json_lines_give_an_empty_index_the_same_records(client, tmp_path):
     assert (found(), run("ingest", tmp_path / "all").status, found()) == ([], 0, before)
 
 
-def test_export_obeys_filters_and_disarms_formulas(client):
+def test_export_obeys_filters_and_escapes_formulas(client):
     store("/=cmd()", "https://other.example/b")
     lines = (
         client.get("/export", {"without": "host:other.example"}).getvalue().decode().splitlines()

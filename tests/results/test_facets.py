@@ -37,7 +37,7 @@ def test_each_facet_is_counted_and_can_be_included_or_excluded(client):
         assert (len(include), len(include + exclude)) == (int(row.findtext("span")), 3)
 
 
-def test_facets_come_after_the_cards_and_their_time_is_their_own(client, settings):
+def test_facets_are_sent_after_the_cards_and_have_their_own_budget(client, settings):
     store("/a.sql")
     settings.FACET_SECONDS = 1e-9
     cards, rest = map(bytes.decode, client.get("/?q=a").streaming_content)
@@ -47,7 +47,7 @@ def test_facets_come_after_the_cards_and_their_time_is_their_own(client, setting
 @pytest.mark.parametrize("query", ["", "extension:log"])
 def test_facets_of_many_matches_say_that_they_are_estimates(client, monkeypatch, query):
     monkeypatch.setattr("search.backends.sql.strategies.MAX_COUNT", 50)
-    monkeypatch.setattr("search.backends.sql.strategies._SPREAD_SIZE", 40)
+    monkeypatch.setattr("search.backends.sql.strategies._FACET_SAMPLE_SIZE", 40)
     monkeypatch.setattr("search.backends.base.MAX_COUNT", 50)
     monkeypatch.setattr("search.backends.opensearch.backend._ROWS_IN_SAMPLE", 100)
     store(*(f"https://{'ab'[n >= 300]}.example/{n}.log" for n in range(400)))
@@ -86,7 +86,7 @@ def groups(client, by, **parameters):
     return found
 
 
-def test_twins_and_aliases_fold_into_one_card(client):
+def test_copies_and_www_aliases_are_grouped_into_one_card(client):
     store(
         *({"url": f"https://a.example/lib{n}/x", **hashes("x")} for n in range(40)),
         {"url": "https://www.a.example/lib/x", **hashes("x")},

@@ -23,7 +23,7 @@ FULL = {
 }
 
 
-def test_card_reads_in_the_agreed_order(client):
+def test_card_shows_its_parts_in_order(client):
     store(FULL)
     page = get(client)
     assert card_lines(page) == [

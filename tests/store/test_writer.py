@@ -112,7 +112,7 @@ def test_undated_content_that_really_comes_back_is_a_third_row():
 
 
 @pytest.mark.parametrize("days", [(1, 2, 3), (1, 1, 1)])
-def test_exported_history_imports_alike_from_either_end(days):
+def test_exported_history_imports_the_same_in_either_order(days):
     store(*(seen(number, content) for number, content in zip(days, (A, B, A), strict=True)))
     exported, expected = found(), sorted(history())
     for rows in (exported, exported[::-1]):
@@ -127,7 +127,7 @@ def test_counts_tell_new_from_changed_and_unchanged():
     assert again == Counts(new=1, changed=2, unchanged=1)
 
 
-def test_knowing_less_erases_nothing():
+def test_record_with_fewer_values_erases_nothing():
     full = seen(1, A, size=5, mime="text/plain", modified=day(1), ip="192.0.2.1", country_code="NL")
     store(full)
     [before] = found()
@@ -199,7 +199,7 @@ def test_hashes_from_two_sources_for_one_url_are_both_kept():
     assert found(f"-sha1:{A['sha1']}") == found("md5:*") == []
 
 
-def test_hashes_that_only_share_a_url_say_nothing_of_other_urls():
+def test_hashes_that_only_share_a_url_do_not_affect_other_urls():
     store(*(seen(1, md5=A["md5"], url=url) for url in ("/latest.zip", "/v1.zip")))
     store(seen(9, sha256=B["sha256"], url="/latest.zip"))
     assert [row["filename"] for row in found(f"hash:{B['sha256']}")] == ["latest.zip"]
@@ -269,7 +269,7 @@ _sightings = st.builds(
 
 @settings(max_examples=200)
 @given(st.lists(_sightings, min_size=1, max_size=7))
-def test_newest_sighting_is_current_and_a_second_import_changes_nothing(rows):
+def test_newest_record_is_current_and_a_second_import_changes_nothing(rows):
     with transaction.atomic():
         store(*rows)
         before = found()
@@ -283,7 +283,7 @@ def test_newest_sighting_is_current_and_a_second_import_changes_nothing(rows):
 
 
 @pytest.mark.django_db(transaction=True)
-def test_writers_at_once_double_nothing(monkeypatch):
+def test_concurrent_writers_create_no_duplicates(monkeypatch):
     monkeypatch.setattr(writer, "BATCH_SIZE", 20)
     rows = [{"url": f"/d{n % 7}/f{n}", **hashes(str(n % 50))} for n in range(200)]
     counts = []

@@ -15,11 +15,11 @@ from django.conf import settings
 from search.backends import base
 from search.backends.base import Count, FacetCounts, Hits, SearchBackend, TooFarBehind
 from search.backends.opensearch.backlog import backlog, deleted_ids
-from search.backends.opensearch.clauses import among, compiled, every, none_of
-from search.backends.opensearch.client import Json, search_whole, unless_just_failed
-from search.backends.opensearch.errors import ClusterError, LostIndex, Partial
+from search.backends.opensearch.clauses import bool_and, bool_not, compile_query, terms_query
+from search.backends.opensearch.client import Json, circuit_breaker, search_all_shards
+from search.backends.opensearch.errors import ClusterError, LostIndex, ShardsMissing
 from search.backends.opensearch.health import search_alias
-from search.backends.opensearch.mapping import LOTS, MOST_TERMS, VERSION
+from search.backends.opensearch.mapping import MAX_TERMS, SAMPLE_BUCKETS, VERSION
 from search.db.common import DeadlineExceeded
 from search.query.conditions import All, Attribute, Condition
 from search.query.paging import Cursor
@@ -28,13 +28,13 @@ from search.values.text import counted
 from search.values.times import HOUR_SECONDS
 
 _HITS_PER_REQUEST = 10_000
-_MOST_BUCKETS = 20_000
+_MAX_FACET_VALUES = 20_000
 _ROWS_IN_SAMPLE = 5000
 _SHARE_TO_ESTIMATE_FROM = 64
-# After its own time is up, a node that is well says so.
+# Time for a healthy node to report that the search timed out.
 _GRACE_SECONDS = 1
 _UNKNOWN = {True: 2**63 - 1, False: -(2**63)}
-"""What an unknown value sorts as, by whether it counts as the highest."""
+"""The sort value that stands for an unknown one, by whether it sorts as the highest."""
 _PARTS_READ = "timed_out,_shards,hits.total,hits.hits.sort,hits.hits.fields,aggregations"
 
 _log = logging.getLogger(__name__)
@@ -52,17 +52,17 @@ class OpenSearchBackend(SearchBackend):
     def session(self, deadline: float) -> Iterator[None]:
         self._deadline, self._alias = deadline, search_alias()
         self.lag_seconds, deleted = backlog()
-        if deleted > MOST_TERMS:
+        if deleted > MAX_TERMS:
             raise TooFarBehind
-        self._not_deleted = none_of([among("id", deleted_ids() if deleted else [])])
+        self._not_deleted = bool_not([terms_query("id", deleted_ids() if deleted else [])])
         # Compiling queries the database, and one session may ask about the same terms many times.
-        self._compile = cache(lambda term: compiled(expand_rules(term), deadline))
+        self._compile = cache(lambda term: compile_query(expand_rules(term), deadline))
         yield
 
     def find(
         self, condition: Condition, sort: str, start: Cursor | None, limit: int, with_count: bool
     ) -> Hits:
-        hits, count = self._first(condition, sort, start, limit, with_count=with_count)
+        hits, count = self._fetch_hits(condition, sort, start, limit, with_count=with_count)
         return Hits([_cursor(sort, *hit["sort"]) for hit in hits], count)
 
     def count(self, condition: Condition) -> Count:
@@ -71,34 +71,34 @@ class OpenSearchBackend(SearchBackend):
     def find_keys(
         self, condition: Condition, key: Attribute, sort: str, limit: int
     ) -> dict[int, int | None]:
-        hits, _ = self._first(condition, sort, None, limit, docvalue_fields=[key.value])
+        hits, _ = self._fetch_hits(condition, sort, None, limit, docvalue_fields=[key.value])
         return {hit["sort"][1]: hit["fields"][key][0] if "fields" in hit else None for hit in hits}
 
     def count_by_key(self, condition: Condition, key: Attribute, keys: list[int]) -> dict[int, int]:
-        query = every([self._query(condition), among(key.value, keys)])
-        answer = self._search(query, aggs={"keys": _values(key.value, len(keys))})
-        return dict(_counted(answer["aggregations"]["keys"]))
+        query = bool_and([self._query(condition), terms_query(key.value, keys)])
+        answer = self._search(query, aggs={"keys": _terms_aggregation(key.value, len(keys))})
+        return dict(_bucket_counts(answer["aggregations"]["keys"]))
 
     def facet_counts(self, condition: Condition, time_field: str) -> FacetCounts:
         query = self._query(condition)
-        rules = {str(rule.pk): self._compile(raised) for rule, raised in active_rules()}
+        rules = {str(rule.pk): self._compile(matched) for rule, matched in active_rules()}
         by_hour = {"field": time_field, "interval": HOUR_SECONDS, "min_doc_count": 1}
         fields = ("host_id", "extension", "media_type_id")
-        parts = {field: _values(field, _MOST_BUCKETS) for field in fields}
+        parts = {field: _terms_aggregation(field, _MAX_FACET_VALUES) for field in fields}
         parts |= {"hours": {"histogram": by_hour}}
         parts |= {"rules": {"filters": {"filters": rules}}} if rules else {}
-        scale = self._scale(query)
+        scale = self._sample_scale(query)
         answer = self._search(_sample(query, scale), aggs=parts, track_total_hits=True)
         found = answer["aggregations"]
-        raised = found["rules"]["buckets"] if rules else {}
+        matched = found["rules"]["buckets"] if rules else {}
         return FacetCounts(
             answer["hits"]["total"]["value"],
             scale,
-            _counted(found["host_id"]),
-            _counted(found["extension"]),
-            _counted(found["media_type_id"]),
-            Counter({int(hour): files for hour, files in _counted(found["hours"]).items()}),
-            +Counter({int(rule_id): each["doc_count"] for rule_id, each in raised.items()}),
+            _bucket_counts(found["host_id"]),
+            _bucket_counts(found["extension"]),
+            _bucket_counts(found["media_type_id"]),
+            Counter({int(hour): files for hour, files in _bucket_counts(found["hours"]).items()}),
+            +Counter({int(rule_id): each["doc_count"] for rule_id, each in matched.items()}),
         )
 
     def explain(self, condition: Condition, sort: str) -> Iterator[str]:
@@ -115,19 +115,22 @@ class OpenSearchBackend(SearchBackend):
     def _count_of(self, query: Json) -> Count:
         return _count(self._search(query, track_total_hits=base.MAX_COUNT + 1))
 
-    def _scale(self, query: Json) -> int:
-        """A power of two, so that a sample is a whole number of lots."""
+    def _sample_scale(self, query: Json) -> int:
+        """Return N, to sample one match in N.
+
+        It is a power of two, so that the sample is a whole number of buckets.
+        """
         if self._count_of(query).is_exact:
             return 1
         answer = self._search(_sample(query, _SHARE_TO_ESTIMATE_FROM), track_total_hits=True)
         rows = max(base.MAX_COUNT, answer["hits"]["total"]["value"] * _SHARE_TO_ESTIMATE_FROM)
-        return min(LOTS, 1 << math.ceil(math.log2(rows / _ROWS_IN_SAMPLE)))
+        return min(SAMPLE_BUCKETS, 1 << math.ceil(math.log2(rows / _ROWS_IN_SAMPLE)))
 
     def _query(self, condition: Condition) -> Json:
         terms = condition.members if isinstance(condition, All) else [condition]
-        return every([*map(self._compile, terms), self._not_deleted])
+        return bool_and([*map(self._compile, terms), self._not_deleted])
 
-    def _first(
+    def _fetch_hits(
         self,
         condition: Condition,
         sort: str,
@@ -165,8 +168,8 @@ class OpenSearchBackend(SearchBackend):
             "timeout": f"{math.ceil(seconds * 1000)}ms",
             **options,
         }
-        ask = partial(
-            search_whole,
+        send = partial(
+            search_all_shards,
             self._alias,
             body,
             seconds=seconds + _GRACE_SECONDS,
@@ -174,12 +177,12 @@ class OpenSearchBackend(SearchBackend):
             filter_path=_PARTS_READ,
         )
         try:
-            with unless_just_failed(self._alias):
+            with circuit_breaker(self._alias):
                 try:
-                    answer = ask()
-                except (LostIndex, Partial):
-                    # The alias may have moved, or a node gone, under this very search.
-                    answer = ask()
+                    answer = send()
+                except (LostIndex, ShardsMissing):
+                    # The alias may have moved, or a node failed, during this search.
+                    answer = send()
         except ClusterError as error:
             if error.args:
                 _log.error("The search cluster failed: %s", error)
@@ -206,12 +209,13 @@ def _count(answer: Json) -> Count:
 
 
 def _sample(query: Json, scale: int) -> Json:
-    return every([query, {"range": {"lot": {"lt": LOTS // scale}}}]) if scale > 1 else query
+    in_sample = {"range": {"sample_bucket": {"lt": SAMPLE_BUCKETS // scale}}}
+    return bool_and([query, in_sample]) if scale > 1 else query
 
 
-def _values(field: str, most: int) -> Json:
-    return {"terms": {"field": field, "size": most}}
+def _terms_aggregation(field: str, size: int) -> Json:
+    return {"terms": {"field": field, "size": size}}
 
 
-def _counted(part: Json) -> Counter[Any]:
+def _bucket_counts(part: Json) -> Counter[Any]:
     return Counter({bucket["key"]: bucket["doc_count"] for bucket in part["buckets"]})

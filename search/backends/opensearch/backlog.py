@@ -1,4 +1,4 @@
-"""What the cluster has yet to get, according to the job queue."""
+"""Measure how far the cluster is behind, from the jobs that wait in the queue."""
 
 from typing import NamedTuple
 

@@ -1,4 +1,4 @@
-"""Every request to the cluster."""
+"""Send requests to the cluster."""
 
 import time
 from collections.abc import Iterator
@@ -11,8 +11,8 @@ from django.conf import settings
 
 from search.backends.opensearch.errors import (
     ClusterError,
-    Late,
-    Partial,
+    ShardsMissing,
+    TimedOut,
     Unreachable,
     error_for,
     one_line,
@@ -25,20 +25,20 @@ Json = dict[str, Any]
 
 _CONNECT_SECONDS = 2
 _PAUSE_SECONDS = 5
-_MOST_NODES_TRIED = 3
+_MAX_NODES_TRIED = 3
 _NOT_OPENSEARCH = "what answered is not OpenSearch"
 
 
 @cache
 def _transport(nodes: bytes, ca_file: str) -> "Transport":
-    # It is an extra, and slow to import.
+    # The library is optional, and slow to import.
     from opensearchpy import JSONSerializer, OpenSearch
 
     class Serializer(JSONSerializer):
         def loads(self, s: str) -> Any:
             return orjson.loads(s)
 
-    # So set, it passes over a node that has failed or hung, but leaves trying again to us.
+    # With these options the client skips a node that has failed or hung, but does not retry.
     return OpenSearch(
         orjson.loads(nodes),
         serializer=Serializer(),
@@ -52,15 +52,15 @@ def _transport(nodes: bytes, ca_file: str) -> "Transport":
 def request(
     method: str, path: str, body: Json | bytes | None = None, *, seconds: float = 60, **options: str
 ) -> Json:
-    """Where a node cannot be reached, others are tried. Raises `ClusterError`."""
+    """Send a request, trying other nodes if one cannot be reached. Raises `ClusterError`."""
     data = orjson.dumps(body) if isinstance(body, dict) else body
-    for _ in settings.OPENSEARCH_NODES[1:_MOST_NODES_TRIED]:
+    for _ in settings.OPENSEARCH_NODES[1:_MAX_NODES_TRIED]:
         with suppress(Unreachable):
-            return _ask_next_node(method, path, data, seconds, options)
-    return _ask_next_node(method, path, data, seconds, options)
+            return _send_to_next_node(method, path, data, seconds, options)
+    return _send_to_next_node(method, path, data, seconds, options)
 
 
-def _ask_next_node(
+def _send_to_next_node(
     method: str, path: str, body: bytes | None, seconds: float, options: Json
 ) -> Json:
     import opensearchpy
@@ -73,7 +73,7 @@ def _ask_next_node(
             method, path, options | {"request_timeout": timeout}, body
         )
     except opensearchpy.ConnectionTimeout:
-        raise Late(f"it did not answer within {seconds:.0f} seconds") from None
+        raise TimedOut(f"it did not answer within {seconds:.0f} seconds") from None
     except opensearchpy.ConnectionError as error:
         raise Unreachable(one_line(error.info)) from None
     except opensearchpy.TransportError as error:
@@ -85,18 +85,21 @@ def _ask_next_node(
     return answer
 
 
-def search_whole(index: str, body: Json, *, seconds: float, **options: str) -> Json:
-    """A search that every shard has answered."""
+def search_all_shards(index: str, body: Json, *, seconds: float, **options: str) -> Json:
+    """Run a search, and raise `ShardsMissing` unless every shard answered."""
     answer = request("POST", f"/{index}/_search", body, seconds=seconds, **options)
     if not (shards := answer.get("_shards")):
         raise Unreachable(_NOT_OPENSEARCH)
     if shards["successful"] < shards["total"]:
-        raise Partial(f"{shards['successful']} of the {shards['total']} shards of {index} answered")
+        raise ShardsMissing(
+            f"{shards['successful']} of the {shards['total']} shards of {index} answered"
+        )
     return answer
 
 
-def check_whole(index: str, seconds: float = 60) -> None:
-    search_whole(index, {"size": 0, "track_total_hits": False}, seconds=seconds)
+def check_shards(index: str, seconds: float = 60) -> None:
+    """Raise `ClusterError` unless every shard of the index can be searched."""
+    search_all_shards(index, {"size": 0, "track_total_hits": False}, seconds=seconds)
 
 
 class _Pause:
@@ -104,21 +107,24 @@ class _Pause:
 
 
 @contextmanager
-def unless_just_failed(index: str) -> Iterator[None]:
-    """For what a person waits for. A cluster that hangs would otherwise hold up every request."""
+def circuit_breaker(index: str) -> Iterator[None]:
+    """Fail at once for a few seconds after the cluster did not answer.
+
+    Use it where a person is waiting. A cluster that hangs would otherwise delay every request.
+    """
     if time.monotonic() < _Pause.until:
         raise Unreachable
     try:
         yield
-    except (Late, Unreachable) as error:
+    except (TimedOut, Unreachable) as error:
         # One slow search, or one hung node, is no reason to give up on the rest.
-        if isinstance(error, Unreachable) or not _answers(index):
+        if isinstance(error, Unreachable) or not _is_responding(index):
             _Pause.until = time.monotonic() + _PAUSE_SECONDS
         raise
 
 
-def _answers(index: str) -> bool:
+def _is_responding(index: str) -> bool:
     with suppress(ClusterError):
-        check_whole(index, seconds=1)
+        check_shards(index, seconds=1)
         return True
     return False

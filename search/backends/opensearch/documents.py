@@ -1,10 +1,10 @@
-"""Observations as documents."""
+"""Build the cluster's documents from observations."""
 
 from collections.abc import Iterator
 
 from search.backends.loading import DECLARED_COLUMNS, JOINED_TABLES
 from search.backends.opensearch.client import Json
-from search.backends.opensearch.mapping import LOTS, edged
+from search.backends.opensearch.mapping import SAMPLE_BUCKETS, with_boundaries
 from search.db import dialect
 from search.db.statements import Sql, sql
 from search.values.columns import Flag
@@ -36,31 +36,35 @@ _AS_STORED = {
     "folded_organization": "h.organization_folded",
 }
 _IN_HEX = {"name_bytes": "n.original", "directory_bytes": "d.original", "ip": "h.ip_key"}
-_EDGED = {"folded_name": "n.folded", "folded_directory": "d.folded"}
-_ONLY_IF_KNOWN = {
+_WITH_BOUNDARIES = {"folded_name": "n.folded", "folded_directory": "d.folded"}
+_PRESENCE_TESTS = {
     "sha256": "f.sha256 IS NOT NULL",
     "sha1": "coalesce(f.sha1, o.own_sha1) IS NOT NULL",
     "md5": "coalesce(f.md5, o.own_md5) IS NOT NULL",
     "expected": "o.expected_id IS NOT NULL",
     "refused": f"o.refusal = {Refusal.LISTED.value}",
 }
-_COLUMNS = _AS_STORED | _IN_HEX | _EDGED | _ONLY_IF_KNOWN
+_COLUMNS = _AS_STORED | _IN_HEX | _WITH_BOUNDARIES | _PRESENCE_TESTS
 _ROWS = f"SELECT {', '.join(_COLUMNS.values())} FROM {JOINED_TABLES} WHERE {{}}"
-# The golden ratio, which deals a run of ids evenly.
-_DEALER = 0x9E3779B97F4A7C15
+# Fibonacci hashing, which spreads consecutive ids evenly over the sample buckets.
+_HASH_MULTIPLIER = 0x9E3779B97F4A7C15
 
 
 def documents(ids: list[int]) -> Iterator[Json]:
-    """For those that still exist."""
+    """Yield a document for each of these observations that still exists."""
     for row in sql(_ROWS, dialect().indexed_id_in(Sql("o.id"), ids)).fetch():
-        made = {name: value for name, value in zip(_COLUMNS, row, strict=True) if value is not None}
-        for name in _IN_HEX.keys() & made:
-            made[name] = made[name].hex()
-        for name in _EDGED.keys() & made:
-            made[name] = edged(made[name])
-        made["has"] = [name for name in _ONLY_IF_KNOWN if made.pop(name, None)]
-        host, port, directory = made["host"], made["port"], made["directory"]
-        made["reversed_host"] = host[::-1]
-        made["lot"] = made["id"] * _DEALER % 2**64 * LOTS >> 64
-        made["places"] = location_keys(host, port, directory, made["name"], made["query_string"])
-        yield made
+        document = {
+            name: value for name, value in zip(_COLUMNS, row, strict=True) if value is not None
+        }
+        for name in _IN_HEX.keys() & document:
+            document[name] = document[name].hex()
+        for name in _WITH_BOUNDARIES.keys() & document:
+            document[name] = with_boundaries(document[name])
+        document["has"] = [name for name in _PRESENCE_TESTS if document.pop(name, None)]
+        host, port, directory = document["host"], document["port"], document["directory"]
+        document["reversed_host"] = host[::-1]
+        document["sample_bucket"] = document["id"] * _HASH_MULTIPLIER % 2**64 * SAMPLE_BUCKETS >> 64
+        document["locations"] = location_keys(
+            host, port, directory, document["name"], document["query_string"]
+        )
+        yield document

@@ -1,4 +1,4 @@
-"""The ways in which a cluster fails."""
+"""The errors of requests to the cluster."""
 
 from typing import Any
 
@@ -14,7 +14,7 @@ class Unreachable(ClusterError):
     summary = "is not answering"
 
 
-class Late(ClusterError):
+class TimedOut(ClusterError):
     summary = "did not answer in time"
 
 
@@ -30,7 +30,7 @@ class LostIndex(ClusterError):
     summary = "has lost its index"
 
 
-class Partial(ClusterError):
+class ShardsMissing(ClusterError):
     summary = "could search only part of its index"
 
 
@@ -39,6 +39,7 @@ class Unsupported(ClusterError):
 
 
 def error_for(status: object, answer: Any) -> ClusterError:
+    """Return the error that an HTTP status and its body stand for."""
     error = answer.get("error") if isinstance(answer, dict) else None
     if not isinstance(error, dict):
         advice = "; check the user, its password and its rights" if status in (401, 403) else ""
@@ -48,7 +49,7 @@ def error_for(status: object, answer: Any) -> ClusterError:
     if kind == "index_not_found_exception":
         return LostIndex(f"{cause}. Run `filesearch reindex`")
     if kind in ("no_shard_available_action_exception", "search_phase_execution_exception"):
-        return Partial(cause)
+        return ShardsMissing(cause)
     is_too_much = status == 400 or kind.startswith(("too_many_", "too_complex"))
     return Unsupported(cause) if is_too_much else ClusterError(cause)
 

@@ -6,7 +6,7 @@ from django.conf import settings
 from django.db.models import Sum
 
 from search.backends.opensearch.backlog import backlog, changes
-from search.backends.opensearch.client import check_whole, unless_just_failed
+from search.backends.opensearch.client import check_shards, circuit_breaker
 from search.backends.opensearch.errors import ClusterError, NoIndex, OutdatedIndex
 from search.backends.opensearch.mapping import is_current
 from search.db import dialect
@@ -23,7 +23,7 @@ class Health(NamedTuple):
     state: str
     lag_seconds: int
     changes_waiting: int
-    """Observations, and hosts whose facts changed."""
+    """The number of observations and hosts whose changes have yet to be sent."""
     is_building: bool
 
 
@@ -51,8 +51,8 @@ def _state() -> str:
         return "not set"
     try:
         alias = search_alias()
-        with unless_just_failed(alias):
-            check_whole(alias, _TIMEOUT_SECONDS)
+        with circuit_breaker(alias):
+            check_shards(alias, _TIMEOUT_SECONDS)
     except NoIndex:
         return "no index"
     except OutdatedIndex:

@@ -1,4 +1,4 @@
-"""Sending the cluster the rows that its jobs name."""
+"""Send observations to the cluster."""
 
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -51,7 +51,7 @@ def send_copies(jobs: list[Job]) -> None:
 
 
 def refresh(index: ClusterIndex) -> None:
-    """Make what it has been sent searchable."""
+    """Make the documents that an index has been sent searchable."""
     shards = request("POST", f"/{index.write_alias}/_refresh")["_shards"]
     if shards["failed"]:
         raise ClusterError(f"{shards['failed']} shards of {index} could not be refreshed")
@@ -59,7 +59,10 @@ def refresh(index: ClusterIndex) -> None:
 
 @contextmanager
 def unless_abandoned(index: ClusterIndex) -> Iterator[None]:
-    """Only the live index's loss is an error. Another was replaced meanwhile, or is given up."""
+    """Treat the loss of an index as an error only if it is the live one.
+
+    An index that is lost while it is being built is retired, and its jobs are dropped.
+    """
     try:
         yield
     except LostIndex:
@@ -71,13 +74,16 @@ def unless_abandoned(index: ClusterIndex) -> Iterator[None]:
 
 
 def _send(ids: Sequence[int], index: ClusterIndex, *, deletes_missing: bool) -> None:
-    """The index's version was read before the rows are, so no row is older than its version."""
+    """Send the current state of these rows.
+
+    The index's version was read before the rows are, so no row is older than its version.
+    """
     with ThreadPoolExecutor(1, "sender") as sender:
         sending = sender.submit(_bulk, index, {})
         for start in range(0, len(ids), _ROWS_PER_REQUEST):
-            some = list(ids[start : start + _ROWS_PER_REQUEST])
-            rows = dict.fromkeys(some if deletes_missing else (), b"")
-            rows |= {made["id"]: orjson.dumps(made) for made in documents(some)}
+            batch = list(ids[start : start + _ROWS_PER_REQUEST])
+            rows = dict.fromkeys(batch if deletes_missing else (), b"")
+            rows |= {document["id"]: orjson.dumps(document) for document in documents(batch)}
             # The cluster takes in each batch while the next is read.
             sending.result()
             sending = sender.submit(_bulk, index, rows)
@@ -104,6 +110,7 @@ def _bulk(index: ClusterIndex, rows: dict[int, bytes]) -> None:
 
 
 def _in_requests(lines: Iterator[bytes]) -> Iterator[bytes]:
+    """Join lines into request bodies of a bounded size."""
     body = bytearray()
     for line in lines:
         body += line

@@ -1,14 +1,14 @@
-"""What the index lacks: hashes, lists, tags, packages and targets.
+"""Resolve hashes, lists, tags, packages, targets and suppressed URLs in the database.
 
-The database turns those into ids as each search runs. So a change to them counts at once, and the
-index is spared what would be its largest part.
+The index does not hold them. So a change to one takes effect at once, and the index is much
+smaller.
 """
 
 from collections import defaultdict
 from dataclasses import replace
 
-from search.backends.opensearch.mapping import MOST_TERMS
-from search.backends.sql.grouping import OWN_HASHES
+from search.backends.opensearch.mapping import MAX_TERMS
+from search.backends.sql.normalize import OWN_HASHES
 from search.backends.sql.plan import Plan
 from search.backends.sql.tables import column_test, row_test
 from search.db import dialect
@@ -26,8 +26,8 @@ from search.values.locations import location_key
 from search.values.urls import DEFAULT_PORTS
 
 
-def holders(test: Equals) -> dict[str, list[int]]:
-    """Of one hash. A field of the index maps to the ids that it may have."""
+def ids_with_hash(test: Equals) -> dict[str, list[int]]:
+    """Return the ids that have a hash, keyed by the field of the index to find them in."""
     ways = [sql(f"SELECT 'file_id', id FROM search_file WHERE {test.attribute} = {{}}", test.value)]
     if own := OWN_HASHES.get(test.attribute):
         ways.append(sql(f"SELECT 'id', id FROM search_observation WHERE {own} = {{}}", test.value))
@@ -37,8 +37,8 @@ def holders(test: Equals) -> dict[str, list[int]]:
     return found
 
 
-def members(test: InSet | ShippedBy, deadline: float) -> dict[str, list[int] | None]:
-    """Like `holders`. None stands for more ids than a search can be sent."""
+def ids_in_set(test: InSet | ShippedBy, deadline: float) -> dict[str, list[int] | None]:
+    """Like `ids_with_hash`, for a set. None stands for more ids than a search can send."""
     attribute = test.attribute if isinstance(test, InSet) else Attribute.SHA256
     rows: dict[str, Sql] = {}
     with dialect().deadline(deadline, force_plan=True):
@@ -51,7 +51,7 @@ def members(test: InSet | ShippedBy, deadline: float) -> dict[str, list[int] | N
             )
         if isinstance(test, InSet) and (own := OWN_HASHES.get(attribute)):
             rows["id"] = Plan(replace(test, attribute=own)).rows()
-        return {field: dialect().read_ids(found, MOST_TERMS) for field, found in rows.items()}
+        return {field: dialect().read_ids(found, MAX_TERMS) for field, found in rows.items()}
 
 
 def suppressed_locations(test: UnderSuppressedUrl) -> set[str]:
@@ -61,8 +61,12 @@ def suppressed_locations(test: UnderSuppressedUrl) -> set[str]:
     return {key for row in rows for key in row.location_keys}
 
 
-def targets(test: Predicate) -> dict[int | None, set[str]]:
-    """Their places. Those of one on the other scheme's default port are listed under that port."""
+def target_locations(test: Predicate) -> dict[int | None, set[str]]:
+    """Return the location keys of the matching targets, by the port to require.
+
+    Keys do not tell port 80 from 443, so a target such as https://example.org:80/ needs its own
+    test. All others are under None.
+    """
     rows = "SELECT t.host_name, t.port, t.directory FROM search_target t WHERE {}"
     found = defaultdict(set)
     for host, port, directory in sql(rows, column_test(test, "t")).fetch():

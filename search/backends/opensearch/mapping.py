@@ -1,4 +1,4 @@
-"""The index: one document an observation, with what is searched and nothing to show."""
+"""The index's mapping. Each observation is one document, which is searched but never returned."""
 
 from hashlib import blake2b
 
@@ -8,12 +8,14 @@ from search.backends.opensearch.client import Json
 from search.values.columns import Number
 from search.values.record import COLUMNS
 
-EDGE = "\0"
-"""No stored text holds it. One starts a folded text and two end it, so each letter starts a
-trigram, and a search can ask for either end."""
-LOTS = 2**16
-"""Rows are dealt evenly into this many. The first few are a fair sample of any search."""
-MOST_TERMS = 200_000
+BOUNDARY = "\0"
+"""Marks the start and end of a folded text, so that a search can anchor to either.
+
+No stored text contains it. There are two at the end, so that every letter starts a trigram.
+"""
+SAMPLE_BUCKETS = 2**16
+"""Number of hash buckets used to sample facets."""
+MAX_TERMS = 200_000
 
 _NUMBER = {"type": "long"}
 _KEYWORD = {"type": "keyword", "doc_values": False}
@@ -21,11 +23,11 @@ _TRIGRAMS = {"type": "text", "analyzer": "trigrams", "norms": False}
 _FOLDED = {**_KEYWORD, "fields": {"trigrams": _TRIGRAMS}}
 _FIELDS = {
     **dict.fromkeys(("id", "size", "modified", "first_seen", "last_seen"), _NUMBER),
-    **dict.fromkeys(("host_id", "file_id", "media_type_id", "lot"), _NUMBER),
+    **dict.fromkeys(("host_id", "file_id", "media_type_id", "sample_bucket"), _NUMBER),
     **dict.fromkeys(("port", "asn", "standing"), _NUMBER),
     **dict.fromkeys(("name", "name_bytes", "directory", "directory_bytes"), _KEYWORD),
     **dict.fromkeys(("host", "reversed_host", "decoded_host", "folded_decoded_host"), _KEYWORD),
-    **dict.fromkeys(("ip", "country_code", "mime", "query_string", "places", "has"), _KEYWORD),
+    **dict.fromkeys(("ip", "country_code", "mime", "query_string", "locations", "has"), _KEYWORD),
     **dict.fromkeys(("status", "is_https"), _KEYWORD),
     "extension": {"type": "keyword"},
     "folded_name": _FOLDED,
@@ -52,18 +54,19 @@ def is_current(index_name: str) -> bool:
 
 
 def definition(shards: int, replicas: int) -> Json:
+    """Return the body of the request that creates an index."""
     return {
         "settings": {
             "number_of_shards": shards,
             "number_of_replicas": replicas,
-            # Workers refresh it before they call a change done.
+            # Workers refresh the index themselves before they finish a job.
             "refresh_interval": "30s",
             # A search in the default order can then stop at the cap on counts.
             "sort.field": ["first_seen", "id"],
             "sort.order": ["desc", "desc"],
             # For this long, a slow worker cannot bring back a row that another has deleted.
             "gc_deletes": "10m",
-            "max_terms_count": MOST_TERMS,
+            "max_terms_count": MAX_TERMS,
             "max_regex_length": 2**16,
             "analysis": _ANALYSIS,
         },
@@ -71,5 +74,5 @@ def definition(shards: int, replicas: int) -> Json:
     }
 
 
-def edged(folded: str) -> str:
-    return f"{EDGE}{folded}{EDGE}{EDGE}"
+def with_boundaries(folded: str) -> str:
+    return f"{BOUNDARY}{folded}{BOUNDARY}{BOUNDARY}"

@@ -1,4 +1,4 @@
-"""Making a new index beside the live one, and switching over. Any step may be done twice."""
+"""Build a new index beside the live one, and switch to it. Every step is safe to repeat."""
 
 import math
 import secrets
@@ -10,8 +10,8 @@ from django.db import transaction
 from django.db.models import Max, Min
 
 from search.backends.opensearch.backlog import copies
-from search.backends.opensearch.client import check_whole, request
-from search.backends.opensearch.errors import ClusterError, Late, LostIndex, Partial
+from search.backends.opensearch.client import check_shards, request
+from search.backends.opensearch.errors import ClusterError, LostIndex, ShardsMissing, TimedOut
 from search.backends.opensearch.indexer import refresh, unless_abandoned
 from search.backends.opensearch.mapping import VERSION, definition, is_current
 from search.db import dialect
@@ -26,25 +26,28 @@ _IDS_PER_COPY = 20_000
 
 
 def begin(shards: int | None, replicas: int, *, is_first: bool = False) -> ClusterIndex:
-    """Start on a new index, unless one like it is under way. `is_first`: unless there is any."""
-    # Ids can have gaps, so this is a bound. Counting the rows would take minutes.
+    """Create an index and queue the jobs that fill it, or resume a build with the same options.
+
+    With `is_first`, the new index is retired at once if there already is one.
+    """
+    # Ids can have gaps, so this is an upper bound. Counting the rows would take minutes.
     last = Observation.objects.aggregate(last=Max("id"))["last"] or 1
     shape = {"shards": shards or math.ceil(last / ROWS_PER_SHARD), "replicas": replicas}
     started = ClusterIndex.objects.filter(state=State.BUILDING)
     if alike := next(filter(_can_resume, started.filter(**shape)), None):
         return alike
     others = ClusterIndex.objects.exclude(state=State.RETIRED)
-    # Chance keeps apart two databases that share a cluster.
+    # A random name lets two databases share a cluster.
     alias = others.values_list("alias", flat=True).first() or f"filesearch-{secrets.token_hex(4)}"
     index = ClusterIndex(name=f"{alias}-{VERSION}-{secrets.token_hex(4)}", alias=alias, **shape)
     try:
         request("PUT", f"/{index}", definition(**shape) | {"aliases": {index.write_alias: {}}})
-    except Late:
-        # It may have been made all the same.
+    except TimedOut:
+        # The cluster may still have created it, so record it for deletion.
         index.state = State.RETIRED
         index.save()
         raise
-    # With writers held off, each row is either in a range or in a later job.
+    # While writers are locked out, each row is either in a range or in a later job.
     with transaction.atomic():
         dialect().lock_for_writing()
         # Another process may have begun the first index at the same moment.
@@ -61,8 +64,8 @@ def begin(shards: int | None, replicas: int, *, is_first: bool = False) -> Clust
 
 
 def _can_resume(index: ClusterIndex) -> bool:
-    with suppress(LostIndex, Partial):
-        check_whole(index.write_alias)
+    with suppress(LostIndex, ShardsMissing):
+        check_shards(index.write_alias)
         return is_current(index.name)
     return False
 
@@ -76,7 +79,7 @@ def _plan_copies(index: ClusterIndex) -> None:
 
 
 def switch_if_built() -> ClusterIndex | None:
-    """Return the index that is now live, if there was one to switch to."""
+    """Switch searches to the new index if it is complete, and return it if so."""
     index = ClusterIndex.objects.filter(state=State.BUILDING).first()
     if index is None or copies().exists():
         return None
@@ -86,7 +89,7 @@ def switch_if_built() -> ClusterIndex | None:
         return None
     with unless_abandoned(index):
         refresh(index)
-        check_whole(index.write_alias)
+        check_shards(index.write_alias)
         _point_alias_at(index)
     with transaction.atomic():
         dialect().lock_for_writing()
@@ -98,7 +101,7 @@ def switch_if_built() -> ClusterIndex | None:
 
 
 def _point_alias_at(index: ClusterIndex) -> None:
-    """In one request, so that a search meets one index or the other."""
+    """Move the alias in one request, so that a search always finds exactly one index."""
     elsewhere = {"index": f"{index.alias}-*", "alias": index.alias, "must_exist": False}
     here = {"index": index.name, "alias": index.alias}
     request("POST", "/_aliases", {"actions": [{"remove": elsewhere}, {"add": here}]})
@@ -121,7 +124,7 @@ def index_names() -> list[str]:
 
 
 def forget() -> None:
-    """Stop recording writes for a cluster."""
+    """Stop queueing writes for a cluster, and forget its indexes."""
     with transaction.atomic():
         dialect().lock_for_writing()
         queue.unfinished(*ClusterJob).only("id").delete()
@@ -129,7 +132,7 @@ def forget() -> None:
 
 
 def delete_forgotten(names: list[str], log: Callable[[str], None]) -> bool:
-    """Return whether they all went."""
+    """Delete these indexes from the cluster. Return whether all were deleted."""
     left = names.copy()
     for name in names if settings.OPENSEARCH_NODES else ():
         with suppress(ClusterError):

@@ -12,7 +12,7 @@ from search.backends.sql.indexes import ID
 from search.backends.sql.order import order_from
 from search.backends.sql.plan import Plan
 from search.backends.sql.rule_matching import rules_matching
-from search.backends.sql.strategies import Gathered, first_rows, gather, some_ids
+from search.backends.sql.strategies import Gathered, first_rows, gather, sample_matches
 from search.db import dialect
 from search.db.common import Row
 from search.db.statements import Sql, sql
@@ -65,7 +65,7 @@ class SqlBackend(SearchBackend):
         return dict(sql(f"SELECT {key}, count(*) FROM ({{}}) r GROUP BY {key}", rows).fetch())
 
     def facet_counts(self, condition: Condition, time_field: str) -> FacetCounts:
-        ids, scale = some_ids(Plan(condition))
+        ids, scale = sample_matches(Plan(condition))
         rows = _fetch(f"host_id, extension, media_type_id, {time_field}", ids)
         hosts, extensions, media_types, times = (
             [row[i] for row in rows if row[i] is not None] for i in range(4)

@@ -1,11 +1,11 @@
-"""A checked tree as tests on an observation called `o`, and the indexes that can serve them."""
+"""Compile a condition to SQL tests on an observation called `o`, with the indexes that can help."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from search.backends.sql.grouping import regrouped, subject_of
 from search.backends.sql.indexes import Seek
-from search.backends.sql.tables import PATH_PARTS, column_test, row_test, table_of, telling_patterns
+from search.backends.sql.normalize import normalize, subject_of
+from search.backends.sql.tables import PATH_PARTS, column_test, row_test, table_of, trigram_patterns
 from search.db import dialect
 from search.db.statements import FALSE, TRUE, Sql, conjunction, disjunction, joined, sql
 from search.models.observation import USUAL_VALUES
@@ -52,20 +52,25 @@ _UNDER_SUPPRESSED_URL = """EXISTS (
 
 @dataclass(frozen=True, eq=False)
 class Leaf:
+    """One SQL test."""
+
     test: Sql
     seek: Seek | None = None
+    """The index read that finds exactly the rows that pass, if there is one."""
     joins: bool = False
-    """The test looks up a row of another table for each observation."""
+    """Whether the test looks up a row of another table for each observation."""
     is_present: bool = False
-    """It asks only that the file is present, as nearly all are."""
-    pins: str = ""
-    """The column that it holds to one value, or to the ids of its seek."""
+    """Whether it tests only that the file is present, which nearly all are."""
+    fixed_column: str = ""
+    """The column that it limits to one value, or to the ids of its seek."""
     excluded: Seek | None = None
-    """For a negation that joins, the keys that fail it. They are usually the fewer."""
+    """For a negated test on another table, the keys that fail it. They are usually few."""
 
 
 @dataclass(frozen=True, eq=False)
 class Group:
+    """An AND or an OR of clauses."""
+
     is_all: bool
     members: tuple["Clause", ...]
 
@@ -78,8 +83,8 @@ def compile_condition(condition: Condition) -> Clause:
     """Compile a condition. This queries the database, to look up small sets of ids in advance."""
     terms = condition.members if isinstance(condition, All) else (condition,)
     planned = all_of(term for term in terms if not isinstance(term, Excluding))
-    clauses = [compile_regrouped(regrouped(expand_rules(planned)))]
-    clauses += [_negation(compile_regrouped(t.member)) for t in terms if isinstance(t, Excluding)]
+    clauses = [compile_normalized(normalize(expand_rules(planned)))]
+    clauses += [_negation(compile_normalized(t.member)) for t in terms if isinstance(t, Excluding)]
     return _group(True, iter(clauses)) if clauses[1:] else clauses[0]
 
 
@@ -92,32 +97,34 @@ def leaves_of(clause: Clause) -> Iterator[Leaf]:
 
 
 def as_test(clause: Clause, rewritten: Mapping[Leaf, Sql] = {}) -> Sql:
+    """Return a clause as one SQL expression, with replacements for some of its leaves."""
     if isinstance(clause, Leaf):
         return rewritten.get(clause, clause.test)
     tests = (as_test(member, rewritten) for member in clause.members)
     return conjunction(tests) if clause.is_all else disjunction(tests)
 
 
-def compile_regrouped(condition: Condition) -> Clause:
+def compile_normalized(condition: Condition) -> Clause:
+    """Compile a condition that `normalize` has returned."""
     subject = subject_of(condition)
     if subject in _RELATIONS:
-        return _on_related(subject, condition)
+        return _compile_related(subject, condition)
     match condition:
         case InIds(ids=ids) if subject:
-            return _with_ids(subject, list(ids))
+            return _compile_ids(subject, list(ids))
         case AnyOf(members) if subject == "extension" and all(type(m) is Equals for m in members):
             values = joined(", ", (sql("{}", m.value) for m in members if isinstance(m, Equals)))
             test = sql("o.extension IN ({})", values)
             return Leaf(test, Seek("extension", test, is_repeatable=True))
         case All(members) if subject and all(isinstance(member, Between) for member in members):
-            return _on_own(subject, *members)
+            return _compile_own(subject, *members)
         case All(members) | AnyOf(members):
-            return _group(isinstance(condition, All), map(compile_regrouped, members))
+            return _group(isinstance(condition, All), map(compile_normalized, members))
     if subject:
-        return _on_own(subject, condition)
+        return _compile_own(subject, condition)
     if isinstance(condition, Not):
-        return _negation(_on_url(condition.member))
-    return _on_url(condition)
+        return _negation(_compile_url(condition.member))
+    return _compile_url(condition)
 
 
 def _negation(clause: Clause) -> Leaf:
@@ -125,6 +132,7 @@ def _negation(clause: Clause) -> Leaf:
 
 
 def _group(is_all: bool, clauses: Iterator[Clause]) -> Clause:
+    """Combine clauses, flattening nested groups and simplifying constant members."""
     neutral, deciding = (ALWAYS, NEVER) if is_all else (NEVER, ALWAYS)
     members: list[Clause] = []
     for clause in clauses:
@@ -134,30 +142,31 @@ def _group(is_all: bool, clauses: Iterator[Clause]) -> Clause:
             members += clause.members
         elif clause is not neutral:
             members.append(clause)
-    # The engines test in the order written, so what is cheap comes first.
+    # Both databases test in the order written, so the cheap tests go first.
     members.sort(key=lambda member: sum(leaf.joins for leaf in leaves_of(member)))
     return Group(is_all, tuple(members)) if members[1:] else members[0] if members else neutral
 
 
-def _on_related(relation: str, condition: Condition) -> Leaf:
-    seek = _by_keys(relation, condition)
+def _compile_related(relation: str, condition: Condition) -> Leaf:
+    """Compile tests on a related table. If few of its rows pass, use their ids."""
+    seek = _seek_by_keys(relation, condition)
     if seek.keys and not seek.reads_every_key:
         ids = dialect().read_ids(seek.keys, _FEW_IDS)
         if ids is not None:
-            return _with_ids(seek.column, ids)
+            return _compile_ids(seek.column, ids)
     test = row_test(condition, is_for_one_row=True)
-    opposite = _negated_by(condition)
+    opposite = _positive_form(condition)
     return Leaf(
         sql(f"(SELECT {{}} FROM {table_of(relation)} t WHERE t.id = o.{seek.column})", test),
         seek,
         joins=True,
-        excluded=_by_keys(relation, opposite) if opposite else None,
+        excluded=_seek_by_keys(relation, opposite) if opposite else None,
     )
 
 
-def _by_keys(relation: str, condition: Condition) -> Seek:
+def _seek_by_keys(relation: str, condition: Condition) -> Seek:
     is_keyed = _is_keyed(condition)
-    patterns = telling_patterns(condition) if relation in PATH_PARTS and not is_keyed else []
+    patterns = trigram_patterns(condition) if relation in PATH_PARTS and not is_keyed else []
     return Seek(
         f"{relation}_id",
         keys=dialect().matching_ids(table_of(relation), row_test(condition), patterns),
@@ -165,25 +174,30 @@ def _by_keys(relation: str, condition: Condition) -> Seek:
     )
 
 
-def _negated_by(condition: Condition) -> Condition | None:
-    """Its opposite, if it has nothing but negations."""
+def _positive_form(condition: Condition) -> Condition | None:
+    """Return the opposite of a condition made only of negations, or else None."""
     match condition:
         case Not(member):
             return member
         case All(members) | AnyOf(members):
-            opposites = tuple(filter(None, map(_negated_by, members)))
+            opposites = tuple(filter(None, map(_positive_form, members)))
             if len(opposites) == len(members):
                 return AnyOf(opposites) if isinstance(condition, All) else All(opposites)
     return None
 
 
-def _with_ids(column: str, ids: list[int]) -> Leaf:
+def _compile_ids(column: str, ids: list[int]) -> Leaf:
     seek = Seek(column, dialect().indexed_id_in(Sql(f"o.{column}"), ids), ids=ids)
-    pins = column if column == "host_id" else ""
-    return Leaf(dialect().id_in(Sql(f"o.{column}"), ids), seek, pins=pins) if ids else NEVER
+    fixed_column = column if column == "host_id" else ""
+    return (
+        Leaf(dialect().id_in(Sql(f"o.{column}"), ids), seek, fixed_column=fixed_column)
+        if ids
+        else NEVER
+    )
 
 
 def _is_keyed(condition: Condition) -> bool:
+    """Whether an ordinary index of the related table can find the rows that pass."""
     match condition:
         case All(members):
             return any(map(_is_keyed, members))
@@ -194,24 +208,28 @@ def _is_keyed(condition: Condition) -> bool:
     return isinstance(condition, Equals | InSet) and condition.attribute in _KEYED
 
 
-def _on_own(column: str, *conditions: Condition) -> Leaf:
+def _compile_own(column: str, *conditions: Condition) -> Leaf:
+    """Compile tests on one of the observation's own columns."""
     test = conjunction(map(_own_test, conditions))
     first = conditions[0]
     is_range = isinstance(first, Predicate)
-    pins = column if isinstance(first, Equals) else ""
+    fixed_column = column if isinstance(first, Equals) else ""
     if column in _INDEXED_COLUMNS and (is_range or first == Not(HasValue(Attribute(column)))):
-        return Leaf(test, Seek(column, test, is_repeatable=bool(pins)), pins=pins)
+        return Leaf(
+            test, Seek(column, test, is_repeatable=bool(fixed_column)), fixed_column=fixed_column
+        )
     if column in _SPARSE_COLUMNS and isinstance(first, InSet | Pattern):
         # Read the whole index, which has only the few rows with a value.
         return Leaf(test, Seek(column, sql(f"o.{column} IS NOT NULL AND ({{}}) IS TRUE", test)))
     if column in _SPARSE_COLUMNS and is_range:
         return Leaf(test, Seek(column, test))
+    # A partial index is used only by a query that repeats its condition.
     usual = USUAL_VALUES.get(column)
-    if usual and not any(all(_admits(c, value) for c in conditions) for value in usual):
+    if usual and not any(all(_accepts(c, value) for c in conditions) for value in usual):
         unusual = (Sql(f"NOT (o.{column} = {value})") for value in usual)
-        return Leaf(test, Seek(column, conjunction([*unusual, test])), pins=pins)
+        return Leaf(test, Seek(column, conjunction([*unusual, test])), fixed_column=fixed_column)
     is_present = first == IS_PRESENT
-    return Leaf(test, is_present=is_present, pins=pins)
+    return Leaf(test, is_present=is_present, fixed_column=fixed_column)
 
 
 def _own_test(condition: Condition) -> Sql:
@@ -224,10 +242,11 @@ def _own_test(condition: Condition) -> Sql:
     return column_test(condition, "o")
 
 
-def _admits(condition: Condition, value: int) -> bool:
+def _accepts(condition: Condition, value: int) -> bool:
+    """Whether a column with this value may pass the condition."""
     match condition:
         case Not(member):
-            return not _admits(member, value)
+            return not _accepts(member, value)
         case Equals():
             return condition.value == value
         case Between(low=int() | None as low, high=int() | None as high):
@@ -235,7 +254,7 @@ def _admits(condition: Condition, value: int) -> bool:
     return True
 
 
-def _on_url(condition: Condition) -> Clause:
+def _compile_url(condition: Condition) -> Clause:
     """Compile a test that the URL lies under a suppressed URL, or under a target."""
     if isinstance(condition, UnderSuppressedUrl):
         only = condition.suppression_id
@@ -252,5 +271,5 @@ def _on_url(condition: Condition) -> Clause:
         "AND t.directory = substr(d.text, 1, length(t.directory))))",
         targets,
     )
-    host_query = Leaf(sql("o.host_id IN ({})", hosts), Seek("host_id", keys=hosts))
-    return Group(True, (host_query, Leaf(covered, joins=True)))
+    on_host = Leaf(sql("o.host_id IN ({})", hosts), Seek("host_id", keys=hosts))
+    return Group(True, (on_host, Leaf(covered, joins=True)))

@@ -1,4 +1,4 @@
-"""Reading observations through an index of our choice."""
+"""Read observations through an index that the planner chooses."""
 
 from typing import NamedTuple
 
@@ -6,7 +6,7 @@ from search.db import dialect
 from search.db.statements import TRUE, Sql, conjunction, sql
 from search.models import Observation
 
-ID, NOTHING = Sql("o.id"), Sql("1 AS one")
+ID, NO_COLUMNS = Sql("o.id"), Sql("1 AS one")
 
 _FEW_KEYS = 20
 _COLUMNS = {field.name: field.attname for field in Observation._meta.fields}
@@ -16,20 +16,20 @@ _INDEX_COLUMNS = {
 
 
 class Seek(NamedTuple):
-    """A way to read just the observations that pass a test, through the index on one column."""
+    """A way to read only the observations that pass a test, through the index on one column."""
 
     column: str
     where: Sql = TRUE
     keys: Sql | None = None
-    """A query for the values of the column, as `id`."""
+    """A query that returns the values to look up, as `id`."""
     ids: list[int] | None = None
-    """The values themselves, where they have been looked up."""
+    """The values themselves, if they are already known."""
     reads_every_key: bool = False
-    """No index finds the keys, so the whole related table is read."""
+    """Whether `keys` has no index to use, and scans the whole related table."""
     is_repeatable: bool = False
-    """`where` names a few values, so the index can be entered again for each of many hosts."""
+    """Whether `where` names few values, so it can be repeated for each of many hosts."""
     key_column: str = ""
-    """Where the keys are those of a later column of the index."""
+    """The column that `keys` are for, if it is not the index's first."""
 
     @property
     def index_name(self) -> str:
@@ -47,7 +47,10 @@ class Seek(NamedTuple):
 def through_index(
     columns: Sql, seek: Seek | None, test: Sql, order: str = "", limit: int | None = None
 ) -> Sql:
-    """With no seek, scan. `order` must be one that the index has."""
+    """Return a query that uses the seek's index, or scans the table if there is no seek.
+
+    `order` must be one that the index has.
+    """
     seek = seek or Seek("")
     keyed = Sql(f"o.{seek.key_column or seek.column} = k.id") if seek.keys else TRUE
     return dialect().through_index(
@@ -56,7 +59,7 @@ def through_index(
         if seek.index_name in _INDEX_COLUMNS
         else None,
         seek.keys,
-        # IS TRUE hides the other tests from the engine's planner.
+        # IS TRUE hides the other tests from the database's own planner.
         conjunction([keyed, seek.where, TRUE if test == TRUE else sql("({}) IS TRUE", test)]),
         order,
         limit,

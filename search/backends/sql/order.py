@@ -1,4 +1,4 @@
-"""A sort order and a cursor as SQL."""
+"""Translate a sort order and a cursor to SQL."""
 
 from typing import NamedTuple
 
@@ -8,18 +8,19 @@ from search.query.paging import Cursor
 
 
 class Order(NamedTuple):
-    """The rows beyond a cursor, nearest first, as SQL about an observation called `o`."""
+    """The rows beyond a cursor, nearest first, as SQL on an observation called `o`."""
 
     column: str
-    stretches: list[Sql]
-    """Ranges of the column's index, to read in turn.
+    ranges: list[Sql]
+    """Ranges of the column's index, to be read one after another.
 
-    One condition with ORs in it would give the same rows. But one import can give a million rows
-    the same time, and only separate ranges let an index seek into the middle of such a tie.
+    One condition with ORs would give the same rows. But an import can give a million rows the same
+    time, and only separate ranges let an index seek into the middle of such a tie.
     """
-    in_index: str
-    """The ordering within a stretch."""
-    in_full: str
+    index_order: str
+    """The ORDER BY within one range."""
+    full_order: str
+    """The ORDER BY across all ranges, which also places the NULLs."""
 
     @property
     def columns(self) -> Sql:
@@ -33,17 +34,17 @@ def order_from(sort: str, cursor: Cursor | None) -> Order:
     known = [Sql(f"o.{column} IS NOT NULL")]
     unknown = [Sql(f"o.{column} IS NULL")] if Observation._meta.get_field(column).null else []
     if cursor is None:
-        stretches = known + unknown
+        ranges = known + unknown
     elif cursor.value is None:
         tied = [sql(f"o.{column} IS NULL AND o.id {beyond} {{}}", cursor.row_id)]
-        stretches = tied + known if is_backward else tied
+        ranges = tied + known if is_backward else tied
     else:
-        stretches = [
+        ranges = [
             sql(f"o.{column} = {{}} AND o.id {beyond} {{}}", cursor.value, cursor.row_id),
             sql(f"o.{column} {beyond} {{}}", cursor.value),
             *([] if is_backward else unknown),
         ]
     nulls = f"NULLS {'FIRST' if is_backward else 'LAST'}"
     return Order(
-        column, stretches, f"o.{column} {way}, o.id {way}", f"o.{column} {way} {nulls}, o.id {way}"
+        column, ranges, f"o.{column} {way}, o.id {way}", f"o.{column} {way} {nulls}, o.id {way}"
     )

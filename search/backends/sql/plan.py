@@ -1,7 +1,8 @@
-"""Choosing where to start reading. The engines guess badly at this, so they are told.
+"""Choose the indexes that a search reads. The databases' own planners choose badly here.
 
-A plan is a few branches, which between them hold every match. Each reads the observations of one
-term through its index and tests the other terms on them. Where no term is rare, one branch scans.
+A plan has one or more branches, which together find every match. Each reads the rows of one term
+through its index, and tests the other terms on them. If no term is rare, one branch scans the
+table.
 """
 
 from functools import cache
@@ -17,19 +18,19 @@ from search.backends.sql.clauses import (
     compile_condition,
     leaves_of,
 )
-from search.backends.sql.indexes import ID, NOTHING, count_rows, through_index
-from search.backends.sql.sample import Sample, keys_of
+from search.backends.sql.indexes import ID, NO_COLUMNS, count_rows, through_index
+from search.backends.sql.sample import Sample, related_table_size
 from search.db import dialect
 from search.db.statements import FALSE, TRUE, Sql, conjunction, joined, sql
 from search.query.conditions import Condition
 
 _SMALL_ENOUGH_ROWS = 2000
 _MANY_ROWS = 30_000
-_MANY_BRANCHES, _MOST_BRANCHES = 10, 200
-# What other ways of reading cost, as a share of reading the same rows through an index.
+_MANY_BRANCHES, _MAX_BRANCHES = 10, 200
+# The cost of other ways to read rows, relative to reading them through an index.
 _SCAN_COST = 0.3
 _ALL_KEYS_COST = 0.03
-# What a list of keys costs for each key in it and each one scanned, as a share of looking one up.
+# The cost of a list for each key listed and each key scanned, relative to one lookup.
 _LISTED_KEY_COST, _SCANNED_KEY_COST = 0.5, 0.15
 
 
@@ -41,7 +42,7 @@ class Plan:
         self._rewritten: dict[Leaf, Sql] = {}
         self.branches = self._choose()
         if self._sample:
-            self._spare_lookups(self._sample)
+            self._replace_lookups_with_lists(self._sample)
 
     @property
     def sample(self) -> Sample:
@@ -49,7 +50,7 @@ class Plan:
         return self._sample
 
     def cost(self, branches: list[Branch]) -> float:
-        """About how many observations they read."""
+        """Estimate how many observations these branches read."""
         sample, total = self.sample, 0.0
         for branch in branches:
             start, entry = branch.start, branch.entry
@@ -61,12 +62,12 @@ class Plan:
         return total
 
     def read(self, branch: Branch, columns: Sql, limit: int | None = None) -> Sql:
-        """The matches of one branch, in no order. Branches may overlap."""
+        """Return a query for the matches of one branch, in no order. Branches may overlap."""
         test = conjunction(as_test(clause, self._rewritten) for clause in branch.other_tests)
         return through_index(columns, branch.seek, test, limit=limit)
 
     def rows(self, columns: Sql = ID) -> Sql:
-        """Each match once, in no order. The columns must include the id."""
+        """Return a query for each match once, in no order. The columns must include the id."""
         branches = self.branches or [Branch(None, (NEVER,))]
         reads = (sql("SELECT * FROM ({}) b", self.read(branch, columns)) for branch in branches)
         return joined(" UNION ", reads)
@@ -74,13 +75,16 @@ class Plan:
     def _choose(self) -> list[Branch]:
         scan = [Branch(None, (self.root,))]
         branches = self._branches(self.root)
-        if branches is None or len(branches) > _MOST_BRANCHES:
+        if branches is None or len(branches) > _MAX_BRANCHES:
             return scan
-        is_plain = len(branches) < _MANY_BRANCHES and all(branch.is_plain for branch in branches)
+        reads_mostly_matches = len(branches) < _MANY_BRANCHES and all(
+            branch.reads_mostly_matches for branch in branches
+        )
         is_small = all(branch.start in self._counted for branch in branches)
-        return branches if is_plain or is_small else min(branches, scan, key=self.cost)
+        return branches if reads_mostly_matches or is_small else min(branches, scan, key=self.cost)
 
     def _branches(self, clause: Clause) -> list[Branch] | None:
+        """Return branches that find all matches of a clause, or None if it needs a scan."""
         if isinstance(clause, Leaf):
             return [] if clause is NEVER else [Branch(clause)] if clause.seek else None
         options = {member: self._branches(member) for member in clause.members}
@@ -100,14 +104,15 @@ class Plan:
         return usable[self._rarest(usable) if len(usable) > 1 else next(iter(usable))]
 
     def _rarest(self, options: dict[Clause, list[Branch]]) -> Clause:
+        """Of clauses that must all hold, choose the one whose branches read the fewest rows."""
         for member, branches in options.items():
-            # A host or a hash is often so rare that nothing else need be weighed.
+            # A host or a hash is often so rare that the other terms need no estimate.
             is_listed = all(branch.is_narrow for branch in branches)
             if is_listed and self._count(branches, _SMALL_ENOUGH_ROWS) < _SMALL_ENOUGH_ROWS:
                 return member
         costs = {member: self.cost(branches) for member, branches in options.items()}
         best, *others = sorted(costs, key=costs.__getitem__)
-        # The sample cannot tell apart terms that it barely met, so those are counted.
+        # The sample cannot tell apart terms that few of its rows match, so those are counted.
         step = self._sample.rows_each if self._sample else 0
         doubtful, fewest = [member for member in others if costs[member] < 2 * step], 5 * step
         for member in [best, *doubtful] if doubtful else ():
@@ -119,9 +124,10 @@ class Plan:
         return best
 
     def _count(self, branches: list[Branch], limit: int) -> int:
+        """Count the rows that these branches read, stopping at `limit`."""
         total = 0
         for branch in branches:
-            rows = self.read(Branch(branch.start, branch.bounds), NOTHING, limit - total)
+            rows = self.read(Branch(branch.start, branch.bounds), NO_COLUMNS, limit - total)
             total += (size := count_rows(rows))
             if total >= limit:
                 break
@@ -129,19 +135,26 @@ class Plan:
                 self._counted[branch.start] = size
         return total
 
-    def _spare_lookups(self, sample: Sample) -> None:
-        """Where many observations would each have their name looked up, list the names instead."""
+    def _replace_lookups_with_lists(self, sample: Sample) -> None:
+        """Where it is cheaper, test rows against a list of matching keys.
+
+        Otherwise each row has its name or directory looked up in the related table.
+        """
         share_read = min(1, MAX_COUNT / max(1, sample.rows(self.root)))
         rows_read = self.cost(self.branches) * share_read
         tested = {leaf for branch in self.branches for t in branch.tests for leaf in leaves_of(t)}
-        keys_in = cache(keys_of)
+        keys_in = cache(related_table_size)
         for leaf in tested if rows_read > _SMALL_ENOUGH_ROWS else ():
             seek = leaf.excluded or leaf.seek
             if not (leaf.joins and seek and seek.keys):
                 continue
             share = 1 - sample.share(leaf) if leaf.excluded else sample.share(leaf)
             each = share * _LISTED_KEY_COST + seek.reads_every_key * _SCANNED_KEY_COST
-            if share_read == 1 and rows_read > _MANY_ROWS and (names := self._names_met(leaf)):
+            if (
+                share_read == 1
+                and rows_read > _MANY_ROWS
+                and (names := self._test_names_once(leaf))
+            ):
                 self._rewritten[leaf] = names
             elif each * keys_in(seek.column) < rows_read:
                 among = "NOT IN" if leaf.excluded else "IN"
@@ -152,15 +165,18 @@ class Plan:
             if not any(as_test(test, self._rewritten) == FALSE for test in branch.tests)
         ]
 
-    def _names_met(self, leaf: Leaf) -> Sql | None:
-        """The index on directories has their names, so just those can be tested, once each."""
+    def _test_names_once(self, leaf: Leaf) -> Sql | None:
+        """Test each distinct name in the matching directories once, and list the ids.
+
+        The index on directories includes the name's id. Return None if this does not apply.
+        """
         [branch, *others] = self.branches
         columns = [seek.column for seek in (branch.entry, leaf.seek) if seek]
         if others or columns != ["directory_id", "name_id"]:
             return None
         rows = through_index(Sql("o.name_id"), branch.seek, TRUE)
         met = sql("SELECT DISTINCT name_id FROM ({}) b", rows)
-        # A limit keeps the engines from moving the test inside.
+        # A limit keeps the database from moving the test inside.
         passing = sql("SELECT name_id AS id FROM ({} LIMIT {}) o WHERE {}", met, 2**62, leaf.test)
         ids = dialect().read_ids(passing, MAX_COUNT)
         return None if ids is None else dialect().id_in(Sql("o.name_id"), ids) if ids else FALSE

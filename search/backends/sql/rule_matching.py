@@ -1,8 +1,8 @@
-"""Which rules raise some observations."""
+"""Find the exposure rules that match some observations."""
 
-from search.backends.sql.clauses import as_test, compile_regrouped
-from search.backends.sql.grouping import regrouped, subject_of
+from search.backends.sql.clauses import as_test, compile_normalized
 from search.backends.sql.indexes import ID
+from search.backends.sql.normalize import normalize, subject_of
 from search.backends.sql.tables import PATH_PARTS, row_test
 from search.db import dialect
 from search.db.statements import Sql, conjunction, disjunction, joined, sql
@@ -12,7 +12,7 @@ from search.query.rules import active_rules
 
 
 def rules_matching(ids: list[int]) -> dict[int, list[Rule]]:
-    """Only those that some rule raises are in the answer."""
+    """Map each observation's id to the rules that match it, if any do."""
     rules = active_rules() if ids else []
     if not rules:
         return {}
@@ -20,22 +20,22 @@ def rules_matching(ids: list[int]) -> dict[int, list[Rule]]:
         "SELECT o.id, {} FROM search_observation o "
         "LEFT JOIN search_name name ON name.id = o.name_id "
         "LEFT JOIN search_directory directory ON directory.id = o.directory_id WHERE {}",
-        joined(", ", (_on_joined_row(regrouped(condition)) for _, condition in rules)),
+        joined(", ", (_on_joined_row(normalize(condition)) for _, condition in rules)),
         dialect().indexed_id_in(ID, ids),
     ).fetch()
     return {
-        row[0]: [active.rule for active, raises in zip(rules, row[1:], strict=True) if raises]
+        row[0]: [active.rule for active, matches in zip(rules, row[1:], strict=True) if matches]
         for row in rows
         if any(row[1:])
     }
 
 
 def _on_joined_row(condition: Condition) -> Sql:
-    """Most of a rule is about the path, which is then looked up once for all the rules."""
+    """Compile a rule against the joined name and directory, which all rules share."""
     subject = subject_of(condition)
     if subject in PATH_PARTS:
         return row_test(condition, subject, is_for_one_row=True)
     if isinstance(condition, All | AnyOf) and subject is None:
         tests = map(_on_joined_row, condition.members)
         return conjunction(tests) if isinstance(condition, All) else disjunction(tests)
-    return as_test(compile_regrouped(condition))
+    return as_test(compile_normalized(condition))

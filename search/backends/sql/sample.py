@@ -1,4 +1,4 @@
-"""How common each part of a query is, going by a few hundred observations."""
+"""Estimate how many rows pass each part of a query, from a few hundred observations."""
 
 from search.backends.sql.clauses import Clause, Leaf, leaves_of
 from search.backends.sql.tables import table_of
@@ -9,22 +9,25 @@ SAMPLE_SIZE = 256
 _LEAVES_PER_STATEMENT = 500
 
 
-def spread_ids(count: int) -> range:
-    """Ids evenly spaced over the table. Rows come in runs that are alike, so this beats chance."""
+def evenly_spaced_ids(count: int) -> range:
+    """Return ids from all over the table.
+
+    Similar rows are stored in runs, so even spacing gives a better sample than chance.
+    """
     ends = "(SELECT min(id) FROM search_observation), (SELECT max(id) FROM search_observation)"
     [(first, last)] = dialect().fetch_prepared(Sql(f"SELECT {ends}"))
     return range(0) if first is None else range(first, last + 1, (last - first) // count + 1)
 
 
-def keys_of(column: str) -> int:
-    """About how many rows there are in the table that this foreign key points to."""
+def related_table_size(column: str) -> int:
+    """Estimate the rows in the table that this foreign key points to."""
     table = table_of(column.removesuffix("_id"))
     return int(dialect().fetch_prepared(Sql(f"SELECT max(id) FROM {table}"))[0][0] or 0)
 
 
 class Sample:
     def __init__(self, root: Clause) -> None:
-        ids = spread_ids(SAMPLE_SIZE)
+        ids = evenly_spaced_ids(SAMPLE_SIZE)
         among = dialect().indexed_id_in(Sql("o.id"), list(ids))
         leaves = list(leaves_of(root))
         self.rows_each = ids.step
@@ -40,7 +43,7 @@ class Sample:
                 self._passing[leaf] = {row[0] for row in rows if row[place]}
 
     def rows(self, clause: Clause) -> int:
-        """About how many observations pass."""
+        """Estimate how many observations pass."""
         return len(self._passed(clause)) * self.rows_each
 
     def share(self, clause: Clause) -> float:

@@ -1,4 +1,4 @@
-"""The sets that people keep, as subqueries."""
+"""Subqueries for the members of hash lists, tags and accepted findings."""
 
 from typing import Any
 

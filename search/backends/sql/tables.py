@@ -1,4 +1,4 @@
-"""Tests on the tables that observations point to, as SQL about a row called `t`."""
+"""Compile single tests to SQL, on the observation or on a related table."""
 
 from typing import NamedTuple
 
@@ -35,9 +35,10 @@ from search.values.versions import version_key
 
 class SqlColumn(NamedTuple):
     relation: str
-    """The observation's foreign key to the table that has the column; empty for its own."""
+    """The observation's foreign key to the column's table. Empty for its own columns."""
     name: str
     folded: str = ""
+    """The column that patterns are matched against."""
 
 
 PATH_PARTS = ("name", "directory")
@@ -76,7 +77,11 @@ def table_of(relation: str) -> str:
 
 
 def row_test(condition: Condition, alias: str = "t", *, is_for_one_row: bool = False) -> Sql:
-    """All its tests are on one table. Unless `is_for_one_row`, an index may serve them."""
+    """Compile a condition whose tests are all on one table.
+
+    `is_for_one_row` gives the form that is quickest for a row already found. Otherwise the form is
+    one that an index can serve.
+    """
     match condition:
         case All(members) | AnyOf(members):
             tests = (row_test(member, alias, is_for_one_row=is_for_one_row) for member in members)
@@ -130,18 +135,21 @@ def _like(column: Sql, parts: tuple[str, ...]) -> Sql:
     return sql(r"{} LIKE {} ESCAPE '\'", column, like_pattern(parts))
 
 
-def telling_patterns(condition: Condition) -> list[list[tuple[str, ...]]]:
-    """For a trigram index: unless there are none, each match fits all in one of these lists."""
+def trigram_patterns(condition: Condition) -> list[list[tuple[str, ...]]]:
+    """Return patterns for a trigram index to look up, or none if it cannot help.
+
+    Every match fits all the patterns of at least one of the inner lists.
+    """
     match condition:
         case Pattern(parts=parts) | Regex(folded_parts=parts):
             return [[parts]] if len(max(f"/{chr(0).join(parts)}/".split("\0"), key=len)) > 2 else []
         case Equals(value=str(text)):
-            return telling_patterns(Pattern(condition.attribute, (fold(text),)))
+            return trigram_patterns(Pattern(condition.attribute, (fold(text),)))
         case AnyOf(members):
-            found = [telling_patterns(member) for member in members]
+            found = [trigram_patterns(member) for member in members]
             return [way for ways in found for way in ways] if all(found) else []
         case All(members):
-            found = sorted(filter(None, map(telling_patterns, members)), key=len)
+            found = sorted(filter(None, map(trigram_patterns, members)), key=len)
             certain = [parts for ways in found[1:] if len(ways) == 1 for parts in ways[0]]
             return [way + certain for way in found[0]] if found else []
     return []
@@ -164,5 +172,5 @@ def _package_files(shipped: ShippedBy) -> QuerySet[PackageFile]:
     files = PackageFile.objects.filter(package__in=packages, has_contents=True)
     if not version:
         return files
-    # As for pip, 2.8.0 takes in 2.8.0+cpu.
+    # As in pip, 2.8.0 also matches 2.8.0+cpu.
     return files.filter(Q(version_key=version_key(version)) | Q(version__startswith=f"{version}+"))

@@ -41,7 +41,7 @@ class Command(base.Command):
             for answer in look_up(inputs):
                 counts[answer.result] += 1
                 if not answer.kind:
-                    self.log(f"{name}, {answer.complaint()}")
+                    self.log(f"{name}, {answer.error_message()}")
                 yield answer
 
         try:

@@ -1,4 +1,4 @@
-"""Rearranging a checked tree so that each table is asked once, and negations sit at the leaves."""
+"""Rewrite a condition into the form that the planner needs."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -29,36 +29,37 @@ _OPTIONAL_RELATIONS = {"file": Attribute.FILE_ID, "media_type": Attribute.MEDIA_
 _SORT_KEYS = {Attribute.SIZE, Attribute.MODIFIED, Attribute.FIRST_SEEN, Attribute.LAST_SEEN}
 
 
-def regrouped(condition: Condition, *, is_negated: bool = False) -> Condition:
+def normalize(condition: Condition, *, is_negated: bool = False) -> Condition:
+    """Push negations down to single tests, and group the tests on each table or column."""
     match condition:
         case Term(condition=inner):
-            return regrouped(inner, is_negated=is_negated)
+            return normalize(inner, is_negated=is_negated)
         case Not(member):
-            return regrouped(member, is_negated=not is_negated)
+            return normalize(member, is_negated=not is_negated)
         case All(members) | AnyOf(members):
-            parts = (regrouped(member, is_negated=is_negated) for member in members)
-            return _gathered(parts, is_all=isinstance(condition, All) != is_negated)
+            parts = (normalize(member, is_negated=is_negated) for member in members)
+            return _group_by_subject(parts, is_all=isinstance(condition, All) != is_negated)
         case Pattern() if extension := as_extension(condition):
-            return regrouped(extension, is_negated=is_negated)
+            return normalize(extension, is_negated=is_negated)
         case Equals(attribute) | HasValue(attribute) | InSet(attribute) if attribute in OWN_HASHES:
             own = replace(condition, attribute=OWN_HASHES[attribute])
             if is_negated:
-                return all_of([_opposite(condition), Not(own)])
-            # Few rows have their own, and `gather` need only count a last branch that stands alone.
+                return all_of([_negate(condition), Not(own)])
+            # Few rows have their own hash. If none does, `gather` can just count the last branch.
             return any_of([own, condition])
-    return _opposite(condition) if is_negated else condition
+    return _negate(condition) if is_negated else condition
 
 
 def as_extension(test: Condition) -> Equals | None:
-    """The quicker way to ask for a name's ending, where that is a whole extension."""
+    """Return a test on the extension column that equals this pattern, if there is one."""
     match test:
         case Pattern(Attribute.NAME, ("", ending)) if ending == f".{extension_of(ending)}":
             return Equals(Attribute.EXTENSION, ending[1:])
     return None
 
 
-def _opposite(test: Condition) -> Condition:
-    """A test's negation, in a form that an index can serve."""
+def _negate(test: Condition) -> Condition:
+    """Negate a test, in a form that an index can serve."""
     if key := _OPTIONAL_RELATIONS.get(subject_of(test) or ""):
         # From here on, a test on another table holds only where the observation has a row there.
         return AnyOf((Not(HasValue(key)), Not(test)))
@@ -70,7 +71,7 @@ def _opposite(test: Condition) -> Condition:
     return Not(test)
 
 
-def _gathered(parts: Iterable[Condition], *, is_all: bool) -> Condition:
+def _group_by_subject(parts: Iterable[Condition], *, is_all: bool) -> Condition:
     kind, join = (All, all_of) if is_all else (AnyOf, any_of)
     groups: dict[object, list[Condition]] = {}
     for part in parts:
@@ -80,15 +81,19 @@ def _gathered(parts: Iterable[Condition], *, is_all: bool) -> Condition:
             group = groups.setdefault(subject or member, [])
             if member not in group:
                 group.append(member)
-    members = tuple(join(_as_ranges(group) if is_all else group) for group in groups.values())
+    members = tuple(join(_drop_null_cases(group) if is_all else group) for group in groups.values())
     return members[0] if len(members) == 1 else kind(members)
 
 
-def _as_ranges(tests: list[Condition]) -> list[Condition]:
-    """Beside a range, a negated one cannot be met by an unknown value, so it too bounds a seek."""
+def _drop_null_cases(tests: list[Condition]) -> list[Condition]:
+    """Simplify tests on one column that must all hold.
+
+    A negated range is "below, above or NULL". Beside another range NULL is impossible, and without
+    it the test can bound an index read.
+    """
     unknown = [Not(HasValue(test.attribute)) for test in tests if isinstance(test, Between)]
     if not unknown:
-        return tests  # `any_of` would flatten alternatives that have been gathered by table.
+        return tests  # `any_of` would flatten alternatives that have been grouped by table.
     return [
         any_of(m for m in test.members if m not in unknown) if isinstance(test, AnyOf) else test
         for test in tests
@@ -96,14 +101,14 @@ def _as_ranges(tests: list[Condition]) -> list[Condition]:
 
 
 def subject_of(condition: Condition) -> str | None:
-    """The one related table, or the one column of the observation, that it is all about."""
+    """Return the one related table or own column that a condition tests, or else None."""
     match condition:
         case ShippedBy():
             return "file"
         case UnderSuppressedUrl():
             return None
         case Exposed():
-            raise TypeError("rules are spelt out before a query is planned")
+            raise TypeError("rules are expanded before a query is planned")
         case Not(member) | Term(condition=member):
             return subject_of(member)
         case All(members) | AnyOf(members):
