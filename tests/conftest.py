@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 import sqlite3
@@ -19,7 +20,7 @@ from django.contrib.auth.models import Group, User
 from django.db import connection
 from django.db.backends.signals import connection_created
 from django.dispatch import receiver
-from django.test import Client
+from django.test import Client, TransactionTestCase
 
 from benchmarks.servers import free_port, postgresql_server, running
 from filesearch.environment import cluster_node
@@ -29,6 +30,7 @@ from search.backends.opensearch.client import request
 from search.demo.samples import sample_records
 from search.findings.builtin_rules import install_rules
 from tests.support.cluster import own_cluster, sync_cluster
+from tests.support.database import Snapshot
 from tests.support.programs import ROOT, need
 from tests.support.servers import ScriptedServer, file, listing
 
@@ -63,8 +65,31 @@ def django_db_modify_db_settings():
         yield
 
 
+@pytest.fixture(scope="session")
+def django_db_setup(django_db_setup, django_db_blocker):
+    with django_db_blocker.unblock():
+        migrated = Snapshot()
+    with patch.object(TransactionTestCase, "_fixture_teardown", lambda case: migrated.restore()):
+        yield
+
+
+def pytest_addoption(parser):
+    parser.addoption("--quick", action="store_true", help="Skip the slow tests.")
+
+
+def pytest_collection_finish():
+    # Walking everything that was imported, again and again, would take a fifth of the run.
+    gc.freeze()
+    gc.set_threshold(20_000)
+
+
+def is_slow(item):
+    starts_the_command = {"process_env", "fresh"} & set(item.fixturenames)
+    return starts_the_command or item.get_closest_marker("slow") or "e2e" in item.keywords
+
+
 def pytest_collection_modifyitems(config, items):
-    """Each engine has a pass of its own. pyproject.toml says what the markers mean."""
+    """Choose the tests of this engine's pass. pyproject.toml says what the markers mean."""
 
     def belongs(item):
         needs, searches, once, sql = map(
@@ -74,10 +99,12 @@ def pytest_collection_modifyitems(config, items):
             return needs or (searches and not (once or sql))
         if ENGINE == "postgresql":
             return not (needs or once)
-        return not (needs or item.get_closest_marker("strict"))
+        return not (needs or item.get_closest_marker("postgresql_only"))
 
     config.hook.pytest_deselected(items=[item for item in items if not belongs(item)])
     items[:] = filter(belongs, items)
+    for item in filter(is_slow, items if config.getoption("quick") else ()):
+        item.add_marker(pytest.mark.skip("they are slow; give --all to run them"))
 
 
 @pytest.fixture(scope="session")

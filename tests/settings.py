@@ -10,6 +10,10 @@ for _name in [name for name in os.environ if name.startswith(("FILESEARCH_", "DA
 os.environ["FILESEARCH_HOME"] = tempfile.mkdtemp(prefix="filesearch-test-")
 atexit.register(shutil.rmtree, os.environ["FILESEARCH_HOME"], ignore_errors=True)
 os.environ["FILESEARCH_REQUESTS_PER_MINUTE"] = "100000000"
+# A busy machine must not make a search time out. Tests of the budgets set their own.
+os.environ["FILESEARCH_QUERY_SECONDS"] = os.environ["FILESEARCH_FACET_SECONDS"] = "30"
+# No test needs the public CAs, and loading them would take a fifth of each scan.
+os.environ["SSL_CERT_FILE"] = os.devnull
 
 from filesearch.settings import *  # noqa: E402, F403
 from filesearch.settings import DATABASES, HOME  # noqa: E402

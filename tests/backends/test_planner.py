@@ -117,9 +117,8 @@ def test_the_places_of_one_content_are_counted_without_being_listed(kind):
     assert gather(plan, 10) == Gathered(total=3, ids=None)
 
 
+@pytest.mark.postgresql_only
 def test_a_connection_keeps_a_bounded_number_of_plans(monkeypatch):
-    if connection.vendor != "postgresql":
-        pytest.skip("SQLite's driver keeps its own.")
     store("/a.txt")
 
     def prepared():

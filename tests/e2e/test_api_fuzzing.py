@@ -61,7 +61,8 @@ def add_examples(schema, user):
                 body["example"] = {k: examples[k] for k in shape["properties"] if k in examples}
 
 
-@pytest.mark.strict
+# PostgreSQL refuses values that SQLite accepts.
+@pytest.mark.postgresql_only
 def test_every_answer_fits_the_schema(process_env, rules, admin_user, client, tmp_path):
     run("demo")
     schema = client.get("/api/v1/schema").json()

@@ -64,6 +64,15 @@ def test_empty_database_is_migrated_or_asks_to_be(process_env, fresh):
     assert call(*MANAGE, "search", "a", env=fresh).stderr.startswith("0 matches")
 
 
+@pytest.mark.once
+def test_search_starts_without_importing_what_only_other_commands_need(process_env):
+    ran = call(*MANAGE, "search", "a", env=process_env | {"PYTHONPROFILEIMPORTTIME": "1"})
+    imported = {line.rpartition("|")[2].strip() for line in ran.stderr.splitlines()}
+    assert "search.backends.searches" in imported
+    assert imported & {"aiohttp", "opensearchpy", "psycopg", "rest_framework.views"} == set()
+
+
+@pytest.mark.once
 def test_output_is_utf_8_in_any_locale(process_env):
     store("/café.sql")
     ascii_only = process_env | {"PYTHONIOENCODING": "ascii"}
@@ -107,6 +116,7 @@ def test_interrupted_crawl_keeps_what_it_found(process_env, server, number):
     assert names("hash:*")[:1] == ["a"]
 
 
+@pytest.mark.once
 def test_served_site_takes_the_longest_query_and_a_busy_port_is_explained(process_env):
     port = free_port()
     serve = [*MANAGE, "serve", "--bind", f"127.0.0.1:{port}"]

@@ -53,9 +53,9 @@ def test_database_crashes_under_the_site_and_a_scanning_worker(fresh, server, tm
 
 @contextmanager
 def small_disk(folder, size):
-    """A file system of its own. Yields a function that makes it large."""
-    as_root = [] if os.geteuid() == 0 else ["sudo", "-n"] if os.environ.get("CI") else None
-    if as_root is None:
+    """Mount a small file system on the folder, and yield a function that makes it large."""
+    as_root = [] if os.geteuid() == 0 else ["sudo", "-n"]
+    if as_root and not os.environ.get("CI"):
         pytest.skip("only root can mount a small disk")
 
     def mount(options):

@@ -8,7 +8,7 @@ import urllib3
 
 from benchmarks.opensearch import opensearch_cluster
 from search.backends.cluster import feed
-from tests.support.programs import missing
+from tests.support.programs import unavailable
 from tests.support.servers import Reply
 
 # The quick compiler alone starts a node in half the time.
@@ -18,7 +18,7 @@ _JAVA_OPTIONS = "-Xms512m -Xmx512m -XX:TieredStopAtLevel=1 -XX:-AlwaysPreTouch"
 def own_cluster(size=1):
     prefix = Path(os.environ.get("OPENSEARCH_PREFIX", ""))
     if not (prefix / "libexec" / "opensearch").is_dir():
-        missing("OpenSearch (see OPENSEARCH_PREFIX)")
+        unavailable("OPENSEARCH_PREFIX names no conda environment with OpenSearch")
     return opensearch_cluster(prefix, _JAVA_OPTIONS, size)
 
 

@@ -1,4 +1,4 @@
-"""Finding the outside programs that some tests need."""
+"""Find and run the programs and sample files that some tests need."""
 
 import os
 import subprocess
@@ -21,17 +21,18 @@ def call(*command, env, **options):
 
 
 def need(name):
-    return find(name) or missing(name)
+    """Return the path of a program."""
+    return find(name) or unavailable(f"{name} is not installed")
 
 
-def missing(name):
-    """The test is skipped, or in CI fails."""
-    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed")
+def unavailable(reason):
+    """Skip the test. In CI, where everything must run, fail it."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
 
 
 def sample(name):
     if not (SAMPLES / name).exists():
-        pytest.skip(f"the sample {name} is not beside this clone")
+        unavailable(f"the real samples are not in {SAMPLES}")
     return SAMPLES / name
 
 

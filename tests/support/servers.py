@@ -10,7 +10,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from benchmarks.servers import free_port, running
-from tests.support.programs import missing, need
+from tests.support.programs import need, unavailable
 
 MODIFIED = "Thu, 07 Aug 2025 14:39:13 GMT"
 _NODE_MODULES = "/usr/share/nodejs"
@@ -146,7 +146,7 @@ def _python(root, work, port):
 def _express(root, work, port, options="{}"):
     """Mounted first, serve-index links folders with no slash, and answers there with a listing."""
     if not os.path.isdir(f"{_NODE_MODULES}/serve-index"):
-        missing("node-serve-index")
+        unavailable("node-serve-index is not installed")
     program = f"""const express = require("express"), root = process.argv[1];
         express().use(require("serve-index")(root, {options})).use(express.static(root))
             .listen({port}, "127.0.0.1")"""
