@@ -3,10 +3,14 @@
 import fcntl
 import ipaddress
 import json
+import sqlite3
 import tempfile
+from contextlib import closing
 from pathlib import Path
 
+import psycopg
 import pytest
+from django.db import connection
 
 from search.ingest.source import zstd
 from search.models import Delivery, Job, Target
@@ -25,6 +29,11 @@ CORRECTED = {
     "search_packagefile": {"version_key"},
     "search_scan": {"counts"},
 }
+NOT_IN_BACKUPS = (
+    "django_session",
+    "search_clusterindex",
+    "search_job WHERE task = 'cluster-observations' AND CAST(arguments AS TEXT) LIKE '%[1]%'",
+)
 # What the job queue has taken over. A test below checks that the work is carried over.
 QUEUED = {
     "search_change": {"id", "follower", "ids"},
@@ -69,14 +78,34 @@ def restored(process_env):
     assert run("restore", DATA / "backup.zst", "--overwrite").status == 0
 
 
+def assert_database_is_whole(database, env, backup):
+    lines = call(*MANAGE, "search", "status:any", "--format=jsonl", env=env).stdout.splitlines()
+    assert_same_records(list(map(json.loads, lines)))
+    call(*MANAGE, "backup", backup, env=env)
+    assert_whole(backup)
+    for rows in NOT_IN_BACKUPS:
+        assert database.execute(f"SELECT count(*) FROM {rows}").fetchone() == (1,), rows
+
+
 @pytest.mark.once
 def test_embedded_database_migrates_itself(fresh, tmp_path):
     (home := Path(fresh["FILESEARCH_HOME"])).mkdir()
     (home / "index.sqlite3").write_bytes(zstd.decompress((DATA / "index.sqlite3.zst").read_bytes()))
-    lines = call(*MANAGE, "search", "status:any", "--format=jsonl", env=fresh).stdout.splitlines()
-    assert_same_records(list(map(json.loads, lines)))
-    call(*MANAGE, "backup", tmp_path / "backup", env=fresh)
-    assert_whole(tmp_path / "backup")
+    with closing(sqlite3.connect(home / "index.sqlite3")) as database:
+        assert_database_is_whole(database, fresh, tmp_path / "backup")
+
+
+@pytest.mark.postgresql_only
+def test_postgresql_database_is_migrated(process_env, tmp_path):
+    connection.cursor().execute("CREATE DATABASE first_release")
+    url = process_env["DATABASE_URL"].rpartition("/")[0] + "/first_release"
+    env = process_env | {"DATABASE_URL": url}
+    with psycopg.connect(url, autocommit=True) as database:
+        database.execute(zstd.decompress((DATA / "postgresql.sql.zst").read_bytes()))
+        database.execute("RESET search_path")
+        migrated = call(*MANAGE, "migrate", env=env)
+        assert (migrated.returncode, migrated.stderr) == (0, "")
+        assert_database_is_whole(database, env, tmp_path / "backup")
 
 
 def test_backup_is_restored_and_migrated(restored, tmp_path):
