@@ -92,14 +92,11 @@ def pytest_collection_modifyitems(config, items):
     """Choose the tests of this engine's pass. pyproject.toml says what the markers mean."""
 
     def belongs(item):
-        needs, searches, once, sql = map(
-            item.get_closest_marker, ("cluster", "searches", "once", "planner")
-        )
+        marks = {mark.name for mark in item.iter_markers()}
         if ENGINE == "opensearch":
-            return needs or (searches and not (once or sql))
-        if ENGINE == "postgresql":
-            return not (needs or once)
-        return not (needs or item.get_closest_marker("postgresql_only"))
+            is_sql_only = marks & {"once", "planner", "postgresql_only"}
+            return "cluster" in marks or ("searches" in marks and not is_sql_only)
+        return not marks & {"cluster", "once" if ENGINE == "postgresql" else "postgresql_only"}
 
     config.hook.pytest_deselected(items=[item for item in items if not belongs(item)])
     items[:] = filter(belongs, items)
@@ -115,7 +112,7 @@ def node():
 
 @pytest.fixture
 def cluster(node, db, settings, monkeypatch):
-    """The product, set to use a node. Nothing feeds it until the test does."""
+    """Point the product at an OpenSearch node. Nothing is indexed until the test syncs it."""
     settings.OPENSEARCH_NODES, settings.OPENSEARCH_REPLICAS = [cluster_node(node.url)], 0
     monkeypatch.setattr("search.backends.opensearch.client._Pause.until", 0)
     yield node
@@ -125,7 +122,7 @@ def cluster(node, db, settings, monkeypatch):
 
 @pytest.fixture(autouse=True)
 def search_engine(request, monkeypatch):
-    """In the cluster's pass, each search first waits for the worker, and may not fall back."""
+    """In the OpenSearch pass, sync before each search, and fail if it falls back to SQL."""
     notices.clear()
     if ENGINE == "opensearch" and not request.node.get_closest_marker("cluster"):
         request.getfixturevalue("cluster")
@@ -166,7 +163,7 @@ def fresh(tmp_path):
 
 @pytest.fixture
 def member(db):
-    """Makes a client that is signed in as a new user, named for the one group that it is in."""
+    """Return a function that makes a client signed in as a new member of a group."""
 
     def make(group):
         user = User.objects.create_user(group, password="password")
@@ -192,7 +189,7 @@ def server():
 
 @pytest.fixture
 def public_folder():
-    """Unlike tmp_path, one that a server running as another user can read."""
+    """A temporary folder that, unlike tmp_path, a server running as another user can read."""
     folder = Path(tempfile.mkdtemp(prefix="filesearch-served-"))
     folder.chmod(0o755)
     yield folder

@@ -1,8 +1,8 @@
-"""Everything in the database as one file, which either engine can restore.
+"""Back up the whole database to one file, which can be restored into SQLite or PostgreSQL.
 
-The file is JSON Lines under zstd. It opens with the migrations that had been applied, and a restore
-builds that very schema, loads it and migrates forward: so any later version can read it. Each table
-is then an object that names its columns, and an array for each row. The last line counts the rows.
+The file is zstd-compressed JSON Lines. Its first line lists the applied migrations. A restore
+builds that schema, loads the rows and then migrates, so any later version can read the file. Each
+table is an object that names its columns, then an array for each row. The last line counts rows.
 """
 
 import fcntl
@@ -27,7 +27,8 @@ from search.models import BuiltInGroup, BuiltInRule, Job, Rule, WorkerHeartbeat
 FORMAT = "File Search Engine backup"
 ROWS_AT_A_TIME = 5000
 _DRAFT_PREFIX = ".filesearch-backup-draft-"
-# A session would let whoever holds the file sign in. A cluster's index fits only the rows of now.
+# A session would let whoever holds the file sign in. A cluster's index would not match the
+# restored rows.
 _LEFT_OUT = {
     "django_session",
     "search_clusterindex",
@@ -105,7 +106,7 @@ def is_backup(path: Path) -> bool:
 
 
 def has_data() -> bool:
-    """Beyond what a new database starts with."""
+    """Whether the database holds more than a new one does."""
     kept = [*apps.get_app_config("search").get_models(), apps.get_model("auth.User")]
     return any(
         model._base_manager.exists()

@@ -1,4 +1,4 @@
-"""Bringing back what `search.ops.backup` wrote."""
+"""Restore a backup that `search.ops.backup` wrote."""
 
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -23,17 +23,17 @@ from search.values.text import storable
 
 _MAX_LINE_BYTES = 2**28
 _OUR_TABLES = ("search_", "auth_", "axes_", "django_")
-_NOT_AS_IN_JSON = (models.DateField, models.JSONField, models.GenericIPAddressField)
+_FIELDS_TO_CONVERT = (models.DateField, models.JSONField, models.GenericIPAddressField)
 
 
 def restore(path: Path, progress: Progress) -> int:
-    """Replace everything, in one transaction: after an `InvalidValue`, nothing has changed."""
+    """Replace all data with the backup, and return its number of rows. On failure, change none."""
     with zstd.open(path) as file:
         lines = _lines(file)
         applied = _migrations_in(next(lines, None))
         dialect().reduce_memory_use()
         with connection.constraint_checks_disabled(), transaction.atomic():
-            tables = _rebuild(applied)
+            tables = _recreate_tables(applied)
             rows = _load(lines, tables, progress)
             connection.check_constraints()
             with connection.cursor() as cursor:
@@ -41,7 +41,7 @@ def restore(path: Path, progress: Progress) -> int:
                     cursor.execute(statement)
             ContentType.objects.clear_cache()
             call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
-            # A backup has no cluster index, and no worker of the time is still at its job.
+            # A backup has no cluster index, and the workers that held its jobs are gone.
             queue.unfinished(*ClusterJob).delete()
             queue.release(queue.unfinished().filter(state=Job.State.RUNNING))
     dialect().refresh_statistics()
@@ -72,8 +72,8 @@ def _migrations_in(header: Any) -> list[MigrationKey]:
     return applied
 
 
-def _rebuild(applied: list[MigrationKey]) -> dict[str, type[models.Model]]:
-    """Empty tables, as they were when the backup was made."""
+def _recreate_tables(applied: list[MigrationKey]) -> dict[str, type[models.Model]]:
+    """Drop the tables, and create empty ones with the schema that the backup has."""
     quote = connection.ops.quote_name
     drop = connection.SchemaEditorClass.sql_delete_table.replace("TABLE", "TABLE IF EXISTS")
     with connection.cursor() as cursor:
@@ -86,21 +86,21 @@ def _rebuild(applied: list[MigrationKey]) -> dict[str, type[models.Model]]:
         tables = tables_of(executor.loader, applied)
         for table in tables:
             cursor.execute(f"DELETE FROM {quote(table)}")
-    # This also defers the keys that a migration made immediate, so tables may come in any order.
+    # This also defers foreign key checks again, so that tables can be loaded in any order.
     connection.check_constraints()
     return tables
 
 
 def _load(lines: Iterator[Any], tables: dict[str, type[models.Model]], progress: Progress) -> int:
     table, columns, total = "", list[str](), 0
-    readers: list[tuple[int, Callable[[Any], Any]]] = []
+    converters: list[tuple[int, Callable[[Any], Any]]] = []
     batch: list[Any] = []
     for line in lines:
         is_row = isinstance(line, list)
         if is_row:
-            for place, read in readers:
-                if line[place] is not None:
-                    line[place] = read(line[place])
+            for position, convert in converters:
+                if line[position] is not None:
+                    line[position] = convert(line[position])
             batch.append(line)
         if not is_row or len(batch) == ROWS_AT_A_TIME:
             dialect().load(table, columns, batch)
@@ -108,27 +108,27 @@ def _load(lines: Iterator[Any], tables: dict[str, type[models.Model]], progress:
             batch = []
         if not is_row and "table" in line:
             table, columns = line["table"], line["columns"]
-            readers = _readers(tables.get(table), columns)
+            converters = _converters(tables.get(table), columns)
         # Reading on to the end is what verifies the checksum.
         elif not is_row and line.get("rows") == total and next(lines, None) is None:
             return total
     raise InvalidValue("it is cut short")
 
 
-def _readers(
+def _converters(
     model: type[models.Model] | None, columns: list[str]
 ) -> list[tuple[int, Callable[[Any], Any]]]:
     fields = {field.column: field for field in model._meta.concrete_fields} if model else {}
     if not fields or fields.keys() != set(columns):
         raise InvalidValue("its tables do not fit the version that it names")
 
-    def reader(field: Any) -> Callable[[Any], Any]:
+    def converter(field: Any) -> Callable[[Any], Any]:
         if isinstance(field, models.BinaryField):
             return bytes.fromhex
         return lambda value: field.get_db_prep_save(value, connection)
 
     return [
-        (place, reader(fields[column]))
-        for place, column in enumerate(columns)
-        if isinstance(fields[column], (models.BinaryField, *_NOT_AS_IN_JSON))
+        (position, converter(fields[column]))
+        for position, column in enumerate(columns)
+        if isinstance(fields[column], (models.BinaryField, *_FIELDS_TO_CONVERT))
     ]

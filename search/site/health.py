@@ -1,3 +1,5 @@
+"""The /healthz and /metrics views."""
+
 from django.db import Error
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.views.decorators.cache import never_cache

@@ -23,7 +23,7 @@ def fetch(url):
 
 
 @pytest.mark.once
-def test_first_commands_set_up_a_private_home_even_together(fresh, tmp_path):
+def test_simultaneous_first_commands_set_up_one_private_home(fresh, tmp_path):
     starts = [subprocess.Popen([*MANAGE, "search", "a"], env=fresh) for _ in range(3)]
     assert [process.wait() for process in starts] == [0, 0, 0]
     for name in ("secret_key", "index.sqlite3"):

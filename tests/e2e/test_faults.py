@@ -1,4 +1,4 @@
-"""Each fault gives a clear message and no traceback, and a rerun loses and doubles nothing."""
+"""Each fault gives a clear message and no traceback, and a rerun loses or repeats nothing."""
 
 import json
 import os

@@ -1,4 +1,4 @@
-"""Each limit, and what expands without end, is refused by a process that has 1 GB."""
+"""Oversized input and decompression bombs are refused by a process limited to 1 GB."""
 
 import bz2
 import gzip
@@ -26,7 +26,7 @@ MEGABYTE = 2**20
 
 
 def endless(head, filling, compress=gzip.compress, megabytes=5000):
-    """Compressed streams may be joined end to end, so one is enough to make gigabytes."""
+    """Make a decompression bomb cheaply, by repeating one compressed megabyte."""
     return compress(head) + compress(filling * (MEGABYTE // len(filling))) * megabytes
 
 
@@ -82,7 +82,7 @@ FILES = {
 
 
 @pytest.mark.parametrize("name", FILES)
-def test_file(process_env, tmp_path, name):
+def test_oversized_file_is_refused(process_env, tmp_path, name):
     command, make, limit = FILES[name]
     (tmp_path / "file").write_bytes(make())
     words = {"ingest": ["ingest", "--base-url", BASE], "packages": ["packages", "add"]}
@@ -91,7 +91,7 @@ def test_file(process_env, tmp_path, name):
     assert (ran.returncode in (1, 3), "Traceback" in ran.stderr) == (True, False)
 
 
-def test_server_that_never_ends(process_env, server):
+def test_crawl_of_an_endless_server_stops_at_its_limits(process_env, server):
     def pour(request):
         request.send_response(200)
         request.end_headers()
@@ -113,7 +113,7 @@ def test_server_that_never_ends(process_env, server):
     assert ([limit for limit in limits if limit not in ran.stderr], ran.returncode) == ([], 3)
 
 
-def test_requests(process_env):
+def test_oversized_requests_are_refused(process_env):
     def refusal(path, body=None):
         headers = {"Content-Type": "application/json"}
         with pytest.raises(HTTPError) as refused:

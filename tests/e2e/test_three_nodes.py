@@ -85,7 +85,7 @@ def test_killing_a_node_loses_no_row_and_fails_no_search(deployment, server):
         searching = pool.submit(keep_searching)
         assert [halfway.acquire(timeout=60) for _ in range(2)] == [True, True]
         wait_until(lambda: run_search(site)["count"])
-        # The one whose loss is the hardest to get over.
+        # Kill the cluster manager, whose loss is the hardest to recover from.
         manager = cluster_says(nodes[0], "_cat/cluster_manager?format=json")[0]["node"]
         nodes.sort(key=lambda node: str(node.port) != manager)
         nodes[0].kill()
@@ -100,7 +100,7 @@ def test_killing_a_node_loses_no_row_and_fails_no_search(deployment, server):
     )
     assert len(server.paths()) == len(paths) + TARGETS
 
-    # With no replica to stand in, the loss of another node leaves some shards unread.
+    # With no replicas, losing another node makes some shards unavailable.
     cluster_says(nodes[1], "filesearch-*/_settings", number_of_replicas=0)
     cluster_says(
         nodes[1], "_cluster/health?wait_for_status=green&wait_for_no_relocating_shards=true"

@@ -23,7 +23,7 @@ def backup(process_env, tmp_path):
 
 
 def contents(path):
-    """Each table's rows, but for the entries that restoring adds."""
+    """Return each table's rows, without the audit log entry that a restore adds."""
     tables = {}
     for line in map(json.loads, zstd.decompress(path.read_bytes()).splitlines()):
         if isinstance(line, dict):
@@ -33,7 +33,7 @@ def contents(path):
     return tables
 
 
-def test_everything_goes_to_an_embedded_database_and_comes_back(
+def test_all_data_survives_a_round_trip_through_sqlite(
     process_env, rules, member, fresh, tmp_path, client
 ):
     run("demo")
@@ -65,7 +65,7 @@ def test_everything_goes_to_an_embedded_database_and_comes_back(
     assert names("afterwards OR deploy.sh") == ["afterwards", *["deploy.sh"] * 3]
 
 
-def test_backup_is_of_one_moment_and_holds_up_no_writer(process_env, tmp_path):
+def test_backup_is_a_snapshot_and_blocks_no_writer(process_env, tmp_path):
     store("/before")
     writes = []
 

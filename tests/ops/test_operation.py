@@ -68,7 +68,7 @@ def test_sigterm_ends_a_scan_cleanly_and_every_log_line_is_json(process_env, ser
 
 
 @pytest.mark.once
-def test_settings_that_cannot_work_stop_the_start_and_name_their_cures(fresh):
+def test_settings_that_cannot_work_stop_the_start_and_say_how_to_fix_them(fresh):
     settings = {
         "FILESEARCH_ACESS": "login",
         "FILESEARCH_ALLOWED_HOSTS": "https://search.example.org",
@@ -77,10 +77,10 @@ def test_settings_that_cannot_work_stop_the_start_and_name_their_cures(fresh):
         "FILESEARCH_EMAIL_FROM": "alerts",
     }
     ran = call(*MANAGE, "serve", "--bind", str(free_port()), env=fresh | settings, timeout=60)
-    cures = [
+    hints = [
         "Did you mean FILESEARCH_ACCESS?",
         "no scheme, port or path",
         "Add it to FILESEARCH_ALLOWED_HOSTS",
     ]
-    cures += ["Set FILESEARCH_PROXIES", "FILESEARCH_DEBUG would", "filesearch@example.org"]
-    assert (ran.returncode, [cure for cure in cures if cure not in ran.stderr]) == (1, [])
+    hints += ["Set FILESEARCH_PROXIES", "FILESEARCH_DEBUG would", "filesearch@example.org"]
+    assert (ran.returncode, [hint for hint in hints if hint not in ran.stderr]) == (1, [])

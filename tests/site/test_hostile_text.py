@@ -23,11 +23,13 @@ NAMES = {
     "nul": "a\0b",
     "lines": "a\r\nBcc: b@example.org\u2028\x85",
 }
-OBEYED = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u200e\u200f\u2028-\u202e\u2066-\u2069]")
+CONTROL_CHARACTERS = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u200e\u200f\u2028-\u202e\u2066-\u2069]")
 
 
 @pytest.mark.parametrize("name", NAMES.values(), ids=NAMES)
-def test_every_output(transactional_db, rules, admin_client, server, mailoutbox, name):
+def test_hostile_name_is_escaped_in_every_output(
+    transactional_db, rules, admin_client, server, mailoutbox, name
+):
     label, part = name.replace("\0", ""), quote(name, safe="")
     admin_client.post("/api/v1/saved-searches", {"name": label, "q": "", "email": "a@example.org"})
     server.routes = {"/": listing(f"{part}/"), f"/{part}/": listing(f"{part}.sql", f"x.{part}")}
@@ -67,7 +69,7 @@ def test_every_output(transactional_db, rules, admin_client, server, mailoutbox,
         for typed in page.xpath("//textarea"):
             typed.drop_tree()
         assert (response.status_code, page.xpath("//*[@onerror]")) == (200, []), path
-        assert OBEYED.findall(page.text_content()) == [], path
+        assert CONTROL_CHARACTERS.findall(page.text_content()) == [], path
 
     def get(path):
         return admin_client.get(path).getvalue().decode()
@@ -85,7 +87,7 @@ def test_every_output(transactional_db, rules, admin_client, server, mailoutbox,
         run("suppress", "--list").out,
     ]
     texts += [get("/export?format=urls"), get("/json"), mail.subject, mail.body]
-    assert [text for text in [*texts, *answers, *sheets] if OBEYED.search(text)] == []
+    assert [text for text in [*texts, *answers, *sheets] if CONTROL_CHARACTERS.search(text)] == []
     assert (mail.message()["Bcc"], mail.recipients()) == (None, ["a@example.org"])
     assert len([json.loads(line) for line in get("/export?format=jsonl").splitlines()]) == len(
         found()

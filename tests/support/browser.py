@@ -1,4 +1,4 @@
-"""Chromium, driving the site as `filesearch serve` runs it."""
+"""Drive the site in Chromium."""
 
 from contextlib import contextmanager
 
@@ -12,7 +12,7 @@ WIDE, NARROW = {"width": 1280, "height": 900}, {"width": 360, "height": 740}
 
 @contextmanager
 def chromium(site, **options):
-    """A page that fails the test if it asks another site for anything, or logs an error."""
+    """Yield a browser page. The test fails if it contacts another site or meets an error."""
     program, problems = need("chromium"), []
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=program)
@@ -29,7 +29,7 @@ def chromium(site, **options):
 
 
 def faults(page):
-    """Serious accessibility violations, and whether the page is wider than its window."""
+    """List the page's serious accessibility violations, and any sideways scrolling."""
     violations = Axe().run(page).response["violations"]
     found = [
         (page.url, violation["id"], violation["nodes"][0]["html"])

@@ -11,7 +11,7 @@ from search.backends.cluster import feed
 from tests.support.programs import unavailable
 from tests.support.servers import Reply
 
-# The quick compiler alone starts a node in half the time.
+# With only its first-tier compiler, Java starts a node in half the time.
 _JAVA_OPTIONS = "-Xms512m -Xmx512m -XX:TieredStopAtLevel=1 -XX:-AlwaysPreTouch"
 
 
@@ -23,12 +23,12 @@ def own_cluster(size=1):
 
 
 def sync_cluster():
-    """What a worker does."""
+    """Send all pending changes to the cluster, as a worker would."""
     feed(lambda message: None)
 
 
 def relay(node, change=lambda path, answer: answer):
-    """A route for a scripted server, which passes each request on. `change` may edit the answer."""
+    """Return a route that proxies requests to the node. `change` may edit each answer."""
 
     def route(handler):
         asked = handler.server.requests[-1]

@@ -1,4 +1,4 @@
-"""Putting rows into the index and reading them back, through the product's own doors."""
+"""Store rows, search for them and run commands, all through the product's own code."""
 
 import hashlib
 import io
@@ -27,7 +27,7 @@ def day(number):
 
 
 def record(row, **internal):
-    """A row is a dict with the record's keys, or just its URL. A path alone is put under BASE."""
+    """Make a record from a dict of its keys, or from a URL. A path alone is put under BASE."""
     row = {"url": row} if isinstance(row, str) else dict(row)
     row["url"] = BASE + row["url"] if row["url"].startswith("/") else row["url"]
     made = to_record(row, Context(print), "a row")

@@ -1,4 +1,4 @@
-"""Driving the product from outside, as other processes."""
+"""Helpers for tests that run the product in other processes."""
 
 import threading
 import urllib.request
@@ -13,7 +13,7 @@ ADD_TARGET = (
 
 
 def held_once(reply):
-    """A route that keeps its first request waiting, and the events that tell and release."""
+    """Return a route that blocks its first request, and its `asked` and `released` events."""
     asked, released = threading.Event(), threading.Event()
 
     def route(request):

@@ -1,4 +1,4 @@
-"""Reading pages as a person would."""
+"""Fetch pages and read their text."""
 
 from urllib.parse import parse_qs, urlsplit
 
@@ -16,7 +16,7 @@ def text(element):
 
 
 def card_lines(page):
-    """Each card's lines, without the marks in its corner."""
+    """Return each card's lines of text, without its badges."""
     lines = ".//*[self::h2 or self::p][not(@class='marks')]"
     return [[text(line) for line in card.xpath(lines)] for card in page.find_class("card")]
 

@@ -1,4 +1,4 @@
-"""A PostgreSQL server of a test's own, which it may stop."""
+"""Run a PostgreSQL server for one test, which may crash it."""
 
 import subprocess
 from contextlib import contextmanager

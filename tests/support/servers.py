@@ -28,7 +28,7 @@ def page(html, status=200):
 
 
 def listing(*entries):
-    """An entry is a link, or a link and the text that follows it on its line."""
+    """Return a directory listing. An entry is a link, or a link and the rest of its line."""
     rows = [(entry, "") if isinstance(entry, str) else entry for entry in entries]
     lines = "".join(f'<a href="{href}">{unquote(href)}</a> {columns}\n' for href, columns in rows)
     return page(f"<title>Index of /</title><pre>{lines}</pre>")
@@ -79,7 +79,11 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 class ScriptedServer(ThreadingHTTPServer):
-    """Answers each path with its Reply. A function gives one, or answers by itself with None."""
+    """An HTTP server that answers each path as `routes` says.
+
+    A route is a Reply, or a function that returns one. A function that writes its own response
+    returns None.
+    """
 
     request_queue_size = 64
 
@@ -144,7 +148,7 @@ def _python(root, work, port):
 
 
 def _express(root, work, port, options="{}"):
-    """Mounted first, serve-index links folders with no slash, and answers there with a listing."""
+    """Mount serve-index first, so that it lists folders at URLs with no trailing slash."""
     if not os.path.isdir(f"{_NODE_MODULES}/serve-index"):
         unavailable("node-serve-index is not installed")
     program = f"""const express = require("express"), root = process.argv[1];

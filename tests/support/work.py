@@ -1,11 +1,11 @@
-"""What the database did for an action."""
+"""Measure a query's cost without timing it."""
 
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 
 def work_done(action):
-    """What the database did, counted and not timed: SQLite's steps, or PostgreSQL's rows read."""
+    """Run the action, and count SQLite's virtual machine steps or the rows PostgreSQL read."""
     if connection.vendor == "sqlite":
         with CaptureQueriesContext(connection) as queries:
             action()
