@@ -300,7 +300,8 @@ def test_longest_and_oddest_values_are_indexed_and_found():
     assert on_cluster("😁") == on_cluster('name:~"..\\*"') == ["😀😁*"]
 
 
-def test_tls_and_credentials(cluster, secure, settings, caplog):
+def test_tls_and_credentials(cluster, secure, settings, caplog, monkeypatch):
+    monkeypatch.delenv("SSL_CERT_FILE")
     store("/a")
     passing = relay(cluster)
     secure.default = lambda handler: (
