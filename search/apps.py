@@ -8,7 +8,7 @@ from django.core import checks
 from django.db import connection, transaction
 from django.db.backends.signals import connection_created
 from django.db.migrations.executor import MigrationExecutor
-from django.db.models.signals import m2m_changed, post_migrate, pre_migrate
+from django.db.models.signals import m2m_changed, post_delete, post_migrate, post_save, pre_migrate
 
 from search.db import prepare_connection
 from search.db.schema import copy_before_migrating
@@ -24,7 +24,10 @@ class SearchConfig(AppConfig):
 
         from search.accounts.roles import make_curators_staff
         from search.backends.checks import check_cluster_index
+        from search.findings import reconciler
+        from search.findings.owners import follow_target
         from search.hosts.summary import refresh_summaries
+        from search.models import Target
         from search.monitoring.coverage import count_exposed_on
         from search.packages.attribution import attribute_files_on
         from search.store.outbox import subscribe
@@ -39,14 +42,19 @@ class SearchConfig(AppConfig):
         subscribe("packages", attribute_files_on)
         subscribe("summaries", refresh_summaries)
         subscribe("coverage", count_exposed_on)
+        subscribe(reconciler.SUBSCRIBER, reconciler.reconcile_hosts)
+        for signal in (post_save, post_delete):
+            signal.connect(follow_target, sender=Target)
 
 
 def built_ins_are_outdated() -> bool:
     """Whether this release has rules or permissions that the database has not been given."""
     from search.accounts.roles import PERMISSIONS, new_permissions
     from search.findings.builtin_rules import changed_definitions
+    from search.findings.upgrade import is_upgrade_unfinished
 
-    return bool(changed_definitions()) or any(map(new_permissions, PERMISSIONS))
+    is_new = bool(changed_definitions()) or any(map(new_permissions, PERMISSIONS))
+    return is_new or is_upgrade_unfinished()
 
 
 def install_built_ins(app_config: AppConfig, verbosity: int, **signal: Any) -> None:
@@ -55,6 +63,7 @@ def install_built_ins(app_config: AppConfig, verbosity: int, **signal: Any) -> N
 
     from search.accounts.roles import install_groups
     from search.findings.builtin_rules import install_rules
+    from search.findings.upgrade import upgrade_findings
 
     executor = MigrationExecutor(connection)
     if executor.migration_plan(executor.loader.graph.leaf_nodes()):
@@ -63,5 +72,6 @@ def install_built_ins(app_config: AppConfig, verbosity: int, **signal: Any) -> N
     create_permissions(app_config, verbosity=0)
     with transaction.atomic():
         changes = [*install_groups(), *install_rules()]
+    upgrade_findings()
     if verbosity and changes:
         (signal.get("stdout") or sys.stdout).write("\n".join(changes) + "\n")

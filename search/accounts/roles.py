@@ -13,7 +13,7 @@ CURATOR = "curator"
 _ANALYST = ["add_note", "add_acceptance", "add_check"]
 _CURATED = (
     *("host", "file", "observation", "package", "packagefile", "target", "upload"),
-    *("rule", "hashlist", "note", "suppression"),
+    *("rule", "hashlist", "note", "suppression", "owner"),
 )
 _VERBS = ("view", "add", "change", "delete")
 PERMISSIONS = {
@@ -21,7 +21,7 @@ PERMISSIONS = {
     "analyst": _ANALYST,
     CURATOR: [
         *_ANALYST,
-        "view_auditlogentry",
+        *("view_auditlogentry", "view_deadline", "change_deadline"),
         *(f"{verb}_{name}" for name in _CURATED for verb in _VERBS),
     ],
 }

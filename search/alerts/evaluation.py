@@ -13,6 +13,7 @@ from search.db import dialect
 from search.db.lookups import AnyId
 from search.models import (
     AlertDigest,
+    DecisionPattern,
     Match,
     Observation,
     PackageMember,
@@ -21,6 +22,7 @@ from search.models import (
 from search.query.budget import Budget, query_budget, time_budget
 from search.query.errors import QueryError
 from search.query.params import query_from
+from search.query.rules import decided_findings
 from search.store.outbox import notify, write_transaction
 from search.values.times import now
 
@@ -37,14 +39,16 @@ def save_search(saved: SavedSearch) -> None:
 
 
 def newest_classified_id() -> int:
-    """Have new files compared with the package catalogue, and return the last id that this covers.
+    """Have new files compared with packages and findings, and return the last id that this covers.
 
-    During an import or a scan, a stock file would otherwise match `known:false` for a while.
+    During an import or a scan, a stock file would otherwise match `known:false` for a while, and a
+    dismissed log that has grown would match its rule.
     """
-    if not PackageMember.objects.exists():
-        return 2**62
     newest: int = Observation.objects.aggregate(last=Max("id"))["last"] or 0
-    notify("packages")
+    if PackageMember.objects.exists():
+        notify("packages")
+    if decided_findings().exists() or DecisionPattern.objects.exists():
+        notify("findings")
     return newest
 
 

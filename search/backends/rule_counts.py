@@ -22,7 +22,7 @@ def count_by_rule(query: Query, budget: Budget | None = None) -> list[RuleCount]
     def count(search: Search) -> list[RuleCount]:
         return [
             RuleCount(rule, *search.backend.count(all_of([search.condition, condition])))
-            for rule, condition in active_rules()
+            for rule, condition, _ in active_rules()
         ]
 
     return Router(query).run(count, budget)

@@ -19,14 +19,13 @@ from search.models import (
     ListedDirectory,
     Name,
     Observation,
-    Rule,
     Scan,
     ScannedFile,
 )
 from search.models.names import lookup_key, url_name
 from search.models.observation import in_directory
 from search.query.conditions import Attribute, InIds, all_of, any_of
-from search.query.rules import rule_condition
+from search.query.rules import active_rules
 from search.store.writer import BATCH_SIZE, Writer
 from search.values.record import Record, Refusal, Status
 from search.values.times import DAY_SECONDS, now
@@ -165,7 +164,7 @@ class CrawlDatabase:
 
     def _ids_to_recheck(self, directory: bytes) -> tuple[list[int], set[int]]:
         """Return the ids of the files to recheck, and of the host's files that a rule matches."""
-        rules = any_of(map(rule_condition, Rule.objects.filter(is_enabled=True)))
+        rules = any_of(active.counted for active in active_rules())
         host_query = InIds(Attribute.HOST_ID, (self._host_id or 0,))
         matching = {row_id for (row_id,) in matching_rows(all_of([host_query, rules])).fetch()}
         by_rule = Q(AnyId(F("id"), sorted(matching)))

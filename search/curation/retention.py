@@ -9,10 +9,10 @@ from django.db.models import Exists, OuterRef, QuerySet
 
 from search.models import (
     AlertDigest,
-    Check,
     Delivery,
     Directory,
     File,
+    Finding,
     Host,
     ListedDirectory,
     Match,
@@ -62,7 +62,7 @@ def _past_files(before: int) -> _Steps:
     telling = (
         ScanChange.objects.all(),
         Match.objects.exclude(digest=None),
-        Check.objects.filter(checked__gte=before),
+        Finding.objects.exclude(closed__lt=before),
     )
     old = old.filter(*(~Exists(rows.filter(observation=OuterRef("pk"))) for rows in telling))
     for ids in _ids(old):

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from search.backends.searches import all_matches
 from search.demo.samples import BUILD, SHOP
-from search.models import AlertDigest, Check, HashList, ListedHash, Match, Note, SavedSearch
+from search.models import AlertDigest, HashList, ListedHash, Match, Note, SavedSearch
 from search.query.reader import read_query
 from search.values.record import Record
 from search.values.urls import parse_url
@@ -30,13 +30,6 @@ def add_analysis() -> None:
     if _samples(f"host:={build} filename:id_rsa"):
         text = "Sample note: the owner has been told about the keys."
         Note.objects.create(host_name=build, tag="reported", text=text, is_sample=True)
-
-    for record in _samples(f"host:={shop} extension:sql status:any"):
-        result, status = (
-            (Check.Result.FIXED, 404) if record.status else (Check.Result.REACHABLE, 200)
-        )
-        detail = f"the server answered {status}"
-        Check.objects.create(observation_id=record.id, result=result, detail=detail)
 
     saved = SavedSearch.objects.create(name="Keys (sample)", parameters="q=exposure%3Aprivate-key")
     keys = _samples(f"host:={build} filename:(=id_rsa =id_ed25519)")

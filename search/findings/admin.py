@@ -1,31 +1,17 @@
-"""The admin page for exposure rules."""
+"""The admin pages for exposure rules and deadlines."""
 
 from typing import Any
 
-from django import forms
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.http import HttpRequest
 from django.utils.html import format_html, format_html_join
 
+from search.findings import reconciler
 from search.findings.builtin_rules import is_unchanged
-from search.models import BuiltInRule, Rule
-from search.query.conditions import EVERYTHING
-from search.query.errors import QueryError
-from search.query.rules import read_rule
+from search.findings.rule_edits import RULE_FIELDS, RuleForm, apply_soon, warning_about_searches
+from search.models import BuiltInRule, Deadline, Rule
 from search.web.admin.audited import AuditedAdmin
-from search.web.forms import LowerCaseNameForm
 from search.web.navigation import search_url
-
-
-class RuleForm(LowerCaseNameForm):
-    def clean_query(self) -> str:
-        text: str = self.cleaned_data["query"]
-        try:
-            if read_rule(text) == EVERYTHING:
-                raise forms.ValidationError("This would report every file.")
-        except QueryError as error:
-            raise forms.ValidationError(str(error)) from None
-        return text
 
 
 @admin.register(Rule)
@@ -35,7 +21,7 @@ class RuleAdmin(AuditedAdmin[Rule]):
     list_display = ["title", "severity", "is_enabled", "origin", "findings"]
     list_filter = ["severity", "is_enabled"]
     prepopulated_fields = {"name": ["title"]}
-    fields = ["title", "name", "severity", "query", "reason", "fix", "is_enabled", "built_in"]
+    fields = [*RULE_FIELDS, "built_in"]
     readonly_fields = ["built_in"]
 
     def origin(self, rule: Rule) -> str:
@@ -64,4 +50,38 @@ class RuleAdmin(AuditedAdmin[Rule]):
         )
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
-        return [str(rule) for rule in objs], {}, set(), []
+        warnings = filter(None, map(warning_about_searches, objs))
+        closed = "Its open findings are closed, and keep their history."
+        return [*map(str, objs), closed, *warnings], {}, set(), []
+
+    def save_model(self, request: HttpRequest, obj: Rule, form: Any, change: bool) -> None:
+        super().save_model(request, obj, form, change)
+        if warning := form.warning():
+            self.message_user(request, warning, messages.WARNING)
+        apply_soon()
+
+    def delete_model(self, request: HttpRequest, obj: Rule) -> None:
+        super().delete_model(request, obj)
+        apply_soon()
+
+    def delete_queryset(self, request: HttpRequest, queryset: Any) -> None:
+        super().delete_queryset(request, queryset)
+        apply_soon()
+
+
+@admin.register(Deadline)
+class DeadlineAdmin(AuditedAdmin[Deadline]):
+    list_display = ["severity", "days"]
+    fields = ["severity", "days"]
+    list_editable = ["days"]
+    readonly_fields = ["severity"]
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def has_delete_permission(self, request: HttpRequest, obj: Deadline | None = None) -> bool:
+        return False
+
+    def save_model(self, request: HttpRequest, obj: Deadline, form: Any, change: bool) -> None:
+        super().save_model(request, obj, form, change)
+        reconciler.apply_deadlines()

@@ -1,12 +1,18 @@
-"""API views for findings, reports and checks."""
+"""API views that go by file or by host: exposures, reports, checks and raising a file."""
 
+from collections.abc import Callable
+from typing import Any
+
+from django.http import HttpResponse
 from django.urls import reverse
+from drf_spectacular.utils import extend_schema
 from rest_framework.decorators import api_view
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from search.backends.rule_counts import count_by_rule
-from search.findings.forms import FindingForm
+from search.findings.by_hand import FileChanged, accept_file, raise_file
+from search.findings.forms import FileForm
 from search.findings.report import report_on
 from search.findings.serializers import (
     CheckedReportSerializer,
@@ -15,7 +21,7 @@ from search.findings.serializers import (
     ReportSerializer,
     TalliesSerializer,
 )
-from search.findings.tasks import check_now
+from search.findings.tasks import check_host_now
 from search.hosts.services import find_host
 from search.query.params import query_from
 from search.results.badges import badges_of
@@ -25,6 +31,7 @@ from search.web.api.openapi import FILTER_PARAMETERS, documented
 from search.web.api.requests import form_data, validated
 from search.web.api.searching import results_page, run_search
 from search.web.api.serializers import ExposureSerializer
+from search.web.errors import error_response
 
 CHECK_SECONDS = 25
 
@@ -38,24 +45,49 @@ def check(request: Request, name: str) -> Response:
     """
     require_permission(request, "add_check")
     host = find_host(name)
-    job = check_now(host, request.user, CHECK_SECONDS)
+    job = check_host_now(host, request.user, CHECK_SECONDS)
     job_url = job and request.build_absolute_uri(reverse("api-job", args=[job.pk]))
     return Response({**ReportSerializer(report_on(host)).data, "job": job_url})
 
 
-@documented("accept_finding", None, 204, request=FindingSerializer)
-@authenticated_api_view("POST")
-def accept(request: Request) -> Response:
-    require_permission(request, "add_acceptance")
-    validated(FindingForm(form_data(request))).accept(request.user)
-    return Response(status=204)
+_FILE_ANSWERS = {204: None, 400: schema.ProblemSerializer, 409: schema.ProblemSerializer}
 
 
-@documented("raise_finding", None, 204, request=FindingSerializer)
+@extend_schema(
+    operation_id="accept_finding",
+    tags=["workbench"],
+    request=FindingSerializer,
+    responses=_FILE_ANSWERS,
+)
 @authenticated_api_view("POST")
-def raise_again(request: Request) -> Response:
+def accept(request: Request) -> HttpResponse:
+    """Accept one file under one rule. With no `until`, that lasts until its content changes."""
+    return _on_file(
+        request,
+        lambda g: accept_file(g["rule"], g["observation"], g["reason"], g["until"], request.user),
+    )
+
+
+@extend_schema(
+    operation_id="raise_finding",
+    tags=["workbench"],
+    request=FindingSerializer,
+    responses=_FILE_ANSWERS,
+)
+@authenticated_api_view("POST")
+def raise_again(request: Request) -> HttpResponse:
+    """Open a finding for one file under one rule, whether or not the rule matches it."""
+    return _on_file(
+        request, lambda g: raise_file(g["rule"], g["observation"], g["reason"], request.user)
+    )
+
+
+def _on_file(request: Request, act: Callable[[dict[str, Any]], object]) -> HttpResponse:
     require_permission(request, "add_acceptance")
-    validated(FindingForm(form_data(request))).raise_again(request.user)
+    try:
+        act(validated(FileForm(form_data(request))).cleaned_data)
+    except FileChanged as error:
+        return error_response(request, 409, str(error))
     return Response(status=204)
 
 

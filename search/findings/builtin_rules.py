@@ -7,7 +7,7 @@ from typing import Any
 
 from django.forms import model_to_dict
 
-from search.models.findings import BuiltInRule, Rule, Severity
+from search.models.rules import BuiltInRule, Rule, Severity
 
 RULES_FILE = Path(__file__).with_suffix(".toml")
 
@@ -54,4 +54,4 @@ def is_unchanged(rule: Rule, built_in: BuiltInRule) -> bool:
 
 
 def _definition_of(rule: Rule) -> Definition:
-    return model_to_dict(rule, exclude=["id"])
+    return model_to_dict(rule, exclude=["id", "former_names", "applied_version"])

@@ -4,30 +4,25 @@ import asyncio
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from itertools import product
 from typing import NamedTuple
 
 from django.core.exceptions import ImproperlyConfigured
-from django.db.models import Count, Max
+from django.db.models import Count, Exists, F, OuterRef, QuerySet
 
-from search.backends.database import matching_ids
 from search.backends.loading import load_records
 from search.crawl.files import FileReader, IsDirectory, refusal_in
 from search.crawl.options import CrawlOptions
 from search.crawl.pool import first_of
 from search.crawl.scope import Scope
-from search.findings.report import fixed_files, report_on
-from search.hosts.summary import host_query
+from search.findings.ledger import Kind, changing_findings
 from search.http.client import Client
 from search.http.responses import FetchError, NoAnswer, Refused
 from search.listings.entries import Entry, directory_of
-from search.models import Check, Host, Observation, Target
+from search.models import Finding, FindingEvent, Observation, Target
+from search.models.findings import CheckResult
 from search.models.suppression import Suppressed
 from search.monitoring import targets
-from search.monitoring.coverage import count_exposed_on
-from search.query.budget import query_budget, time_budget
-from search.query.rules import active_rules
-from search.store.outbox import write_transaction
+from search.monitoring.coverage import count_exposed
 from search.store.writer import Writer
 from search.values.record import HostFacts, Record, Refusal, Status
 from search.values.times import now
@@ -41,38 +36,37 @@ _MAX_UNANSWERED = 20
 
 
 class _Outcome(NamedTuple):
-    result: Check.Result
+    result: CheckResult
     detail: str
     refusal: Refusal | None = None
 
 
 def _not_checked(cause: object) -> _Outcome:
-    return _Outcome(Check.Result.NOT_CHECKED, str(cause))
+    return _Outcome(CheckResult.NOT_CHECKED, str(cause))
 
 
-def last_check_id() -> int:
-    """Return a mark for `HostCheck`: every result that is stored from now on has a higher id."""
-    return Check.objects.aggregate(last=Max("id"))["last"] or 0
-
-
-class HostCheck:
-    """One check of all the files on a host that rules raise, or raised before they were fixed.
+class FixCheck:
+    """One check of the files of some findings.
 
     Results are stored batch by batch. A check that was cut off goes on where it stopped if it is
-    given the same `since`, which comes from `last_check_id`.
+    given the same `since`, which is the id of the last event before it began.
     """
 
-    def __init__(self, host: Host, since: int) -> None:
-        self._host = host
-        self._results = Check.objects.filter(observation__host=host, id__gt=since)
+    def __init__(self, findings: QuerySet[Finding], since: int, who: object) -> None:
+        events = FindingEvent.objects.filter(finding=OuterRef("pk"), id__gt=since)
+        self._findings, self._who = findings, who
+        self._is_done = Exists(events.filter(kind=Kind.CHECKED))
         self._unanswered: Counter[int] = Counter()
         self._outcomes: dict[int, _Outcome] = {}
 
     def run(self, goes_on: Callable[[int, int], bool]) -> bool:
         """Check files while `goes_on(done, total)`. Return whether all of them were checked."""
-        done = set(self._results.values_list("observation", flat=True))
-        waiting = [row_id for row_id in self._ids() if row_id not in done]
-        total = len(done) + len(waiting)
+        done = self._findings.filter(self._is_done).values("observation").distinct().count()
+        left = self._findings.filter(~self._is_done).exclude(observation__status=Status.REPLACED)
+        # What is still to do comes first, and of that what a report shows.
+        in_order = left.order_by(F("closed").asc(nulls_first=True), "-severity", "-id")
+        waiting = list(dict.fromkeys(in_order.values_list("observation", flat=True)))
+        total = done + len(waiting)
 
         async def watch(before: int) -> None:
             while goes_on(before + len(self._outcomes), total):
@@ -82,27 +76,22 @@ class HostCheck:
             ids = waiting[start : start + _BATCH_SIZE]
             found = load_records(ids)
             records, self._outcomes = [found[i] for i in ids if i in found], {}
-            current = list(targets.authorised().filter(host_name=self._host.name))
+            hosts = {record.url.host for record in records}
+            current = list(targets.authorised().filter(host_name__in=hosts))
             asking = self._ask_all(records, current, Suppressed.load())
-            asyncio.run(first_of(asking, watch(len(done) + start)))
-            _save(records, self._outcomes)
-            count_exposed_on([self._host.pk])
+            asyncio.run(first_of(asking, watch(done + start)))
+            _save(records, self._outcomes, self._who)
+            count_exposed(Target.objects.filter(host_name__in=hosts))
             if len(self._outcomes) < len(records):
                 return False
         return True
 
     def summary(self) -> str:
-        counts = dict(self._results.values_list("result").annotate(Count("id")))
-        return ", ".join(f"{counts.get(r, 0):,} {r.label}" for r in Check.Result) + "."
-
-    def _ids(self) -> list[int]:
-        """Return the files to check, starting with those that the report shows."""
-        ids = dict.fromkeys(item.record.id for item in report_on(self._host).evidence)
-        queries = (host_query(self._host), fixed_files(self._host))
-        with time_budget(query_budget(_BUDGETS_TO_FIND_FILES)):
-            for (_, condition), query in product(active_rules(), filter(None, queries)):
-                ids |= dict.fromkeys(matching_ids(query.narrowed([condition]).condition) or ())
-        return list(ids)
+        results = self._findings.filter(self._is_done).order_by().values_list("check_result")
+        counts = dict(results.annotate(Count("observation", distinct=True)))
+        text = ", ".join(f"{counts.get(result, 0):,} {result.label}" for result in CheckResult)
+        moved = f", {counts.get('', 0):,} gone but still served at another URL"
+        return f"{text}{moved * ('' in counts)}."
 
     async def _ask_all(
         self, records: list[Record], current: list[Target], suppressed: Suppressed
@@ -145,7 +134,8 @@ class HostCheck:
 
 def _covering(current: list[Target], url: Url) -> tuple[Target, Url] | None:
     """Return the closest target above a URL, and that target's directory on the URL's origin."""
-    for target in sorted(current, key=lambda target: -len(target.directory)):
+    on_host = (target for target in current if target.host_name == url.host)
+    for target in sorted(on_host, key=lambda target: -len(target.directory)):
         root = directory_of(target.start)
         # As for a scan, a server may have upgraded it to https.
         if target.port is None and (url.scheme, url.port) == ("https", DEFAULT_PORTS["https"]):
@@ -164,27 +154,25 @@ async def _ask(record: Record, options: CrawlOptions, scope: Scope, files: FileR
             return _not_checked("robots.txt forbids it")
         await files.probe(Entry(url, url.file_name), record, trusts_head=False)
     except Refused as error:
-        return _Outcome(Check.Result.FIXED, str(error), refusal_in(error))
+        return _Outcome(CheckResult.FIXED, str(error), refusal_in(error))
     except IsDirectory:
-        return _Outcome(Check.Result.FIXED, "it is now a directory", Refusal.MISSING)
+        return _Outcome(CheckResult.FIXED, "it is now a directory", Refusal.MISSING)
     except NoAnswer:
         raise
     except FetchError as error:
         return _not_checked(error)
-    return _Outcome(Check.Result.REACHABLE, "the server answered 200")
+    return _Outcome(CheckResult.REACHABLE, "the server answered 200")
 
 
-def _save(records: Sequence[Record], outcomes: dict[int, _Outcome]) -> None:
+def _save(records: Sequence[Record], outcomes: dict[int, _Outcome], who: object) -> None:
     writer = Writer()
-    with write_transaction():
+    with changing_findings(who) as ledger:
         # A scan may have replaced some of them meanwhile.
         rows = Observation.objects.filter(id__in=outcomes).exclude(status=Status.REPLACED)
         kept = set(rows.values_list("id", flat=True))
-        Check.objects.filter(observation__in=kept).delete()
-        Check.objects.bulk_create(
-            Check(observation_id=i, result=outcomes[i].result, detail=outcomes[i].detail)
-            for i in kept
-        )
+        for finding in Finding.objects.filter(observation__in=kept):
+            result, detail, _ = outcomes[finding.observation_id]
+            ledger.record_check(finding, result, detail)
         writer.write(filter(None, (_updated(r, outcomes[r.id]) for r in records if r.id in kept)))
     writer.finish()
 
@@ -192,11 +180,11 @@ def _save(records: Sequence[Record], outcomes: dict[int, _Outcome]) -> None:
 def _updated(record: Record, outcome: _Outcome) -> Record | None:
     """Return the record to store, if the answer changes what the index says of the file."""
     record = replace(record, facts=HostFacts(), is_answer=True, refusal=outcome.refusal)
-    if outcome.result == Check.Result.FIXED:
+    if outcome.result == CheckResult.FIXED:
         if outcome.refusal == Refusal.DENIED and not record.is_unlisted:
             record.refusal = Refusal.LISTED
         # It keeps its `last_seen`, which is when it was last there.
         return replace(record, status=Status.GONE)
-    if outcome.result == Check.Result.REACHABLE and record.status == Status.GONE:
+    if outcome.result == CheckResult.REACHABLE and record.status == Status.GONE:
         return replace(record, status=Status.PRESENT, last_seen=max(now(), record.last_seen))
     return None

@@ -1,99 +1,93 @@
 """The exposure report on one host, for its owner."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
-from search.backends.loading import load_records
-from search.backends.searches import search
-from search.backends.suppression import exclude_suppressed
+from django.db.models import Count, Q, QuerySet
+
+from search.findings import reconciler
 from search.findings.advice import Advice, advice_for
-from search.hosts.summary import host_query
-from search.models import Acceptance, Check, Host, Rule, Scan
+from search.findings.services import Item, items_of, visible_findings
+from search.models import Finding, Host, Rule, Scan
+from search.models.findings import ENDED, CheckResult, State
 from search.models.suppression import Suppressed
-from search.query.conditions import Attribute, Equals, InIds
-from search.query.reader import Query
-from search.query.rules import active_rules
-from search.values.record import Record, Status
+from search.values.record import Record
 
 EVIDENCE_PER_RULE = 100
 _SCANS_ASKED = 20
 
 
+class LastCheck(NamedTuple):
+    result: CheckResult
+    detail: str
+    checked: int
+
+
 class Evidence(NamedTuple):
+    finding: Finding
     record: Record
-    check: Check | None
-    """None until someone has checked it, or if it came back after that."""
+    check: LastCheck | None
+    """None for an open finding that nobody has checked since it opened."""
 
 
 class Section(NamedTuple):
     rule: Rule
     evidence: list[Evidence]
     total: int
-    """How many of the files are still present."""
-    total_is_exact: bool
-    has_more_gone: bool
-    """Whether more files have gone than the evidence shows."""
+    """How many of its findings are open."""
+    ended: int
+    """How many are fixed or removed."""
 
 
 @dataclass(frozen=True)
 class Report:
     host: Host
     sections: list[Section]
-    accepted: list[tuple[Acceptance, Record]]
-    server: str | None
+    accepted: list[Item]
+    server: str
     advice: list[Advice]
-
-    @property
-    def evidence(self) -> list[Evidence]:
-        """Each file once, the most severe first."""
-        found = {item.record.id: item for section in self.sections for item in section.evidence}
-        return list(found.values())
-
-
-def fixed_files(host: Host) -> Query | None:
-    """Return a query for the host's files that were checked and are gone, if there are any."""
-    checks = Check.objects.filter(observation__host=host, observation__status=Status.GONE)
-    ids = tuple(checks.values_list("observation", flat=True))
-    gone = (Equals(Attribute.STATUS, Status.GONE.value), InIds(Attribute.ID, ids))
-    return replace(host_query(host).narrowed(gone), uses_status=True) if ids else None
 
 
 def report_on(host: Host) -> Report:
-    # A file that was reported stays in the report once it has gone, to show that it was fixed.
-    past, sections = fixed_files(host), []
-    for rule, condition in active_rules():
-        # Asked for apart, so that fixed files never take the place of exposed ones.
-        live = search(host_query(host).narrowed([condition]), limit=EVIDENCE_PER_RULE)
-        fixed = search(past.narrowed([condition]), limit=EVIDENCE_PER_RULE) if past else None
-        records = sorted(live.records + (fixed.records if fixed else []), key=lambda r: r.url)
-        if records:
-            checks = Check.objects.filter(observation__in=[record.id for record in records])
-            by_file = {check.observation_id: check for check in checks}
-            evidence = [Evidence(r, _still_true(by_file.get(r.id), r)) for r in records]
-            has_more = bool(fixed and fixed.count > len(fixed.records))
-            sections.append(Section(rule, evidence, live.count, live.count_is_exact, has_more))
+    reconciler.refresh_host(host)
+    findings = visible_findings().filter(host=host)
     scans = Scan.objects.filter(host_name=host.name).exclude(server="").order_by("-id")
     suppressed = Suppressed.load()
     named = scans.values_list("url", "server")[:_SCANS_ASKED]
     server = next((name for url, name in named if not suppressed.is_named_in(url)), "")
-    return Report(host, sections, _accepted(host), server or None, advice_for(server))
+    accepted = _latest(findings.filter(state=State.ACCEPTED))
+    return Report(host, sections_of(findings), accepted, server, advice_for(server))
 
 
-def _still_true(check: Check | None, record: Record) -> Check | None:
-    """Return a check, unless a scan or an import has since found otherwise."""
-    is_present = record.status == Status.PRESENT
-    if check and check.result == Check.Result.FIXED and is_present:
-        return None
-    if check and check.result == Check.Result.REACHABLE and not is_present:
-        check.result, check.detail = (
-            Check.Result.NOT_CHECKED,
-            "a scan or an import since has it as gone",
-        )
-    return check
+def sections_of(findings: QuerySet[Finding]) -> list[Section]:
+    """Group the open and the ended ones of some findings by rule, the most severe first."""
+    is_open, has_ended = Q(state=State.OPEN), Q(state__in=ENDED)
+    counts = findings.filter(is_open | has_ended).order_by().values_list("rule")
+    counted = counts.annotate(open=Count("id", filter=is_open), ended=Count("id", filter=has_ended))
+    totals = {rule_id: rest for rule_id, *rest in counted}
+    sections = []
+    for rule in Rule.objects.filter(id__in=totals):
+        # Asked for apart, so that fixed files never take the place of exposed ones.
+        items = [
+            i for test in (is_open, has_ended) for i in _latest(findings.filter(test, rule=rule))
+        ]
+        items.sort(key=lambda item: item.record.url)
+        evidence = [Evidence(*item, _last_check(item.finding)) for item in items]
+        sections.append(Section(rule, evidence, *totals[rule.pk]))
+    return sections
 
 
-def _accepted(host: Host) -> list[tuple[Acceptance, Record]]:
-    rows = Acceptance.objects.filter(observation__host=host, observation__status=Status.PRESENT)
-    accepted = list(exclude_suppressed(rows).select_related("rule", "author").order_by("id"))
-    records = load_records({row.observation_id for row in accepted})
-    return [(row, records[row.observation_id]) for row in accepted if row.observation_id in records]
+def _latest(findings: QuerySet[Finding]) -> list[Item]:
+    latest = findings.order_by("-state_changed", "-id").values_list("id", flat=True)
+    return items_of(latest[:EVIDENCE_PER_RULE])
+
+
+def _last_check(finding: Finding) -> LastCheck | None:
+    """Return the last check, unless a scan or an import has since found otherwise."""
+    has_ended = finding.state in ENDED
+    result = CheckResult(finding.check_result) if finding.check_result else None
+    if result and finding.checked and (result == CheckResult.FIXED) == has_ended:
+        return LastCheck(result, finding.check_detail, finding.checked)
+    return (
+        LastCheck(CheckResult.FIXED, finding.reason, finding.state_changed) if has_ended else None
+    )

@@ -5,7 +5,11 @@ from typing import Any
 from rest_framework import serializers
 from rest_framework.serializers import BooleanField, CharField, IntegerField, ListField
 
-from search.models import Check
+from search.findings.decisions import Action
+from search.findings.services import FINDING_KEYS, Item
+from search.models import DecisionPattern, FindingEvent
+from search.models.findings import CheckResult, State
+from search.models.rules import Severity
 from search.web.api.schema import RecordSerializer, SearchResultsSerializer
 from search.web.api.serializers import (
     ExposureSerializer,
@@ -32,11 +36,95 @@ class FindingsSerializer(SearchResultsSerializer):
 
 class FindingSerializer(serializers.Serializer[Any]):
     rule = CharField()
-    observation = IntegerField(help_text="A finding's id.")
+    observation = IntegerField(help_text="The id of a result of /api/v1/findings.")
+    reason = CharField(required=False, allow_blank=True)
+    until = serializers.DateField(required=False, help_text="The last day of an acceptance.")
+
+
+class TrackedFindingSerializer(serializers.Serializer[Any]):
+    id = IntegerField()
+    rule = CharField()
+    severity = serializers.ChoiceField(Severity.labels)
+    state = serializers.ChoiceField(State.values)
+    url = CharField()
+    owner = OptionalText()
+    opened = serializers.DateTimeField()
+    due = serializers.DateTimeField()
+    closed = serializers.DateTimeField(allow_null=True)
+    reopened = IntegerField()
+    reason = OptionalText()
+    overdue = BooleanField()
+    accepted_until = serializers.DateField(allow_null=True)
+    credential_changed = serializers.DateTimeField(allow_null=True)
+    title = CharField()
+    sha256 = OptionalText()
+    observation = IntegerField()
+
+    def get_fields(self) -> dict[str, Any]:
+        fields = super().get_fields()
+        for name, meaning in FINDING_KEYS.items():
+            fields[name].help_text = meaning
+        return fields
+
+    def to_representation(self, instance: Any) -> dict[str, Any]:
+        return dict(instance.as_dict())
+
+
+class EventSerializer(serializers.Serializer[Any]):
+    time = SecondsField()
+    kind = serializers.ChoiceField(FindingEvent.Kind.values)
+    state = serializers.ChoiceField(State.values, source="after")
+    who = OptionalText(help_text="Empty if the index itself showed it.")
+    note = OptionalText()
+    url = OptionalText(help_text="The finding's at the time.")
+
+
+class FindingHistorySerializer(TrackedFindingSerializer):
+    events = EventSerializer(many=True)
+
+
+class DecisionSerializer(serializers.Serializer[Any]):
+    action = serializers.ChoiceField([*(action.value for action in Action), "check"])
+    ids = ListField(child=IntegerField(), required=False, help_text="The findings to act on.")
+    filter = serializers.DictField(
+        required=False, help_text="Instead of ids: the list's parameters. All that pass are taken."
+    )
+    reason = CharField(required=False, help_text="Needed to accept, dismiss or comment.")
+    until = serializers.DateField(required=False, help_text="Needed to accept: the last day.")
+    owner = CharField(required=False, help_text="To assign. Leave it out for the target's owner.")
+
+
+class OutcomesSerializer(serializers.Serializer[Any]):
+    done = IntegerField()
+    unchanged = IntegerField(help_text="They were already so.")
+    stale = IntegerField(help_text="Their files have changed, so they were left alone.")
+    not_applicable = IntegerField(help_text="The action does not apply to their state or rule.")
+
+
+class StartedJobSerializer(serializers.Serializer[Any]):
+    job = CharField(help_text="The job's URL.")
+
+
+class PatternSerializer(serializers.ModelSerializer[DecisionPattern]):
+    rule = serializers.SlugRelatedField[Any]("name", read_only=True, allow_null=True)
+    until = serializers.DateField(source="accepted_until", allow_null=True)
+    created = SecondsField()
+
+    class Meta:
+        model = DecisionPattern
+        fields = ["id", "query", "rule", "state", "reason", "until", "who", "created"]
+
+
+class NewPatternSerializer(serializers.Serializer[Any]):
+    query = CharField()
+    rule = CharField(required=False, help_text="Leave it out for every rule.")
+    state = serializers.ChoiceField([State.ACCEPTED.value, State.DISMISSED.value])
+    reason = CharField()
+    until = serializers.DateField(required=False, help_text="Needed to accept: the last day.")
 
 
 class CheckSerializer(serializers.Serializer[Any]):
-    result = serializers.ChoiceField(Check.Result.values)
+    result = serializers.ChoiceField(CheckResult.values)
     detail = CharField()
     checked = SecondsField()
 
@@ -50,15 +138,21 @@ class AdviceSerializer(serializers.Serializer[Any]):
 class EvidenceSerializer(RecordSerializer):
     id = IntegerField()
     check = CheckSerializer(allow_null=True)
+    finding = TrackedFindingSerializer()
 
     def to_representation(self, instance: Any) -> dict[str, Any]:
-        record, check = instance
-        return {"id": record.id, **record.as_dict(), "check": check and CheckSerializer(check).data}
+        finding, record, check = instance
+        return {
+            "id": record.id,
+            **record.as_dict(),
+            "check": check and CheckSerializer(check).data,
+            "finding": Item(finding, record).as_dict(),
+        }
 
 
 class ReportSectionSerializer(TallySerializer):
     count = IntegerField(source="total")
-    count_is_exact = BooleanField(source="total_is_exact")
+    count_is_exact = BooleanField(default=True)
     evidence = EvidenceSerializer(many=True)
 
 

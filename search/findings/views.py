@@ -1,4 +1,4 @@
-"""Pages for findings, reports and checks."""
+"""Pages that go by rule, file or host: exposures, reports, checks and raising a file."""
 
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required, permission_required
@@ -7,13 +7,15 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
 from search.backends.rule_counts import count_by_rule
-from search.findings.forms import FindingForm
+from search.findings.by_hand import FileChanged, accept_file, raise_file
+from search.findings.forms import FileForm
 from search.findings.report import EVIDENCE_PER_RULE, report_on
-from search.findings.tasks import start_check
+from search.findings.tasks import check_host
 from search.hosts.services import find_host, host_context
 from search.monitoring import targets
 from search.query.reader import read_query
 from search.values.times import now
+from search.web.forms import first_error
 from search.web.navigation import redirect_back
 
 
@@ -27,14 +29,21 @@ def exposures(request: HttpRequest) -> HttpResponse:
 @login_required
 @permission_required("search.add_acceptance", raise_exception=True)
 def accept(request: HttpRequest) -> HttpResponse:
-    form = FindingForm(request.POST)
+    """Accept one file under one rule, or with `undo`, raise it."""
+    form = FileForm(request.POST)
     if not form.is_valid():
-        messages.error(request, "That file or rule is no longer in the index.")
-    elif "undo" in request.POST:
-        form.raise_again(request.user)
-    else:
-        form.accept(request.user)
+        messages.error(request, f"Nothing was done. {first_error(form)}")
+        return redirect_back(request)
+    rule, file, reason = (form.cleaned_data[name] for name in ("rule", "observation", "reason"))
+    try:
+        if "undo" in request.POST:
+            finding = raise_file(rule, file, reason, request.user)
+            messages.success(request, "It is raised.")
+            return redirect_back(request) if "next" in request.POST else redirect(finding)
+        accept_file(rule, file, reason, form.cleaned_data["until"], request.user)
         messages.success(request, "Accepted. To raise it again, see its host's report.")
+    except FileChanged as error:
+        messages.error(request, str(error))
     return redirect_back(request)
 
 
@@ -54,4 +63,4 @@ def report(request: HttpRequest, name: str) -> HttpResponse:
 @login_required
 @permission_required("search.add_check", raise_exception=True)
 def check(request: HttpRequest, name: str) -> HttpResponse:
-    return redirect(start_check(find_host(name), request.user))
+    return redirect(check_host(find_host(name), request.user))

@@ -5,7 +5,7 @@ from search.models.alerts import AlertDigest, Delivery, Match, SavedSearch
 from search.models.catalogue import Installation, Package, PackageFile, PackageMember
 from search.models.cluster import ClusterIndex
 from search.models.file import File
-from search.models.findings import Acceptance, BuiltInRule, Check, Rule
+from search.models.findings import DecisionPattern, Finding, FindingEvent
 from search.models.host import Host
 from search.models.host_summary import HostSummary
 from search.models.jobs import Job, JobInput, WorkerHeartbeat
@@ -13,20 +13,24 @@ from search.models.labels import HashList, ListedHash, Note
 from search.models.monitoring import ListedDirectory, Scan, ScanChange, ScannedFile, Target
 from search.models.names import Directory, MediaType, Name
 from search.models.observation import Observation
+from search.models.owners import Owner
+from search.models.rules import BuiltInRule, Deadline, Rule
 from search.models.suppression import Suppression
 from search.models.upload import Upload
 
 __all__ = [
-    "Acceptance",
     "AlertDigest",
     "AuditLogEntry",
     "BuiltInGroup",
     "BuiltInRule",
-    "Check",
     "ClusterIndex",
+    "Deadline",
+    "DecisionPattern",
     "Delivery",
     "Directory",
     "File",
+    "Finding",
+    "FindingEvent",
     "HashList",
     "Host",
     "HostSummary",
@@ -40,6 +44,7 @@ __all__ = [
     "Name",
     "Note",
     "Observation",
+    "Owner",
     "Package",
     "PackageFile",
     "PackageMember",

@@ -1,87 +1,156 @@
-"""Exposure rules, accepted findings, and checks of a fix."""
+"""Findings and their history. `search.findings.ledger` makes every change to them."""
 
-from django.conf import settings
 from django.db import models
+from django.urls import reverse
 
+from search.models.host import Host
+from search.models.monitoring import Target
 from search.models.observation import Observation
+from search.models.owners import Owner
+from search.models.rules import Rule, Severity
 from search.values.times import now
 
 
-class Severity(models.IntegerChoices):
-    LOW = 1, "low"
-    MEDIUM = 2, "medium"
-    HIGH = 3, "high"
-    CRITICAL = 4, "critical"
+class State(models.TextChoices):
+    OPEN = "open", "open"
+    REMOVED = "removed", "removed"
+    """The file is gone, but the credentials that it held have not been marked as changed."""
+    FIXED = "fixed", "fixed"
+    ACCEPTED = "accepted", "accepted"
+    DISMISSED = "dismissed", "dismissed"
 
 
-class Rule(models.Model):
-    """One kind of exposure. Rules are applied as searches run, so an edit takes effect at once."""
+TO_DO = (State.OPEN, State.REMOVED)
+"""The states in which someone still has to act, and which can be overdue."""
+DECIDED = (State.ACCEPTED, State.DISMISSED)
+ENDED = (State.REMOVED, State.FIXED)
 
-    name = models.SlugField(
-        unique=True, help_text="The name to search for, as in exposure:private-key."
+
+class CheckResult(models.TextChoices):
+    FIXED = "fixed", "fixed"
+    REACHABLE = "reachable", "still reachable"
+    NOT_CHECKED = "not_checked", "not checked"
+
+
+class DecisionPattern(models.Model):
+    """One decision for every finding whose file matches a query, now and in future."""
+
+    query = models.TextField()
+    rule = models.ForeignKey(Rule, models.CASCADE, null=True, help_text="None for every rule.")
+    state = models.CharField(
+        max_length=10, choices=[(state.value, state.label) for state in DECIDED]
     )
-    title = models.CharField(max_length=100)
-    severity = models.SmallIntegerField(choices=Severity)
-    query = models.TextField(
-        help_text="Which files it reports. Add known:false to leave out files that packages ship."
-    )
-    reason = models.TextField(help_text="Why it matters, for the file's owner.")
-    fix = models.TextField(help_text="What the owner should do.")
-    is_enabled = models.BooleanField("enabled", default=True)
-
-    class Meta:
-        ordering = ["-severity", "name"]
-        verbose_name = "exposure rule"
+    reason = models.TextField()
+    accepted_until = models.DateField(null=True)
+    who = models.TextField()
+    created = models.BigIntegerField(default=now)
 
     def __str__(self) -> str:
-        return self.title
+        return f"{self.state}: {self.query}"
+
+
+class Finding(models.Model):
+    """One rule at one URL. Times are seconds since 1970."""
+
+    class Basis(models.IntegerChoices):
+        """Why the file counts under the rule."""
+
+        RULE = 0, "it matches the rule"
+        CONTENT = 1, "it has the content of a file that matched the rule"
+        HAND = 2, "it was raised by hand"
+
+    rule = models.ForeignKey(
+        Rule, models.SET_NULL, null=True, db_index=False, help_text="None once it is deleted."
+    )
+    rule_name = models.CharField(max_length=50)
+    severity = models.SmallIntegerField(choices=Severity)
+    basis = models.SmallIntegerField(choices=Basis, default=Basis.RULE)
+    query_key = models.BigIntegerField(default=0, help_text="Of the rule's query, as last matched.")
+    observation = models.ForeignKey(
+        Observation, models.CASCADE, help_text="The latest one that counted. It gives the URL."
+    )
+    host = models.ForeignKey(Host, models.DO_NOTHING, db_constraint=False)
+    target = models.ForeignKey(
+        Target, models.SET_NULL, null=True, help_text="The closest above it."
+    )
+    owner = models.ForeignKey(Owner, models.SET_NULL, null=True)
+    owner_is_assigned = models.BooleanField(default=False, help_text="Or else it is the target's.")
+
+    state = models.CharField(max_length=10, choices=State)
+    reason = models.TextField(blank=True, help_text="For its state. It never names a URL.")
+    is_closed_by_rule = models.BooleanField(
+        default=False, help_text="It is dismissed because its rule was edited, disabled or deleted."
+    )
+    accepted_until = models.DateField(null=True, help_text="The last day (UTC) of its acceptance.")
+    pattern = models.ForeignKey(DecisionPattern, models.SET_NULL, null=True)
+    opened = models.BigIntegerField()
+    last_opened = models.BigIntegerField(help_text="When it was opened or last reopened.")
+    due = models.BigIntegerField()
+    state_changed = models.BigIntegerField()
+    closed = models.BigIntegerField(null=True, help_text="None while it is open or removed.")
+    reopened = models.IntegerField(default=0)
+    credential_changed = models.BigIntegerField(null=True)
+
+    check_result = models.CharField(max_length=20, choices=CheckResult, blank=True)
+    check_detail = models.TextField(blank=True)
+    checked = models.BigIntegerField(null=True)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["state", "-severity", "due", "id"], name="finding_to_do"),
+            models.Index(fields=["rule", "state"], name="finding_by_state"),
+            models.Index(fields=["rule", "basis"], name="finding_by_basis"),
+        ]
+        # The first release had models of these names, and users keep their permissions.
+        permissions = [
+            ("add_acceptance", "Can decide on findings"),
+            ("add_check", "Can check findings again"),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.pk} ({self.rule_name})"
+
+    def get_absolute_url(self) -> str:
+        return reverse("finding", args=[self.pk])
 
     @property
     def severity_word(self) -> str:
         return str(Severity(self.severity).label)
 
+    @property
+    def title(self) -> str:
+        return self.rule.title if self.rule else self.rule_name
 
-class BuiltInRule(models.Model):
-    """One rule that a release has shipped, with its definition as it was last shipped.
-
-    The row stays whatever a curator does to the `Rule` of the same name. That is how an upgrade
-    tells an edited rule from an untouched one, and a deleted rule from a new one.
-    """
-
-    name = models.SlugField(unique=True)
-    definition = models.JSONField()
-
-    def __str__(self) -> str:
-        return self.name
+    @property
+    def is_overdue(self) -> bool:
+        return self.state in TO_DO and self.due < now()
 
 
-class Acceptance(models.Model):
-    """One accepted finding, which is no longer reported. New content at its URL is reported."""
+class FindingEvent(models.Model):
+    """One thing that happened to a finding. Rows never change, and their ids commit in order."""
 
-    rule = models.ForeignKey(Rule, models.CASCADE, db_index=False)
-    observation = models.ForeignKey(Observation, models.CASCADE)
-    author = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True)
-    created = models.BigIntegerField(default=now)
+    class Kind(models.TextChoices):
+        OPENED = "opened"
+        REOPENED = "reopened"
+        MOVED = "moved"
+        CHECKED = "checked"
+        REMOVED = "removed"
+        FIXED = "fixed"
+        DECIDED = "decided"
+        CLOSED = "closed", "Closed with its rule"
+        CHANGED = "changed", "Credential changed"
+        ASSIGNED = "assigned"
+        COMMENTED = "commented"
 
-    class Meta:
-        constraints = [models.UniqueConstraint(fields=["rule", "observation"], name="finding")]
-
-    def __str__(self) -> str:
-        return f"{self.rule}: {self.observation}"
-
-
-class Check(models.Model):
-    """The result of the latest request for a reported file, made to see whether it is fixed."""
-
-    class Result(models.TextChoices):
-        FIXED = "fixed", "fixed"
-        REACHABLE = "reachable", "still reachable"
-        NOT_CHECKED = "not_checked", "not checked"
-
-    observation = models.OneToOneField(Observation, models.CASCADE, related_name="last_check")
-    result = models.CharField(max_length=20, choices=Result)
-    detail = models.TextField(blank=True)
-    checked = models.BigIntegerField(default=now)
+    finding = models.ForeignKey(Finding, models.CASCADE, related_name="events")
+    time = models.BigIntegerField(db_index=True)
+    kind = models.CharField(max_length=10, choices=Kind)
+    who = models.TextField(blank=True, help_text="Blank if the index itself showed it.")
+    note = models.TextField(blank=True)
+    before = models.CharField(max_length=10, choices=State, blank=True)
+    after = models.CharField(max_length=10, choices=State)
+    seconds_open = models.BigIntegerField(null=True, help_text="For a fix: since it last opened.")
+    observation_id = models.BigIntegerField(help_text="The finding's at the time. It may be gone.")
 
     def __str__(self) -> str:
-        return f"{self.observation}: {self.result}"
+        return f"Finding {self.finding_id} {self.kind}"

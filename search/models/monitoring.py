@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from search.models.names import lookup_key
 from search.models.observation import Observation
+from search.models.owners import Owner
 from search.values.urls import Url, parse_given_url
 
 
@@ -23,6 +24,9 @@ class Target(models.Model):
 
     url = models.TextField("URL")
     owner = models.CharField(max_length=200, help_text="Who answers for it. owner: searches this.")
+    owned_by = models.ForeignKey(
+        Owner, models.PROTECT, null=True, related_name="targets", help_text="The row for `owner`."
+    )
     authorised_by = models.CharField(max_length=200, help_text="Who allowed the scans.")
     authorised_until = models.DateField(help_text="The last day (UTC) on which it may be scanned.")
     interval_hours = models.PositiveIntegerField(

@@ -4,12 +4,13 @@ from collections.abc import Iterable
 from enum import StrEnum
 from typing import TypeVar
 
-from django.db.models import Case, Count, F, Q, QuerySet, Value, When
+from django.db.models import Case, Count, Exists, F, OuterRef, Q, QuerySet, Value, When
 from django.db.models.functions import Left
 
 from search.backends.suppression import exclude_suppressed
 from search.db.lookups import AnyId
-from search.models import Check, Host, ListedDirectory, Observation, Scan, Target
+from search.models import Finding, Host, ListedDirectory, Observation, Scan, Target
+from search.models.findings import CheckResult
 from search.models.names import listing_key
 from search.models.suppression import Suppressed
 from search.store.outbox import write_transaction
@@ -99,8 +100,8 @@ def _exposed_files(target: Target, scan: Scan) -> int:
     served = exclude_suppressed(files.filter(is_served), "id")
     if scan.could_not_look and not scan.exposed:
         # What the index had before an outage proves nothing now.
-        is_reachable = Q(last_check__result=Check.Result.REACHABLE)
-        was_checked = is_reachable & Q(last_check__checked__gte=scan.updated)
+        checks = Finding.objects.filter(observation=OuterRef("pk"), checked__gte=scan.updated)
+        was_checked = Exists(checks.filter(check_result=CheckResult.REACHABLE))
         return served.filter(was_checked | Q(last_seen__gt=scan.updated)).count()
     # Only a URL's own answer ends what the scan saw: not a deletion from the index, nor an import.
     ended = files.filter(last_seen__gte=scan.started).exclude(refusal=None).count()

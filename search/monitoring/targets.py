@@ -14,7 +14,7 @@ from search.http.options import ConnectionOptions, Credentials, tls_context
 from search.jobs import queue
 from search.jobs.health import seconds_since
 from search.listings.entries import directory_of
-from search.models import Target
+from search.models import Owner, Target
 from search.models.names import lookup_key
 from search.monitoring.coverage import count_exposed, unsuppressed
 from search.monitoring.named_paths import parse_named_paths
@@ -41,6 +41,7 @@ def save_target(target: Target) -> None:
     target.port = None if start.port == DEFAULT_PORTS[start.scheme] else start.port
     target.directory = normal(decode(directory_of(start).directory))
     target.owner_folded = fold(target.owner)
+    target.owned_by = Owner.named(target.owner) if target.owner else None
     interval = timedelta(hours=target.interval_hours)
     target.due_at = target.scanned_at + interval if target.scanned_at else timezone.now()
     target.save()

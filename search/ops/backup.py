@@ -22,7 +22,7 @@ from django.db.migrations.loader import MigrationLoader
 from search.db import dialect
 from search.db.schema import applied_migrations, has_table
 from search.ingest.source import zstd
-from search.models import BuiltInGroup, BuiltInRule, Job, Rule, WorkerHeartbeat
+from search.models import BuiltInGroup, BuiltInRule, Deadline, Job, Rule, WorkerHeartbeat
 
 FORMAT = "File Search Engine backup"
 ROWS_AT_A_TIME = 5000
@@ -111,5 +111,6 @@ def has_data() -> bool:
     return any(
         model._base_manager.exists()
         for model in kept
-        if model not in (Rule, BuiltInRule, BuiltInGroup, Job, WorkerHeartbeat) and has_table(model)
+        if model not in (Rule, BuiltInRule, BuiltInGroup, Deadline, Job, WorkerHeartbeat)
+        and has_table(model)
     )

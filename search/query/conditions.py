@@ -121,8 +121,15 @@ class TaggedSubjects:
 
 
 @dataclass(frozen=True)
-class AcceptedFindings:
-    """The observations whose finding under one rule has been accepted."""
+class DecidedFindings:
+    """The observations whose finding under one rule someone has accepted or dismissed."""
+
+    rule_id: int
+
+
+@dataclass(frozen=True)
+class RaisedFindings:
+    """The observations that count under one rule without matching it: by hand, or by content."""
 
     rule_id: int
 
@@ -130,7 +137,7 @@ class AcceptedFindings:
 @dataclass(frozen=True)
 class InSet:
     attribute: Attribute
-    source: ListedHashes | TaggedSubjects | AcceptedFindings
+    source: ListedHashes | TaggedSubjects | DecidedFindings | RaisedFindings
 
 
 @dataclass(frozen=True)
@@ -194,6 +201,7 @@ Predicate = Equals | Between | Pattern | Regex | HasValue | InIds | InSet
 Condition = Predicate | ShippedBy | Exposed | UnderSuppressedUrl | All | AnyOf | Not | Term
 
 EVERYTHING = All(())
+NOTHING = AnyOf(())
 IS_PRESENT = Equals(Attribute.STATUS, Status.PRESENT.value)
 IS_REFUSED = Equals(Attribute.REFUSAL, Refusal.LISTED.value)
 

@@ -5,22 +5,27 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, QuerySet
+from django.utils.timezone import localdate
 
-from search.models import Acceptance, Rule
+from search.models import Finding, Rule
+from search.models.findings import DECIDED
 from search.query.conditions import (
     IS_PRESENT,
     IS_REFUSED,
-    AcceptedFindings,
+    NOTHING,
     All,
     AnyOf,
     Attribute,
     Condition,
+    DecidedFindings,
     Exposed,
     InSet,
     Not,
+    RaisedFindings,
     Term,
     all_of,
+    any_of,
 )
 from search.query.errors import QueryError
 from search.query.reader import read_query
@@ -34,28 +39,38 @@ _UNLESS_REFUSED = Not(All((IS_REFUSED, IS_PRESENT)))
 class ActiveRule(NamedTuple):
     rule: Rule
     condition: Condition
-    """The files that it reports: its query's matches, except refused and accepted ones."""
+    """The files that it reports: those that count under it, except refused and decided ones."""
+    counted: Condition
+    """Its query's matches, and the files that were raised under it by hand or by content."""
+
+
+def decided_findings() -> QuerySet[Finding]:
+    decided = Finding.objects.filter(state__in=DECIDED, is_closed_by_rule=False)
+    return decided.exclude(accepted_until__lt=localdate())
+
+
+def raised_findings() -> QuerySet[Finding]:
+    return Finding.objects.filter(basis__gt=Finding.Basis.RULE)
 
 
 def active_rules() -> list[ActiveRule]:
     """Return the enabled rules with their conditions, the most severe first."""
     rules = Rule.objects.filter(is_enabled=True).annotate(
-        has_accepted=Exists(Acceptance.objects.filter(rule=OuterRef("pk")))
+        has_decided=Exists(Finding.objects.filter(rule=OuterRef("pk"), state__in=DECIDED)),
+        has_raised=Exists(raised_findings().filter(rule=OuterRef("pk"))),
     )
     active = []
     for rule in rules:
-        not_accepted = (
-            [Not(InSet(Attribute.ID, AcceptedFindings(rule.pk)))] if rule.has_accepted else []
-        )
-        active.append(
-            ActiveRule(rule, all_of([rule_condition(rule), _UNLESS_REFUSED, *not_accepted]))
-        )
+        raised = [InSet(Attribute.ID, RaisedFindings(rule.pk))] * rule.has_raised
+        undecided = [Not(InSet(Attribute.ID, DecidedFindings(rule.pk)))] * rule.has_decided
+        counted = any_of([rule_condition(rule), *raised])
+        active.append(ActiveRule(rule, all_of([counted, _UNLESS_REFUSED, *undecided]), counted))
     return active
 
 
 def rule_condition(rule: Rule) -> Condition:
-    """Return the condition of the rule's query alone, which refused and accepted files meet too."""
-    return _cached_condition(rule.query, now() // 60)
+    """Return the condition of the rule's query alone, which refused and decided files meet too."""
+    return _cached_condition(rule.query, now() // 60) if rule.query.strip() else NOTHING
 
 
 @lru_cache(maxsize=256)
@@ -96,9 +111,11 @@ def _expanded(condition: Condition, rules: list[ActiveRule]) -> Condition:
         case Exposed(parts, severities):
             pattern = re.compile(".*".join(map(re.escape, parts)))
             named = [active for active in rules if pattern.fullmatch(active.rule.name)]
+            if not parts[1:]:
+                named = named or [each for each in rules if parts[0] in each.rule.former_names]
             # A misspelt name would otherwise look like an all-clear.
             if not named and not parts[1:]:
-                advice = f"Those in use are: {', '.join(rule.name for rule, _ in rules) or 'none'}."
+                advice = f"Those in use are: {', '.join(a.rule.name for a in rules) or 'none'}."
                 raise QueryError(f"Unknown exposure {quoted(parts[0])}", condition.position, advice)
-            return AnyOf(tuple(found for rule, found in named if rule.severity in severities))
+            return AnyOf(tuple(a.condition for a in named if a.rule.severity in severities))
     return condition

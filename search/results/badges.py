@@ -7,7 +7,8 @@ from typing import NamedTuple
 from django.db.models import Q
 
 from search.backends.database import rules_matching
-from search.models import HashList, ListedHash, Note, Rule
+from search.models import Finding, HashList, ListedHash, Note, Rule
+from search.models.findings import ENDED
 from search.query.budget import time_budget
 from search.values.record import Record, Status
 
@@ -26,7 +27,7 @@ def badges_of(records: Sequence[Record]) -> list[Badges]:
     lists: defaultdict[bytes | None, set[HashList]] = defaultdict(set)
     tags: defaultdict[bytes | str | None, set[str]] = defaultdict(set)
     with time_budget():
-        exposures = rules_matching([r.id for r in records if r.status == Status.PRESENT])
+        exposures = _rules_of(records)
         for listed in ListedHash.objects.filter(digest__in=digests).select_related("hash_list"):
             lists[bytes(listed.digest)].add(listed.hash_list)
         notes = Note.objects.filter(Q(digest__in=digests) | Q(host_name__in=hosts)).exclude(tag="")
@@ -40,3 +41,14 @@ def badges_of(records: Sequence[Record]) -> list[Badges]:
         )
         for record in records
     ]
+
+
+def _rules_of(records: Sequence[Record]) -> dict[int, list[Rule]]:
+    """A file that is gone also keeps the rules of its findings, however those have changed."""
+    rules = rules_matching([record.id for record in records])
+    if past := [record.id for record in records if record.status != Status.PRESENT]:
+        ended = Finding.objects.filter(observation__in=past, state__in=ENDED).select_related("rule")
+        for finding in ended:
+            if finding.rule and finding.rule not in rules.setdefault(finding.observation_id, []):
+                rules[finding.observation_id].append(finding.rule)
+    return rules

@@ -11,6 +11,7 @@ from search.accounts.roles import PERMISSIONS
 from search.apps import built_ins_are_outdated
 from search.db.schema import ensure_schema
 from search.findings import builtin_rules
+from search.findings.rule_edits import RULE_FIELDS
 from search.models import Rule
 from search.ops.backup import has_data
 from tests.support.index import names, run, store
@@ -47,7 +48,9 @@ def curate():
     Rule.objects.filter(name="credentials").update(name="logins")
     Rule.objects.filter(name="environment").delete()
     Rule.objects.create(**NEW | {"name": "taken", "severity": 1, "query": "ours"})
-    return list(Rule.objects.filter(name__in=["backup", "log", "logins", "taken"]).values())
+    return list(
+        Rule.objects.filter(name__in=["backup", "log", "logins", "taken"]).values(*RULE_FIELDS)
+    )
 
 
 def test_new_database_has_every_rule_and_counts_as_empty():
@@ -64,7 +67,7 @@ def test_each_upgrade_adds_and_updates_all_but_what_a_curator_changed(ship):
         assert (done in output, "Kept your rule taken" in output) == (True, True)
         assert "\n\n" not in output
         assert names_with(fix=fix) == untouched
-        assert list(Rule.objects.exclude(fix=fix).values()) == curated
+        assert list(Rule.objects.exclude(fix=fix).values(*RULE_FIELDS)) == curated
     assert Rule.objects.get(name="private-key").pk == key_id
     store("/a.new")
     assert names("exposure:new") == ["a.new"]

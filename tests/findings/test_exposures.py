@@ -30,7 +30,7 @@ def test_shipped_rules_raise_what_they_should_and_nothing_harmless():
     def paths(query):
         return {(row["directory"] + row["filename"])[1:] for row in found(query)}
 
-    assert set(RAISED) == {rule.name for rule in Rule.objects.all()}
+    assert {*RAISED, "altered", "sensitive"} == {rule.name for rule in Rule.objects.all()}
     assert {name: set(RAISED[name].split()) - paths(f"exposure:{name}") for name in RAISED} == {
         name: set() for name in RAISED
     }

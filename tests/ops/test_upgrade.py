@@ -10,11 +10,13 @@ from pathlib import Path
 
 import psycopg
 import pytest
+from django.contrib.auth.models import Group
 from django.db import connection
 
 from search.ingest.source import zstd
-from search.models import Delivery, Job, Target
+from search.models import Delivery, Finding, Job, Target
 from search.monitoring.targets import request_scans
+from tests.support.findings import tracked
 from tests.support.index import found, names, run
 from tests.support.monitoring import standing
 from tests.support.programs import MANAGE, ROOT, call
@@ -23,7 +25,7 @@ from tests.support.servers import ScriptedServer, file, listing, page
 DATA = ROOT / "tests" / "data" / "format-1"
 # What a migration corrects on purpose, by table.
 CORRECTED = {
-    "auth_permission": {"codename", "name"},
+    "auth_permission": {"codename", "content_type_id", "name"},
     "django_content_type": {"model"},
     "search_observation": {"first_seen", "last_seen"},
     "search_packagefile": {"version_key"},
@@ -34,8 +36,10 @@ NOT_IN_BACKUPS = (
     "search_clusterindex",
     "search_job WHERE task = 'cluster-observations' AND CAST(arguments AS TEXT) LIKE '%[1]%'",
 )
-# What the job queue has taken over. A test below checks that the work is carried over.
-QUEUED = {
+# What jobs and findings have taken over. Tests below check that it is carried over.
+MOVED = {
+    "search_acceptance": {"id", "rule_id", "observation_id", "author_id", "created"},
+    "search_check": {"id", "observation_id", "result", "detail", "checked"},
     "search_change": {"id", "follower", "ids"},
     "search_delivery": {"attempts", "due", "leased_until"},
     "search_target": {"lease_holder", "lease_until"},
@@ -59,7 +63,7 @@ def assert_whole(backup):
     assert [table for table, rows in old.items() if not rows] == []
     for table, rows in old.items():
         for key, row in rows.items():
-            moved = CORRECTED.get(table, set()) | QUEUED.get(table, set())
+            moved = CORRECTED.get(table, set()) | MOVED.get(table, set())
             if kept := {column: value for column, value in row.items() if column not in moved}:
                 assert new[table][key].items() >= kept.items(), table
 
@@ -115,7 +119,34 @@ def test_backup_is_restored_and_migrated(restored, tmp_path):
     assert_whole(tmp_path / "backup")
 
 
-def test_waiting_work_becomes_jobs(restored):
+def test_acceptances_checks_and_owners_become_findings_and_rows(restored):
+    old = tables_in(DATA / "backup.zst")
+    for row in old["search_acceptance"].values():
+        finding = Finding.objects.get(rule=row["rule_id"], observation=row["observation_id"])
+        decided = finding.events.get(kind="decided")
+        assert (finding.state, decided.time) == ("accepted", row["created"])
+        assert decided.who == old["auth_user"][row["author_id"]]["username"]
+    for row in old["search_check"].values():
+        finding = Finding.objects.get(observation=row["observation_id"])
+        assert (finding.check_result, finding.check_detail, finding.checked) == (
+            row["result"],
+            row["detail"],
+            row["checked"],
+        )
+        assert (finding.state == "fixed") == (row["result"] == "fixed")
+    owners = {row["owner"] for row in old["search_target"].values()}
+    assert set(Target.objects.values_list("owned_by__name", flat=True)) == owners
+    assert sorted(row["url"] for row in tracked(state="open")) == sorted(
+        row["url"] for row in found("exposure:*")
+    )
+    analyst = Group.objects.get(name="analyst").permissions.filter(content_type__model="finding")
+    assert sorted(analyst.values_list("codename", flat=True)) == ["add_acceptance", "add_check"]
+
+
+def test_waiting_work_becomes_jobs(process_env, monkeypatch):
+    # That would do some of the work at once.
+    monkeypatch.setattr("search.findings.upgrade.upgrade_findings", lambda: None)
+    run("restore", DATA / "backup.zst", "--overwrite")
     old = tables_in(DATA / "backup.zst")
     events = [(row["follower"], {"ids": row["ids"]}) for row in old["search_change"].values()]
     assert set(map(str, events)) <= set(map(str, Job.objects.values_list("task", "arguments")))

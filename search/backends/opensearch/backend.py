@@ -81,7 +81,7 @@ class OpenSearchBackend(SearchBackend):
 
     def facet_counts(self, condition: Condition, time_field: str) -> FacetCounts:
         query = self._query(condition)
-        rules = {str(rule.pk): self._compile(matched) for rule, matched in active_rules()}
+        rules = {str(rule.pk): self._compile(matched) for rule, matched, _ in active_rules()}
         by_hour = {"field": time_field, "interval": HOUR_SECONDS, "min_doc_count": 1}
         fields = ("host_id", "extension", "media_type_id")
         parts = {field: _terms_aggregation(field, _MAX_FACET_VALUES) for field in fields}

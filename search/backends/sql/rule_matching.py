@@ -1,5 +1,9 @@
 """Find the exposure rules that match some observations."""
 
+from collections.abc import Collection, Mapping
+from itertools import compress
+from typing import TypeVar
+
 from search.backends.sql.clauses import as_test, compile_normalized
 from search.backends.sql.indexes import ID
 from search.backends.sql.normalize import normalize, subject_of
@@ -8,26 +12,32 @@ from search.db import dialect
 from search.db.statements import Sql, conjunction, disjunction, joined, sql
 from search.models import Rule
 from search.query.conditions import All, AnyOf, Condition
-from search.query.rules import active_rules
+from search.query.rules import active_rules, expand_rules
+
+K = TypeVar("K")
 
 
 def rules_matching(ids: list[int]) -> dict[int, list[Rule]]:
-    """Map each observation's id to the rules that match it, if any do."""
+    """Map each of these observations that some rule reports to those rules."""
     rules = active_rules() if ids else []
-    if not rules:
+    return conditions_met(ids, {active.rule: active.condition for active in rules})
+
+
+def conditions_met(ids: Collection[int], conditions: Mapping[K, Condition]) -> dict[int, list[K]]:
+    """Map each observation that meets some of the conditions to their keys, in one query.
+
+    Suppressed observations are included.
+    """
+    if not (ids and conditions):
         return {}
     rows = sql(
         "SELECT o.id, {} FROM search_observation o "
         "LEFT JOIN search_name name ON name.id = o.name_id "
         "LEFT JOIN search_directory directory ON directory.id = o.directory_id WHERE {}",
-        joined(", ", (_on_joined_row(normalize(condition)) for _, condition in rules)),
-        dialect().indexed_id_in(ID, ids),
+        joined(", ", (_on_joined_row(normalize(expand_rules(c))) for c in conditions.values())),
+        dialect().indexed_id_in(ID, list(ids)),
     ).fetch()
-    return {
-        row[0]: [active.rule for active, matches in zip(rules, row[1:], strict=True) if matches]
-        for row in rows
-        if any(row[1:])
-    }
+    return {row[0]: list(compress(conditions, row[1:])) for row in rows if any(row[1:])}
 
 
 def _on_joined_row(condition: Condition) -> Sql:

@@ -7,16 +7,26 @@ from django.db.models.functions import Length
 
 from search.db.lookups import Like
 from search.db.statements import Sql, from_queryset
-from search.models import Acceptance, HashList, ListedHash, Note
-from search.query.conditions import AcceptedFindings, Attribute, InSet, ListedHashes, TaggedSubjects
+from search.models import HashList, ListedHash, Note
+from search.query.conditions import (
+    Attribute,
+    DecidedFindings,
+    InSet,
+    ListedHashes,
+    RaisedFindings,
+    TaggedSubjects,
+)
+from search.query.rules import decided_findings, raised_findings
 from search.values.hashes import HEX_LENGTHS
 
 
 def members_of(test: InSet) -> Sql:
     rows: QuerySet[Any, Any]
     match test.source:
-        case AcceptedFindings(rule_id):
-            return from_queryset(Acceptance.objects.filter(rule=rule_id).values("observation_id"))
+        case DecidedFindings(rule_id):
+            return from_queryset(decided_findings().filter(rule=rule_id).values("observation_id"))
+        case RaisedFindings(rule_id):
+            return from_queryset(raised_findings().filter(rule=rule_id).values("observation_id"))
         case ListedHashes(parts, is_malicious):
             lists = HashList.objects.filter(Like(F("name"), parts))
             lists = lists.filter(is_malicious=True) if is_malicious else lists

@@ -2,7 +2,7 @@
 
 from operator import eq, ge, gt, le, lt
 
-from search.models.findings import Severity
+from search.models.rules import Severity
 from search.query.conditions import (
     Attribute,
     Condition,

@@ -1,5 +1,6 @@
 """Reading and validating the parameters and the body of an API request."""
 
+from collections.abc import Collection
 from typing import Any, TypeVar
 
 from django import forms
@@ -21,11 +22,11 @@ def int_param(request: Request, name: str, default: int, lowest: int, highest: i
     return number
 
 
-def form_data(request: Request) -> dict[str, Any]:
+def form_data(request: Request, but: Collection[str] = ("hashes",)) -> dict[str, Any]:
     """Return the request's body as a dict of strings, ready for a Django form."""
     if not isinstance(request.data, dict):
         raise QueryError("The request is not a JSON object")
-    given = {name: request.data.get(name) for name in request.data if name != "hashes"}
+    given = {name: request.data.get(name) for name in request.data if name not in but}
     for name, value in given.items():
         if isinstance(value, list | dict):
             raise QueryError(f"{quoted(name)} takes one value")

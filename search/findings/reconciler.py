@@ -1,0 +1,198 @@
+"""Keeping findings in step with the index and the rules. Nothing else opens or ends one.
+
+It first looks for differences without the write lock, and then reviews only those under it, in
+batches. A write that comes in between queues its own job, and a batch that is repeated changes
+nothing, so a killed worker neither loses nor doubles an event.
+"""
+
+from collections.abc import Collection, Iterator
+from contextlib import nullcontext
+
+from django.db.models import Exists, F, Max, OuterRef, Q, QuerySet
+from django.utils.timezone import localdate
+
+from search.backends.database import conditions_met, matching_ids
+from search.db import dialect
+from search.db.lookups import AnyId
+from search.findings.ledger import changing_findings, query_key, seconds_to_fix
+from search.findings.review import Review
+from search.jobs import queue
+from search.models import Finding, Host, Observation, Rule
+from search.models.findings import ENDED, TO_DO, State
+from search.query.conditions import (
+    IS_PRESENT,
+    IS_REFUSED,
+    All,
+    AnyOf,
+    Attribute,
+    Condition,
+    InIds,
+    InSet,
+    Not,
+    Term,
+    all_of,
+)
+from search.query.rules import rule_condition
+from search.store.outbox import drain_outbox, notify, write_transaction
+from search.values.record import Status
+
+SUBSCRIBER = "findings"
+BATCH_SIZE = 4000
+# Up to this many files, testing each against all rules is quicker than a search for each rule.
+_FEW_FILES = 2000
+# A change to any of these reaches the reconciler through the outbox.
+_STEADY = {
+    *(Attribute.NAME, Attribute.NAME_BYTES, Attribute.EXTENSION, Attribute.QUERY_STRING),
+    *(Attribute.DIRECTORY, Attribute.DIRECTORY_BYTES, Attribute.HOST, Attribute.DECODED_HOST),
+    *(Attribute.IS_HTTPS, Attribute.PORT, Attribute.SIZE, Attribute.STATUS, Attribute.REFUSAL),
+    *(Attribute.PACKAGE_STATUS, Attribute.EXPECTED),
+}
+_IS_SERVED = all_of([IS_PRESENT, Not(IS_REFUSED)])
+
+
+def reconcile_hosts(host_ids: Collection[int]) -> None:
+    """The outbox subscriber, for hosts whose files have changed."""
+    _reconcile(list(Rule.objects.filter(is_enabled=True)), sorted(host_ids))
+
+
+def reconcile_rule(rule: Rule) -> None:
+    """Bring one rule's findings up to date on all hosts."""
+    with write_transaction():
+        findings = Finding.objects.filter(rule=rule)
+        findings.exclude(rule_name=rule.name).update(rule_name=rule.name)
+        unfixed = findings.exclude(state=State.FIXED).exclude(severity=rule.severity)
+        due = F("last_opened") + seconds_to_fix()[rule.severity]
+        unfixed.update(severity=rule.severity, due=due)
+    _reconcile([rule], None)
+    Rule.objects.filter(pk=rule.pk).update(applied_version=rule.version)
+
+
+def edited_rules() -> list[Rule]:
+    return [rule for rule in Rule.objects.all() if rule.version != rule.applied_version]
+
+
+def lapsed_findings() -> QuerySet[Finding]:
+    """Return the findings whose acceptance has ended, or whose rule has been deleted."""
+    has_expired = Q(state=State.ACCEPTED, accepted_until__lt=localdate())
+    return Finding.objects.filter(has_expired | Q(state=State.OPEN, rule=None))
+
+
+def has_edits() -> bool:
+    return bool(edited_rules()) or lapsed_findings().exists()
+
+
+def apply_edits() -> None:
+    """Catch up with what changes findings apart from files: rules, and the date."""
+    for rule in edited_rules():
+        reconcile_rule(rule)
+    review(list(lapsed_findings().values_list("id", flat=True)))
+
+
+def _unsteady_rules() -> list[Rule]:
+    """Return the rules that a file can come to match without a write, as by a tag or the date."""
+    return [r for r in Rule.objects.filter(is_enabled=True) if not _is_steady(rule_condition(r))]
+
+
+def _is_steady(condition: Condition) -> bool:
+    match condition:
+        case Term(condition=member) | Not(member):
+            return _is_steady(member)
+        case All(members) | AnyOf(members):
+            return all(map(_is_steady, members))
+    return not isinstance(condition, InSet) and getattr(condition, "attribute", None) in _STEADY
+
+
+def refresh_unsteady_rules() -> None:
+    for rule in _unsteady_rules():
+        _reconcile([rule], None)
+
+
+def refresh_host(host: Host) -> None:
+    """Bring one host's findings up to date now, if the worker may have something left to do."""
+    if edited_rules() or _unsteady_rules() or queue.unfinished(SUBSCRIBER).exists():
+        reconcile_hosts([host.pk])
+
+
+def catch_up() -> None:
+    """Bring all findings up to date now, without waiting for a worker."""
+    drain_outbox()
+    apply_edits()
+    refresh_unsteady_rules()
+
+
+def is_behind() -> bool:
+    return has_edits() or queue.unfinished(SUBSCRIBER).exists()
+
+
+def apply_deadlines() -> None:
+    with write_transaction():
+        for severity, seconds in seconds_to_fix().items():
+            to_do = Finding.objects.filter(state__in=TO_DO, severity=severity)
+            to_do.update(due=F("last_opened") + seconds)
+
+
+def review(finding_ids: list[int], observation_ids: list[int] | None = None) -> None:
+    """Findings go first, so that one can follow a renamed file before that gets its own."""
+    batches: list[tuple[list[int], list[int]]] = [(ids, []) for ids in batched(finding_ids)]
+    batches += [([], ids) for ids in batched(observation_ids or [])]
+    with dialect().bulk_write_mode() if batches[1:] else nullcontext(lambda: None) as pause:
+        for batch in batches:
+            with changing_findings() as ledger:
+                Review(ledger).run(*batch)
+            pause()
+
+
+def batched(ids: list[int]) -> Iterator[list[int]]:
+    return (ids[start : start + BATCH_SIZE] for start in range(0, len(ids), BATCH_SIZE))
+
+
+def _reconcile(rules: list[Rule], host_ids: list[int] | None) -> None:
+    # Rules skip stock files, so new ones must first be compared with the package catalogue.
+    newest_id = Observation.objects.aggregate(last=Max("id"))["last"] or 0
+    notify("packages")
+    unclaimed = _matches([rule for rule in rules if rule.is_enabled], host_ids)
+    keys = {rule.pk: query_key(rule) for rule in rules}
+    if host_ids is None:
+        findings = Finding.objects.filter(rule__in=rules)
+    else:
+        findings = Finding.objects.filter(AnyId(F("host_id"), host_ids))
+
+    active = findings.exclude(state__in=ENDED).filter(is_closed_by_rule=False)
+    in_doubt = []
+    for finding_id, rule_id, row_id, key in active.values_list(
+        "id", "rule", "observation", "query_key"
+    ):
+        if (rule_id, row_id) in unclaimed and key == keys[rule_id]:
+            unclaimed.remove((rule_id, row_id))
+        else:
+            in_doubt.append(finding_id)
+    new = sorted({row_id for _, row_id in unclaimed if row_id <= newest_id})
+    review(sorted({*in_doubt, *_may_return(findings)}), new)
+
+
+def _matches(rules: list[Rule], host_ids: list[int] | None) -> set[tuple[int, int]]:
+    """Return (rule id, observation id) for each served file that a rule matches."""
+    conditions = {
+        rule.pk: all_of([rule_condition(rule), _IS_SERVED]) for rule in rules if rule.query
+    }
+    on_hosts = [] if host_ids is None else [InIds(Attribute.HOST_ID, tuple(host_ids))]
+    present = all_of([*on_hosts, IS_PRESENT])
+    if (few := matching_ids(present, _FEW_FILES, include_suppressed=True)) is not None:
+        met = conditions_met(few, conditions)
+        return {(rule_id, row_id) for row_id, rule_ids in met.items() for rule_id in rule_ids}
+    return {
+        (rule_id, row_id)
+        for rule_id, condition in conditions.items()
+        for row_id in matching_ids(all_of([condition, *on_hosts]), include_suppressed=True) or ()
+    }
+
+
+def _may_return(findings: QuerySet[Finding]) -> list[int]:
+    """Return the closed findings that could reopen on a file which their rule does not match."""
+    copies = Observation.objects.filter(file=OuterRef("observation__file"), status=Status.PRESENT)
+    has_copy = Exists(copies.alias(on=F("host_id") + 0).filter(on=OuterRef("host_id")))
+    closed = findings.filter(Q(state__in=ENDED) | Q(is_closed_by_rule=True))
+    is_raised = Q(basis__gt=Finding.Basis.RULE)
+    return list(
+        closed.filter(is_raised | (Q(state__in=ENDED) & has_copy)).values_list("id", flat=True)
+    )
