@@ -46,7 +46,12 @@ def run(name: str, command: list[str], ok_statuses: tuple[int, ...] = (0,)) -> R
 
 
 def run_tests(engine: str, arguments: list[str], report: Path) -> Result:
-    command = ["env", f"TEST_ENGINE={engine.lower()}", "pytest", "-q", f"--junit-xml={report}"]
+    command = ["env", f"TEST_ENGINE={engine.lower()}", "pytest", f"--junit-xml={report}"]
+    command += ["--quiet", "--tb=short"]
+    # On the other engines, each process starts a server of its own, which takes cores to spare.
+    cores = os.cpu_count() or 1
+    if (processes := min(cores if engine == "SQLite" else cores // len(ENGINES), 4)) > 1:
+        command += [f"--numprocesses={processes}", "--dist=worksteal"]
     result = run(f"Tests on {engine}", [*command, *arguments], (0, _NO_TESTS_SELECTED))
     if report.exists():
         count_outcomes(report, result)
@@ -103,9 +108,6 @@ def main() -> None:
     engines = ENGINES if options.all else ENGINES[:1]
     if not (options.all or arguments):
         arguments.append("--quick")
-    # Each process starts servers of its own, so a pass is split only if there are cores to spare.
-    if (processes := min((os.cpu_count() or 1) // len(engines), 4)) > 1:
-        arguments = [f"--numprocesses={processes}", "--dist=worksteal", *arguments]
 
     print(f"Running the checks, and the tests on {', '.join(engines)}…", flush=True)
     with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor() as pool:

@@ -4,7 +4,6 @@ import shutil
 import sqlite3
 import ssl
 import subprocess
-import sys
 import tempfile
 import time
 from copy import copy
@@ -31,7 +30,7 @@ from search.demo.samples import sample_records
 from search.findings.builtin_rules import install_rules
 from tests.support.cluster import own_cluster, sync_cluster
 from tests.support.database import Snapshot
-from tests.support.programs import ROOT, need
+from tests.support.programs import MANAGE, need
 from tests.support.servers import ScriptedServer, file, listing
 
 pytest_plugins = ["tests.support.monitoring"]
@@ -83,20 +82,30 @@ def pytest_collection_finish():
     gc.set_threshold(20_000)
 
 
-def is_slow(item):
-    starts_the_command = {"process_env", "fresh"} & set(item.fixturenames)
-    return starts_the_command or item.get_closest_marker("slow") or "e2e" in item.keywords
-
-
 def pytest_collection_modifyitems(config, items):
     """Choose the tests of this engine's pass. pyproject.toml says what the markers mean."""
+    first_cases = {item.function: item for item in reversed(items)}
+
+    def is_repeat(item):
+        return item.get_closest_marker("cases_once") and item is not first_cases[item.function]
+
+    def is_slow(item):
+        return (
+            is_repeat(item)
+            or item.get_closest_marker("slow")
+            or item.path.parent.name == "e2e"
+            or hypothesis.is_hypothesis_test(item.function)
+            or {"process_env", "fresh"} & set(item.fixturenames)
+        )
 
     def belongs(item):
         marks = {mark.name for mark in item.iter_markers()}
         if ENGINE == "opensearch":
             is_sql_only = marks & {"once", "planner", "postgresql_only"}
             return "cluster" in marks or ("searches" in marks and not is_sql_only)
-        return not marks & {"cluster", "once" if ENGINE == "postgresql" else "postgresql_only"}
+        if ENGINE == "postgresql":
+            return not (marks & {"cluster", "once"} or is_repeat(item))
+        return not marks & {"cluster", "postgresql_only"}
 
     config.hook.pytest_deselected(items=[item for item in items if not belongs(item)])
     items[:] = filter(belongs, items)
@@ -205,16 +214,23 @@ def site_settings():
 def site(process_env, rules, site_settings):
     """The URL of `filesearch serve`, with its worker."""
     port = free_port()
-    serve = [sys.executable, ROOT / "manage.py", "serve", "--bind", str(port)]
-    environment = process_env | {"FILESEARCH_ALLOW_NETWORKS": "127.0.0.1"} | site_settings
+    serve = [*MANAGE, "serve", "--bind", str(port)]
+    defaults = {"FILESEARCH_ALLOW_NETWORKS": "127.0.0.1", "FILESEARCH_WEB_WORKERS": "1"}
+    environment = process_env | defaults | site_settings
     with running(serve, port, env=environment) as url:
         yield url
 
 
 @pytest.fixture
 def curator(admin_user):
-    admin_user.password = make_password("password", hasher="pbkdf2_sha256")
+    """Give the admin a password that a site in another process accepts."""
+    admin_user.password = slow_hash("password")
     admin_user.save()
+
+
+@cache
+def slow_hash(password):
+    return make_password(password, hasher="pbkdf2_sha256")
 
 
 @pytest.fixture

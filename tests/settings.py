@@ -14,6 +14,7 @@ os.environ["FILESEARCH_REQUESTS_PER_MINUTE"] = "100000000"
 os.environ["FILESEARCH_QUERY_SECONDS"] = os.environ["FILESEARCH_FACET_SECONDS"] = "30"
 # No test needs the public CAs, and loading them would take a fifth of each scan.
 os.environ["SSL_CERT_FILE"] = os.devnull
+os.environ["PGGSSENCMODE"] = "disable"  # nor Kerberos, which each connection would look for
 
 from filesearch.settings import *  # noqa: E402, F403
 from filesearch.settings import DATABASES, HOME  # noqa: E402
@@ -32,6 +33,9 @@ else:
 
 # The test client asks for "testserver", which is no loopback name.
 ACCESS = "public"
+
+# Otherwise, each test client would index every static file.
+WHITENOISE_AUTOREFRESH = True
 
 # The first is quick. The second is for accounts that sign in to the site in another process.
 PASSWORD_HASHERS = [f"django.contrib.auth.hashers.{n}PasswordHasher" for n in ("MD5", "PBKDF2")]

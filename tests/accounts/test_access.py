@@ -185,7 +185,9 @@ def test_rate_limit_is_per_user_and_sends_retry_after(member, settings, monkeypa
 
 
 @pytest.mark.once
-@pytest.mark.parametrize("site_settings", [{"FILESEARCH_REQUESTS_PER_MINUTE": "30"}])
+@pytest.mark.parametrize(
+    "site_settings", [{"FILESEARCH_REQUESTS_PER_MINUTE": "30", "FILESEARCH_WEB_WORKERS": "2"}]
+)
 def test_rate_limit_holds_across_the_servers_processes(site):
     with ThreadPoolExecutor(12) as pool:
         statuses = [status for _, status in pool.map(fetch, [f"{site}/json"] * 90)]

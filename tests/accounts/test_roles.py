@@ -24,6 +24,7 @@ def test_new_database_has_each_group_with_all_its_permissions():
     assert permissions() == AS_SHIPPED
 
 
+@pytest.mark.slow
 def test_upgrade_from_the_first_release_grants_only_what_is_new(process_env, monkeypatch, tmp_path):
     backup = zstd.decompress((DATA / "backup.zst").read_bytes())
     [add_note] = re.findall(rb'\[(\d+),[^\n]*"add_note"', backup)

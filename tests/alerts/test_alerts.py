@@ -110,6 +110,7 @@ def test_mail_that_cannot_be_encoded_does_not_stop_the_worker(save, monkeypatch)
     assert "will be tried again" in run("worker", "--once").err
 
 
+@pytest.mark.slow
 def test_unfinished_import_alerts_at_once_but_not_for_its_stock_files(save):
     run("demo")
     [stock] = found("path:gunicorn/config.py host:example.org")

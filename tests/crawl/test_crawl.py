@@ -11,7 +11,7 @@ from search.http import client
 from tests.support.index import found, hashes, names, run
 from tests.support.servers import Reply, ScriptedServer, file, listing, page, redirect
 
-pytestmark = pytest.mark.django_db(transaction=True)
+pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.cases_once]
 
 DATE = "05-Mar-2024 14:07"
 

@@ -19,7 +19,7 @@ from search.values.urls import parse_url
 from tests.support.index import found, names, run
 from tests.support.servers import Reply, file, listing, page, redirect
 
-pytestmark = pytest.mark.django_db(transaction=True)
+pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.cases_once]
 
 TITLE = "<title>Index of /pub/</title>"
 

@@ -7,7 +7,7 @@ from tests.support.index import found, hashes, names, run
 from tests.support.programs import sample
 from tests.support.servers import Reply, file, listing, page
 
-pytestmark = pytest.mark.django_db(transaction=True)
+pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.cases_once]
 
 TITLE = "<title>Index of /pub/</title>"
 

@@ -12,7 +12,7 @@ from search.models import Target
 from tests.support.index import found, hashes, names, run, store
 from tests.support.servers import Reply, ScriptedServer, file, listing, page, redirect
 
-pytestmark = pytest.mark.django_db(transaction=True)
+pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.cases_once]
 
 NOTHING_ALLOWED = file(b"User-agent: *\nDisallow: /")
 

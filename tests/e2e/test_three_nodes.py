@@ -68,7 +68,7 @@ def test_killing_a_node_loses_no_row_and_fails_no_search(deployment, server):
 
     def keep_searching():
         answers = []
-        while not done.wait(0.05):
+        while not done.wait(0.2):
             answers.append(run_search(site))
         return answers
 

@@ -102,6 +102,7 @@ def test_release_can_retire_a_rule(ship):
     assert "log" in names_with(is_enabled=False, fix="second")
 
 
+@pytest.mark.slow
 def test_first_releases_curation_survives_upgrades_and_backups(process_env, ship, tmp_path):
     untouched = {*SHIPPED, "new"} - {"backup", "log", "environment"}
     backup = ROOT / "tests" / "data" / "format-1" / "backup.zst"

@@ -14,7 +14,7 @@ from tests.support.monitoring import add_target, standing
 from tests.support.pages import get, text
 from tests.support.servers import file, listing, page, redirect
 
-pytestmark = pytest.mark.django_db(transaction=True)
+pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.cases_once]
 
 MISSING, DENIED, WELCOME = page("", 404), page("", 403), page("<h1>Welcome</h1>")
 DELETED = {"/pub/a.sql": MISSING, "/pub/sub/b.sql": MISSING}

@@ -21,7 +21,7 @@ from tests.support.pages import filenames, get, text
 from tests.support.programs import ROOT, wait_until
 from tests.support.servers import Reply, file, listing, page, redirect
 
-pytestmark = pytest.mark.django_db(transaction=True)
+pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.cases_once]
 
 
 def test_scan_records_what_was_added_changed_and_gone(scan, client):

@@ -9,7 +9,11 @@ from tests.support.index import BASE, found, names, run, store
 from tests.support.pages import get, text
 from tests.support.servers import file, listing, page
 
-pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.usefixtures("rules")]
+pytestmark = [
+    pytest.mark.django_db(transaction=True),
+    pytest.mark.cases_once,
+    pytest.mark.usefixtures("rules"),
+]
 
 
 @pytest.fixture

@@ -80,6 +80,7 @@ def test_backup_is_a_snapshot_and_blocks_no_writer(process_env, tmp_path):
     assert names("") == ["before"]
 
 
+@pytest.mark.once
 def test_draft_of_a_killed_backup_is_deleted_by_the_next(process_env, tmp_path):
     store("/a")
     killed = (
@@ -98,6 +99,7 @@ def test_draft_of_a_killed_backup_is_deleted_by_the_next(process_env, tmp_path):
     assert sorted(os.listdir(tmp_path)) == ["tuesday", "wednesday"]
 
 
+@pytest.mark.slow
 def test_many_wide_rows_are_restored(transactional_db, tmp_path):
     target = add_target("https://files.example.org/")
     values = Target.objects.values().get() | {"id": None}
@@ -130,6 +132,7 @@ def test_bad_backup_changes_nothing(backup, damage, cause):
     assert (ran.status, cause in ran.err, names("")) == (1, True, ["backed-up", "since"])
 
 
+@pytest.mark.once
 def test_backup_overwrites_no_file_unasked(backup, fresh):
     assert [run("backup", backup, *more).status for more in ([], ["--overwrite"])] == [2, 0]
     assert "cannot be written" in run("backup", backup / "below").err

@@ -68,7 +68,7 @@ def test_sigterm_ends_a_scan_cleanly_and_every_log_line_is_json(process_env, ser
 
 
 @pytest.mark.once
-def test_settings_that_cannot_work_stop_the_start_and_say_how_to_fix_them(fresh):
+def test_settings_that_cannot_work_stop_the_start_and_say_how_to_fix_them(process_env):
     settings = {
         "FILESEARCH_ACESS": "login",
         "FILESEARCH_ALLOWED_HOSTS": "https://search.example.org",
@@ -76,7 +76,7 @@ def test_settings_that_cannot_work_stop_the_start_and_say_how_to_fix_them(fresh)
         "FILESEARCH_DEBUG": "1",
         "FILESEARCH_EMAIL_FROM": "alerts",
     }
-    ran = call(*MANAGE, "serve", "--bind", str(free_port()), env=fresh | settings, timeout=60)
+    ran = call(*MANAGE, "serve", "--bind", str(free_port()), env=process_env | settings, timeout=60)
     hints = [
         "Did you mean FILESEARCH_ACCESS?",
         "no scheme, port or path",

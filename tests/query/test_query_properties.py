@@ -17,7 +17,7 @@ from search.query.paging import SORTS
 from search.query.reader import read_query
 from tests.support.index import day, found, hashes, store
 
-pytestmark = [pytest.mark.django_db, pytest.mark.searches]
+pytestmark = [pytest.mark.django_db, pytest.mark.searches, pytest.mark.slow]
 
 PIECES = [
     "a",

@@ -57,6 +57,7 @@ def test_demo_if_empty_loads_only_into_an_empty_index():
 @pytest.mark.parametrize(
     ("path", "at_least"), [("/p/syntax", 25), ("/p/fields", 22), ("/p/api", 3)]
 )
+@pytest.mark.slow
 def test_every_example_is_a_link_that_finds_something_in_the_demo(client, path, at_least):
     run("demo")
     links = get(client, path).xpath("//a[@class='example']/@href")

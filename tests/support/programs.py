@@ -37,8 +37,8 @@ def sample(name):
 
 
 def wait_until(condition):
-    for _ in range(1200):
+    for _ in range(600):
         if condition():
             return
-        time.sleep(0.05)
+        time.sleep(0.1)
     raise TimeoutError("it never happened")
