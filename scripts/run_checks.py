@@ -47,7 +47,7 @@ def run(name: str, command: list[str], ok_statuses: tuple[int, ...] = (0,)) -> R
 
 def run_tests(engine: str, arguments: list[str], report: Path) -> Result:
     command = ["env", f"TEST_ENGINE={engine.lower()}", "pytest", f"--junit-xml={report}"]
-    command += ["--quiet", "--tb=short"]
+    command += ["--quiet", "--tb=short", "--continue-on-collection-errors"]
     # On the other engines, each process starts a server of its own, which takes cores to spare.
     cores = os.cpu_count() or 1
     if (processes := min(cores if engine == "SQLite" else cores // len(ENGINES), 4)) > 1:

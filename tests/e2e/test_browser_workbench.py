@@ -12,7 +12,7 @@ from search.models import Observation, Target
 from search.monitoring.targets import save_target
 from tests.support.browser import WIDE, chromium, faults
 from tests.support.index import found, run, store
-from tests.support.mail import mail_server
+from tests.support.mail import MailServer
 from tests.support.programs import wait_until
 from tests.support.servers import page as answer
 from tests.support.servers import real_server
@@ -122,10 +122,11 @@ def test_saved_search_tells_of_a_new_file_by_mail_and_webhook(site, curator, ser
         press(page, "Save")
         expect(page.locator(".empty")).to_contain_text("Nothing has newly matched")
         saved = page.url
-    with mail_server(MAIL_PORT) as mails:
+    with MailServer(MAIL_PORT) as mail:
         store("/new.sql")
-        wait_until(lambda: mails and server.requests)
-    assert (mails[0]["To"], "/new.sql" in mails[0].get_content()) == ("analyst@example.org", True)
+        wait_until(lambda: mail.received and server.requests)
+    [(recipient, message)] = mail.received
+    assert (recipient, "/new.sql" in message) == ("analyst@example.org", True)
     assert json.loads(server.requests[0].body)["count"] == 1
     with browser(site) as page:
         page.goto("/")

@@ -1,37 +1,31 @@
-"""A mail server on loopback, whose replies a test chooses."""
+"""A real SMTP server on loopback, whose replies a test chooses."""
 
-import threading
-from socketserver import StreamRequestHandler, ThreadingTCPServer
+from aiosmtpd.controller import Controller
 
-
-class _Handler(StreamRequestHandler):
-    def handle(self):
-        self.wfile.write(b"220 mail.example\r\n")
-        for line in map(bytes.decode, self.rfile):
-            command, default = line.strip().upper(), "250 OK"
-            if command.startswith("RCPT"):
-                command = recipient = line.strip().split(":")[1].strip("<>")
-                self.server.asked.append(recipient)
-            elif command == "DATA":
-                self.wfile.write(b"354 Go on\r\n")
-                text = b"".join(iter(self.rfile.readline, b".\r\n")).decode()
-                if command not in self.server.replies:
-                    self.server.received.append((recipient, text))
-            elif command == "QUIT":
-                default = "221 Bye"
-            self.wfile.write(f"{self.server.replies.get(command, default)}\r\n".encode())
+from benchmarks.servers import free_port
 
 
-class MailServer(ThreadingTCPServer):
-    """`replies` has the reply for a recipient, or for DATA."""
+class MailServer:
+    """`replies` has the refusal for a recipient, or for DATA. `received` has (recipient, text)."""
 
-    daemon_threads = True
-
-    def __init__(self):
-        super().__init__(("127.0.0.1", 0), _Handler)
+    def __init__(self, port=None):
+        self.server_address = ("127.0.0.1", port or free_port())
         self.replies, self.asked, self.received = {}, [], []
-        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+        self._controller = Controller(self, *self.server_address, ready_timeout=60)
+
+    async def handle_RCPT(self, server, session, envelope, address, options):
+        self.asked.append(address)
+        envelope.rcpt_tos.append(address)
+        return self.replies.get(address, "250 OK")
+
+    async def handle_DATA(self, server, session, envelope):
+        if "DATA" not in self.replies:
+            self.received.append((envelope.rcpt_tos[-1], envelope.content.decode()))
+        return self.replies.get("DATA", "250 OK")
+
+    def __enter__(self):
+        self._controller.start()
+        return self
 
     def __exit__(self, *error):
-        self.shutdown()
-        self.server_close()
+        self._controller.stop()
