@@ -8,6 +8,7 @@ from typing import Any
 
 from search.db import dialect
 from search.db.common import Row, update
+from search.findings.periods import StateChange, copy_details, periods_of, start_periods
 from search.models import Deadline, Finding, FindingEvent, Rule
 from search.models.findings import TO_DO, CheckResult, State
 from search.models.names import lookup_key
@@ -45,6 +46,7 @@ class Ledger:
         self._new: list[Finding] = []
         self._changed: dict[int, Finding] = {}
         self._events: list[tuple[Finding, Row]] = []
+        self._state_changes: list[StateChange] = []
 
     @cached_property
     def _seconds_to_fix(self) -> dict[int, int]:
@@ -108,6 +110,9 @@ class Ledger:
         seconds_open = max(0, self.time - finding.last_opened) if kind == Kind.FIXED else None
         what = (self.time, kind.value, who or self.who, note, before, finding.state)
         self._events.append((finding, (*what, seconds_open, finding.observation_id)))
+        if before != finding.state:
+            change = StateChange(finding, self.time, kind.value, finding.state, seconds_open)
+            self._state_changes.append(change)
 
     def touch(self, finding: Finding) -> None:
         """Have a finding's fields stored, with no event."""
@@ -123,7 +128,10 @@ class Ledger:
         update(table, _COLUMNS, [(*_row(f), f.pk) for f in self._changed.values()])
         events = [(finding.pk, *event) for finding, event in self._events]
         dialect().insert(FindingEvent._meta.db_table, _EVENT_COLUMNS, events)
-        self._new, self._changed, self._events = [], {}, []
+        start_periods(self._state_changes)
+        if self._changed:
+            copy_details(periods_of(list(self._changed)), self.time)
+        self._new, self._changed, self._events, self._state_changes = [], {}, [], []
 
 
 def _row(finding: Finding) -> Row:

@@ -8,9 +8,11 @@ from django.db.models import F, Q
 
 from search.db.common import update
 from search.db.lookups import AnyId
+from search.findings.periods import copy_details, periods_of
 from search.models import Finding, Host, Observation, Target
 from search.models.findings import State
 from search.store.outbox import write_transaction
+from search.values.times import now
 from search.values.urls import DEFAULT_PORTS
 
 _BATCH_SIZE = 5000
@@ -53,3 +55,4 @@ def follow_target(instance: Target, **signal: Any) -> None:
             set_owners(findings)
             changed = {(f.target_id, f.owner_id, f.pk) for f in findings}.difference(before)
             update(Finding._meta.db_table, ["target_id", "owner_id"], list(changed))
+            copy_details(periods_of([pk for *_, pk in changed]), now())

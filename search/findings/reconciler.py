@@ -15,9 +15,10 @@ from search.backends.database import conditions_met, matching_ids
 from search.db import dialect
 from search.db.lookups import AnyId
 from search.findings.ledger import changing_findings, query_key, seconds_to_fix
+from search.findings.periods import copy_details
 from search.findings.review import Review
 from search.jobs import queue
-from search.models import Finding, Host, Observation, Rule
+from search.models import Finding, FindingPeriod, Host, Observation, Rule
 from search.models.findings import ENDED, TO_DO, State
 from search.query.conditions import (
     IS_PRESENT,
@@ -35,6 +36,7 @@ from search.query.conditions import (
 from search.query.rules import rule_condition
 from search.store.outbox import drain_outbox, notify, write_transaction
 from search.values.record import Status
+from search.values.times import now
 
 SUBSCRIBER = "findings"
 BATCH_SIZE = 4000
@@ -62,7 +64,8 @@ def reconcile_rule(rule: Rule) -> None:
         findings.exclude(rule_name=rule.name).update(rule_name=rule.name)
         unfixed = findings.exclude(state=State.FIXED).exclude(severity=rule.severity)
         due = F("last_opened") + seconds_to_fix()[rule.severity]
-        unfixed.update(severity=rule.severity, due=due)
+        if unfixed.update(severity=rule.severity, due=due):
+            copy_details(FindingPeriod.objects.filter(finding__rule=rule), now())
     _reconcile([rule], None)
     Rule.objects.filter(pk=rule.pk).update(applied_version=rule.version)
 
@@ -129,6 +132,7 @@ def apply_deadlines() -> None:
         for severity, seconds in seconds_to_fix().items():
             to_do = Finding.objects.filter(state__in=TO_DO, severity=severity)
             to_do.update(due=F("last_opened") + seconds)
+        copy_details(FindingPeriod.objects.filter(finding__state__in=TO_DO), now())
 
 
 def review(finding_ids: list[int], observation_ids: list[int] | None = None) -> None:

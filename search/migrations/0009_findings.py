@@ -415,6 +415,83 @@ class Migration(migrations.Migration):
             model_name="finding",
             index=models.Index(fields=["rule", "basis"], name="finding_by_basis"),
         ),
+        migrations.CreateModel(
+            name="FindingPeriod",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("month", models.IntegerField(help_text="In which it began.")),
+                (
+                    "until",
+                    models.IntegerField(help_text="The month in which it ended, or STILL_CURRENT."),
+                ),
+                (
+                    "cause",
+                    models.CharField(
+                        blank=True,
+                        help_text="The kind of event that changed the state, if any.",
+                        max_length=10,
+                    ),
+                ),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("open", "open"),
+                            ("removed", "removed"),
+                            ("fixed", "fixed"),
+                            ("accepted", "accepted"),
+                            ("dismissed", "dismissed"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                (
+                    "seconds_open",
+                    models.BigIntegerField(help_text="For a fix: since it last opened.", null=True),
+                ),
+                (
+                    "severity",
+                    models.SmallIntegerField(
+                        choices=[(1, "low"), (2, "medium"), (3, "high"), (4, "critical")]
+                    ),
+                ),
+                ("due", models.BigIntegerField()),
+                (
+                    "finding",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="periods",
+                        to="search.finding",
+                    ),
+                ),
+                (
+                    "owner",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        to="search.owner",
+                    ),
+                ),
+            ],
+            options={
+                "indexes": [
+                    models.Index(
+                        fields=["owner", "severity", "state", "until", "month", "due", "finding"],
+                        name="period_by_owner",
+                    ),
+                    models.Index(
+                        fields=["month", "cause", "state", "until", "owner", "finding"],
+                        name="period_by_month",
+                    ),
+                ],
+            },
+        ),
         migrations.RunPython(carry_over),
         migrations.DeleteModel(
             name="Acceptance",

@@ -5,7 +5,7 @@ from search.models.alerts import AlertDigest, Delivery, Match, SavedSearch
 from search.models.catalogue import Installation, Package, PackageFile, PackageMember
 from search.models.cluster import ClusterIndex
 from search.models.file import File
-from search.models.findings import DecisionPattern, Finding, FindingEvent
+from search.models.findings import DecisionPattern, Finding, FindingEvent, FindingPeriod
 from search.models.host import Host
 from search.models.host_summary import HostSummary
 from search.models.jobs import Job, JobInput, WorkerHeartbeat
@@ -31,6 +31,7 @@ __all__ = [
     "File",
     "Finding",
     "FindingEvent",
+    "FindingPeriod",
     "HashList",
     "Host",
     "HostSummary",

@@ -154,3 +154,41 @@ class FindingEvent(models.Model):
 
     def __str__(self) -> str:
         return f"Finding {self.finding_id} {self.kind}"
+
+
+STILL_CURRENT = 2**31 - 1
+
+
+class FindingPeriod(models.Model):
+    """One stretch of time for which a finding kept its state, severity, owner and due time.
+
+    Months are a `Month.number`. It held at the end of each month from `month` to before `until`.
+    """
+
+    finding = models.ForeignKey(Finding, models.CASCADE, related_name="periods")
+    month = models.IntegerField(help_text="In which it began.")
+    until = models.IntegerField(help_text="The month in which it ended, or STILL_CURRENT.")
+    cause = models.CharField(
+        max_length=10, blank=True, help_text="The kind of event that changed the state, if any."
+    )
+    state = models.CharField(max_length=10, choices=State)
+    seconds_open = models.BigIntegerField(null=True, help_text="For a fix: since it last opened.")
+    severity = models.SmallIntegerField(choices=Severity)
+    owner = models.ForeignKey(Owner, models.SET_NULL, null=True, db_index=False)
+    due = models.BigIntegerField()
+
+    class Meta:
+        # Each covers a query of the monthly summary, in the order in which that groups its rows.
+        indexes = [
+            models.Index(
+                fields=["owner", "severity", "state", "until", "month", "due", "finding"],
+                name="period_by_owner",
+            ),
+            models.Index(
+                fields=["month", "cause", "state", "until", "owner", "finding"],
+                name="period_by_month",
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"Finding {self.finding_id} {self.state}"
