@@ -8,7 +8,7 @@ from django.utils.timezone import localdate
 from playwright.sync_api import expect
 
 from benchmarks.servers import free_port
-from search.models import Observation, Target
+from search.models import Finding, Observation, Target
 from search.monitoring.targets import save_target
 from tests.support.browser import WIDE, chromium, faults
 from tests.support.index import found, run, store
@@ -93,8 +93,30 @@ def test_hashes_are_looked_up_and_kept_and_a_finding_is_tagged_and_accepted(site
         page.get_by_label("Tag").fill("ours")
         press(page, "Add")
         page.goto("/?q=tag:ours+severity:critical")
-        press(page, "accept")
+        follow(page, "decide")
+        page.get_by_label("Reason or comment").fill("It is a decoy")
+        page.get_by_label("Accept until").fill(str(localdate() + timedelta(days=7)))
+        press(page, "Accept")
+        expect(page.locator("tbody tr").first).to_contain_text("It is a decoy")
+        page.goto("/?q=tag:ours+severity:critical")
         expect(page.locator(".count")).to_have_text("0 results")
+
+
+def test_analyst_filters_the_work_list_and_dismisses_what_is_selected(site, curator):
+    store("/a.log", "/b.log", "/db.sql")
+    with browser(site) as page:
+        page.goto("/")
+        sign_in(page)
+        follow(page, "Findings")
+        page.get_by_label("Severity", exact=True).select_option("low")
+        press(page, "Filter")
+        page.locator("tr", has_text="a.log").get_by_role("checkbox").check()
+        page.get_by_label("Reason or comment").fill("Public on purpose")
+        page.get_by_label("Reason or comment").press("Enter")
+        press(page, "Dismiss")
+        expect(page.locator("tbody .mono")).to_have_text(["https://files.example.org/b.log"])
+        follow(page, "Dismissed 1")
+        expect(page.locator("tbody .mono")).to_have_text(["https://files.example.org/a.log"])
 
 
 def test_signed_in_pages_are_accessible(site, curator):
@@ -107,6 +129,8 @@ def test_signed_in_pages_are_accessible(site, curator):
         press(page, "Look up")
         paths = ["/", "/saved/new?q=a", "/host/build.sample.example.net", "/export?format=x"]
         paths += ["/account", "/account/password", f"/suppress?observation={row_id}"]
+        paths += ["/findings", Finding.objects.first().get_absolute_url(), "/findings/patterns"]
+        paths += [f"/findings/file/{row_id}", "/jobs/"]
         assert faults(page) + [f for path in paths if page.goto(path) for f in faults(page)] == []
 
 
@@ -149,6 +173,8 @@ def test_report_shows_which_file_was_really_removed(site, curator, public_folder
             expect(page.locator(".reference")).to_contain_text("autoindex off;")
             sign_in(page)
             press(page, "Check again")
+            expect(page.locator(".outcome")).to_contain_text("1 fixed", timeout=60_000)
+            follow(page, "Continue")
             expect(page.locator(".result .badge")).to_have_text(["fixed", "still reachable"])
             page.emulate_media(media="print")
             expect(page.locator(".masthead")).to_be_hidden()

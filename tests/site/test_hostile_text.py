@@ -11,8 +11,10 @@ from django.contrib import admin
 from django.urls import reverse
 from lxml import html
 
-from search.models import Observation, SavedSearch, Scan
+from search.models import Finding, Observation, SavedSearch, Scan
+from search.values.text import clean_label
 from tests.support.index import found, hashes, run, store
+from tests.support.monitoring import add_target
 from tests.support.servers import file, listing
 
 NAMES = {
@@ -53,6 +55,14 @@ def test_hostile_name_is_escaped_in_every_output(
         "/account",
         "/saved/",
     ]
+    finding = Finding.objects.get(observation=row)
+    given = {"reason": label, "state": "dismissed", "query": "a"}
+    admin_client.post(finding.get_absolute_url(), given | {"action": "comment"})
+    admin_client.post("/findings/patterns", given)
+    admin_client.post(finding.get_absolute_url(), given | {"action": "dismiss"})
+    add_target("https://files.example.org/", owner=clean_label(name))
+    pages += ["/findings?state=any", finding.get_absolute_url(), "/findings/patterns"]
+    pages += [f"/findings/file/{row.pk}", "/jobs/"]
     pages += [model.objects.get().get_absolute_url() for model in (Scan, SavedSearch)]
     pages += [
         reverse(f"admin:search_{model._meta.model_name}_changelist")

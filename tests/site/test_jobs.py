@@ -13,7 +13,15 @@ from django.utils import timezone
 
 from benchmarks.servers import free_port, running
 from search.jobs import health, queue
-from search.models import AuditLogEntry, Check, Host, Job, JobInput, Suppression, WorkerHeartbeat
+from search.models import (
+    AuditLogEntry,
+    FindingEvent,
+    Host,
+    Job,
+    JobInput,
+    Suppression,
+    WorkerHeartbeat,
+)
 from search.web.admin.large_tables import LargeTableAdmin
 from tests.support.index import BASE, hashes, names, run, store
 from tests.support.monitoring import add_target
@@ -97,7 +105,7 @@ def test_interrupted_check_goes_on_where_it_stopped(dumps, admin_client, server)
     run("worker", "--once")
     Job.objects.update(state="waiting")
     server.requests.clear()
-    Check.objects.filter(result="reachable").delete()
+    FindingEvent.objects.filter(kind="checked", finding__state="open").delete()
     assert "1 still reachable" in finished(admin_client, response)
     assert server.paths() == ["/0.sql"]
 
