@@ -1,1 +1,1 @@
-"""Saved searches: noticing what newly matches, and saying so."""
+"""Saved searches, and the delivery of messages by email, webhook and chat."""

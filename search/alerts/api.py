@@ -7,20 +7,23 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
 
-from search.alerts import delivery
+from search.alerts import channels, delivery
 from search.alerts.digests import owned_by, records_of, visible_to
-from search.alerts.forms import SavedSearchForm
+from search.alerts.forms import NewSavedSearchForm, SavedSearchForm
+from search.alerts.messages import sample_payload
 from search.alerts.serializers import (
     DigestPageSerializer,
     DigestSerializer,
     NewSavedSearchSerializer,
+    SavedSearchChangeSerializer,
     SavedSearchSerializer,
+    TestResultSerializer,
 )
 from search.query.errors import QueryError
 from search.web.api import schema
 from search.web.api.authentication import authenticated_api_view
 from search.web.api.openapi import documented
-from search.web.api.requests import form_data, int_param, validated
+from search.web.api.requests import form_data, given_fields, int_param, validated
 
 
 @documented("list_saved_searches", SavedSearchSerializer(many=True), methods=["GET"])
@@ -34,8 +37,8 @@ def saved_searches(request: Request) -> Response:
     given = form_data(request)
     if "q" not in given:
         raise QueryError("q: This field is required")
-    form = validated(SavedSearchForm(given | {"parameters": urlencode({"q": given["q"]})}))
-    saved = form.save(request.user)
+    form = validated(NewSavedSearchForm(given | {"parameters": urlencode({"q": given["q"]})}))
+    saved = form.create(request.user)
     validated(form)
     return Response(SavedSearchSerializer(saved).data, 201)
 
@@ -47,9 +50,19 @@ def saved_searches(request: Request) -> Response:
     methods=["DELETE"],
     responses={204: None},
 )
-@authenticated_api_view("GET", "DELETE")
+@documented(
+    "change_saved_search",
+    SavedSearchSerializer,
+    methods=["PATCH"],
+    request=SavedSearchChangeSerializer,
+)
+@authenticated_api_view("GET", "PATCH", "DELETE")
 def saved_search(request: Request, saved_id: int) -> Response:
-    """A saved search's digests, newest first."""
+    """GET lists a saved search's digests, newest first. PATCH changes the fields that it gives."""
+    if request.method == "PATCH":
+        saved = get_object_or_404(owned_by(request.user), id=saved_id)
+        form = validated(SavedSearchForm.with_changes(saved, given_fields(request)))
+        return Response(SavedSearchSerializer(form.update()).data)
     if request.method == "DELETE":
         get_object_or_404(owned_by(request.user), id=saved_id).delete()
         return Response(status=204)
@@ -79,3 +92,14 @@ def send_again(request: Request, saved_id: int) -> Response:
     """Resume a saved search's stopped channels, and send the digests that were refused."""
     delivery.send_again(get_object_or_404(owned_by(request.user), id=saved_id))
     return Response(status=204)
+
+
+@documented("test_saved_search", TestResultSerializer(many=True), request=None)
+@authenticated_api_view("POST")
+def send_test(request: Request, saved_id: int) -> Response:
+    """Send a test message to each address, and return what each receiver answered."""
+    saved = get_object_or_404(owned_by(request.user), id=saved_id)
+    if not saved.addresses:
+        raise QueryError(channels.NO_ADDRESS)
+    results = channels.send_test(saved, sample_payload(saved))
+    return Response(TestResultSerializer(results, many=True).data)

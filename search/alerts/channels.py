@@ -1,28 +1,47 @@
-"""Sending one digest by email or to a webhook."""
+"""Sending one message by email, to a webhook or to a chat service."""
 
 import asyncio
 import hmac
 from smtplib import SMTPRecipientsRefused, SMTPResponseException
+from typing import NamedTuple
 
 from django.conf import settings
 from django.core.mail import EmailMessage
 
-from search.alerts.digests import records_of
+from search.alerts.chat import chat_payload
+from search.alerts.messages import Message, Payload, Section, site_link
 from search.db.common import release_connection
 from search.http.client import Client
 from search.http.options import ConnectionOptions
-from search.http.responses import FetchError
-from search.models import AlertDigest, Delivery, SavedSearch
+from search.http.responses import FetchError, OutOfBounds
+from search.models.alerts import Channel, Recipient
 from search.output import to_json
-from search.values.text import counted, printable
-from search.values.times import format_iso
+from search.values.text import decode, printable
 from search.values.urls import parse_given_url
 
-RECORDS_SENT = 100
-_WEBHOOK_SECONDS = 30
+NO_ADDRESS = "There is no address to send to"
+_DELIVERY_SECONDS = 30
+_TEST_SECONDS = 10
+_ANSWER_BYTES = 500
+_SMTP_OK = 250
 
 
-class MessageRefused(Exception):
+class Answer(NamedTuple):
+    """A receiver's HTTP or SMTP status, and the start of what it said."""
+
+    status: int
+    body: str = ""
+
+
+class NotDelivered(Exception):
+    """The server answered, but did not take the message."""
+
+    def __init__(self, cause: str, answer: Answer) -> None:
+        super().__init__(cause)
+        self.answer = answer
+
+
+class MessageRefused(NotDelivered):
     """The server will never take this message, so it is not sent again."""
 
 
@@ -30,96 +49,125 @@ class AddressRefused(MessageRefused):
     """The server will never take any message for this address."""
 
 
-class AskedToWait(Exception):
+class AskedToWait(NotDelivered):
     """The server answered with `Retry-After`."""
 
-    def __init__(self, status: int, seconds: float) -> None:
-        super().__init__(f"the server answered {status}, and asked us to wait")
+    def __init__(self, answer: Answer, seconds: float) -> None:
+        super().__init__(f"the server answered {answer.status}, and asked us to wait", answer)
         self.seconds = seconds
 
 
-def send_email(delivery: Delivery) -> None:
-    digest = delivery.digest
-    saved, records = digest.saved_search, records_of(digest, 0, RECORDS_SENT).records
-    news = f"{counted(digest.total, 'new match', 'new matches')} for {printable(saved.name)}"
-    lines = [f"{news}:", "", *(str(record.url) for record in records)]
-    if digest.total > len(records):
-        lines.append(f"and {digest.total - len(records):,} more")
-    lines += ["", f"See them all, or stop these messages: {_link(digest)}"]
-    # With the same id each time, a mailbox can drop one that a crash made us repeat.
-    headers = {"Message-ID": f"<{digest.created}.{delivery.pk}@filesearch.invalid>"}
-    _mail(saved.email, news, lines, headers)
+class TestResult(NamedTuple):
+    channel: str
+    delivered: bool
+    status: int | None
+    body: str
+    problem: str = ""
 
 
-def send_stop_notice(saved: SavedSearch, address: str) -> None:
-    lines = [
-        *saved.stop_notices,
-        "",
-        f"New matches are still listed, and you can send them again, at {_link(saved)}",
-    ]
-    _mail(address, f"Alerts have stopped for {printable(saved.name)}", lines, {})
+def cause_of(error: Exception) -> str:
+    return printable(str(error) or type(error).__name__)[:500]
 
 
-def _mail(address: str, subject: str, lines: list[str], headers: dict[str, str]) -> None:
-    body = "".join(f"{line}\n" for line in lines)
+def send_email(address: str, message: Message, message_id: str = "") -> Answer:
+    subject = f"[File Search Engine] {printable(message.title)}"
+    headers = {"Message-ID": f"<{message_id}@filesearch.invalid>"} if message_id else {}
     release_connection()
     try:
-        EmailMessage(f"[File Search Engine] {subject}", body, to=[address], headers=headers).send()
+        EmailMessage(subject, message.as_text(), to=[address], headers=headers).send()
     except SMTPRecipientsRefused as error:
         [(code, text)] = error.recipients.values()
-        kind = AddressRefused if code >= 500 else FetchError
-        raise kind(f"the mail server refused the address ({_smtp_reply(code, text)})") from None
+        raise _smtp_refusal("address", AddressRefused, code, text) from None
     except SMTPResponseException as error:
-        kind_of_reply = MessageRefused if error.smtp_code >= 500 else FetchError
-        reply = _smtp_reply(error.smtp_code, error.smtp_error)
-        raise kind_of_reply(f"the mail server refused the message ({reply})") from None
+        raise _smtp_refusal("message", MessageRefused, error.smtp_code, error.smtp_error) from None
+    # smtplib raises on any other reply, and does not keep the text of this one.
+    return Answer(_SMTP_OK)
 
 
-def _smtp_reply(code: int, text: bytes | str) -> str:
-    return f"{code} {text.decode(errors='replace') if isinstance(text, bytes) else text}"
+def _smtp_refusal(
+    what: str, if_final: type[NotDelivered], code: int, text: bytes | str
+) -> Exception:
+    text = decode(text) if isinstance(text, bytes) else text
+    answer = Answer(code, _as_text(text.encode(errors="replace")))
+    kind = if_final if code >= 500 else NotDelivered
+    return kind(f"the mail server refused the {what} ({code} {text})", answer)
 
 
-def send_webhook(delivery: Delivery) -> None:
-    digest = delivery.digest
-    saved, records = digest.saved_search, records_of(digest, 0, RECORDS_SENT).records
-    body = to_json(
-        {
-            "id": digest.pk,
-            "created": format_iso(digest.created),
-            "search": {"id": saved.pk, "name": saved.name},
-            "url": _link(digest),
-            "count": digest.total,
-            "results": [record.as_dict() for record in records],
-        }
-    ).encode()
-    signature = hmac.digest(saved.webhook_secret.encode(), body, "sha256").hex()
-    headers = {"Content-Type": "application/json", "X-Filesearch-Signature": f"sha256={signature}"}
+def send_webhook(recipient: Recipient, payload: Payload, *, is_test: bool = False) -> Answer:
+    body = to_json(payload).encode()
+    signature = hmac.digest(recipient.webhook_secret.encode(), body, "sha256").hex()
+    headers = {"X-Filesearch-Signature": f"sha256={signature}"}
     release_connection()
-    asyncio.run(_post(saved.webhook_url, headers, body))
+    return asyncio.run(_post(recipient.webhook_url, headers, body, is_test))
 
 
-async def _post(url: str, headers: dict[str, str], body: bytes) -> None:
+def send_chat(recipient: Recipient, message: Message, *, is_test: bool = False) -> Answer:
+    body = to_json(chat_payload(recipient.chat_service, message)).encode()
+    release_connection()
+    return asyncio.run(_post(recipient.chat_url, {}, body, is_test))
+
+
+async def _post(url: str, headers: dict[str, str], body: bytes, is_test: bool) -> Answer:
     # The queue does the waiting between attempts, so that no thread is held for it.
     options = ConnectionOptions(private_networks=settings.ALLOW_NETWORKS, attempts=1)
-    async with (
-        Client(options) as client,
-        client.open(
-            parse_given_url(url),
-            lambda source, target: False,
-            method="POST",
-            headers=headers,
-            body=body,
-            seconds=_WEBHOOK_SECONDS,
-        ) as response,
-    ):
-        status, wait_seconds = response.status, response.retry_after_seconds
+    status, wait_seconds, start = None, None, b""
+    try:
+        async with (
+            Client(options) as client,
+            client.open(
+                parse_given_url(url),
+                lambda source, target: False,
+                method="POST",
+                headers={"Content-Type": "application/json", **headers},
+                body=body,
+                seconds=_TEST_SECONDS if is_test else _DELIVERY_SECONDS,
+            ) as response,
+        ):
+            status, wait_seconds = response.status, response.retry_after_seconds
+            if is_test:
+                async for chunk in response.decoded_chunks():
+                    if len(start := start + chunk) > _ANSWER_BYTES:
+                        break
+    except OutOfBounds as redirect:
+        # The path of a webhook's URL is often its password.
+        origin = f"{redirect.target.scheme}://{redirect.target.authority}"
+        raise FetchError(f"it redirects to {origin}, and no redirect is followed") from None
+    except FetchError as error:
+        if status is None:
+            raise
+        start += f"… ({error})".encode()
+    answer = Answer(status, _as_text(start))
     if status == 410:
-        raise AddressRefused("the server says that this address no longer exists (410 Gone)")
+        cause = "the server says that this address no longer exists (410 Gone)"
+        raise AddressRefused(cause, answer)
     if not 200 <= status < 300:
         if wait_seconds is not None:
-            raise AskedToWait(status, wait_seconds)
-        raise FetchError(f"the server answered {status}")
+            raise AskedToWait(answer, wait_seconds)
+        raise NotDelivered(f"the server answered {status}", answer)
+    return answer
 
 
-def _link(page: AlertDigest | SavedSearch) -> str:
-    return settings.SITE_URL + page.get_absolute_url()
+def _as_text(body: bytes) -> str:
+    lines = decode(body[:_ANSWER_BYTES]).splitlines()
+    return "\n".join(map(printable, lines)) + "…" * (len(body) > _ANSWER_BYTES)
+
+
+def send_test(recipient: Recipient, payload: Payload) -> list[TestResult]:
+    """Send a test message to each address now, and return what became of each."""
+    note = Section("This is a test", ["Real messages will arrive in the same way."], 1)
+    link = site_link(recipient.deliveries_url)
+    message = Message(f"Test message for {recipient}", [note], "Change these messages", link)
+    senders = {
+        Channel.EMAIL: lambda: send_email(recipient.email, message),
+        Channel.WEBHOOK: lambda: send_webhook(recipient, payload | {"test": True}, is_test=True),
+        Channel.CHAT: lambda: send_chat(recipient, message, is_test=True),
+    }
+    results = []
+    for channel in recipient.addresses:
+        try:
+            results.append(TestResult(channel, True, *senders[Channel(channel)]()))
+        except NotDelivered as error:
+            results.append(TestResult(channel, False, *error.answer, cause_of(error)))
+        except (FetchError, OSError, ValueError) as error:
+            results.append(TestResult(channel, False, None, "", cause_of(error)))
+    return results

@@ -1,51 +1,66 @@
 """Delivering digests as jobs. One is marked as sent only afterwards, so a crash cannot lose it."""
 
+from collections.abc import Collection, Sequence
+from datetime import datetime
+from typing import TypeVar
+
+from django.apps import apps
 from django.conf import settings
 from django.db import Error
 from django.db.models import QuerySet
 
 from search.alerts import channels
-from search.alerts.channels import AddressRefused, AskedToWait, MessageRefused
+from search.alerts.channels import AddressRefused, AskedToWait, MessageRefused, cause_of
+from search.alerts.messages import Message, Section, message_of, payload_of, site_link
 from search.jobs import queue
 from search.jobs.registry import Retry, Run, task
-from search.models import AlertDigest, Delivery, SavedSearch
+from search.models import AlertDigest, Delivery, FindingDigest
+from search.models.alerts import Channel, Recipient
 from search.models.names import lookup_key
 from search.store.outbox import write_transaction
 from search.values.text import printable
 from search.values.times import DAY_SECONDS
 
-Channel, State = Delivery.Channel, Delivery.State
+State = Delivery.State
+Digest = TypeVar("Digest", AlertDigest, FindingDigest)
 
 _LONGEST_BACKOFF_SECONDS = 3600
 _NOTICE_ATTEMPTS = 5
 
 
+def key_of(recipient: Recipient) -> str:
+    """Return the key that names a recipient of any kind in a job."""
+    return f"{recipient._meta.model_name}:{recipient.pk}"
+
+
+def find_recipient(key: str) -> Recipient | None:
+    model_name, _, pk = key.partition(":")
+    found: Recipient | None = apps.get_model("search", model_name).objects.filter(pk=pk).first()
+    return found
+
+
 def _deliver(run: Run) -> None:
     row = Delivery.objects.filter(id=int(run.job.key or 0), state=State.WAITING)
-    delivery = row.select_related("digest__saved_search").first()
+    delivery = row.select_related("digest__saved_search", "finding_digest__owner").first()
     if delivery is None:
         return
-    saved, channel = delivery.digest.saved_search, delivery.channel
-    if reason := saved.stopped_channels.get(channel):
-        row.update(state=State.REFUSED, problem=reason)
+    recipient, channel = delivery.subject.recipient, delivery.channel
+    what = f"The {channel} for {printable(str(recipient))}"
+    if reason := recipient.stopped_channels.get(channel):
+        _refuse(row, recipient, channel, reason)
         return
     try:
-        # All of its files may have been suppressed while it waited.
-        if delivery.digest.total:
-            (channels.send_email if channel == Channel.EMAIL else channels.send_webhook)(delivery)
+        _send(delivery, recipient)
     except Error:
         raise
     except MessageRefused as refusal:
-        run.log(f"The {channel} for {saved.name} is not tried again: {_cause(refusal)}")
-        with write_transaction():
-            row.update(state=State.REFUSED, problem=_cause(refusal))
-            if isinstance(refusal, AddressRefused):
-                _stop_channel(saved.pk, channel, _cause(refusal))
+        run.log(f"{what} is not tried again: {cause_of(refusal)}")
+        _refuse(row, recipient, channel, cause_of(refusal), isinstance(refusal, AddressRefused))
     except Exception as error:
         # smtplib alone raises several kinds.
-        problem = _cause(error)
+        problem = cause_of(error)
         row.update(problem=problem)
-        run.log(f"The {channel} for {saved.name} failed, and will be tried again: {problem}")
+        run.log(f"{what} failed, and will be tried again: {problem}")
         if isinstance(error, AskedToWait):
             seconds = min(max(error.seconds, 1), DAY_SECONDS)
             raise Retry(problem, seconds, pauses_group=True) from None
@@ -54,15 +69,25 @@ def _deliver(run: Run) -> None:
         row.update(state=State.SENT, problem="")
 
 
+def _send(delivery: Delivery, recipient: Recipient) -> None:
+    """Send a digest, unless all that it held has been suppressed while it waited."""
+    digest = delivery.subject
+    if delivery.channel == Channel.WEBHOOK:
+        if payload := payload_of(digest):
+            channels.send_webhook(recipient, payload)
+    elif message := message_of(digest):
+        if delivery.channel == Channel.CHAT:
+            channels.send_chat(recipient, message)
+        else:
+            # With the same id each time, a mailbox can drop one that a crash made us repeat.
+            channels.send_email(recipient.email, message, f"{digest.created}.{delivery.pk}")
+
+
 # A thread mostly waits, and one address never has more than one.
 _TASKS = {
-    Channel.EMAIL: task(Channel.EMAIL.value, threads=8)(_deliver),
-    Channel.WEBHOOK: task(Channel.WEBHOOK.value, threads=32)(_deliver),
+    channel.value: task(channel.value, threads=threads)(_deliver)
+    for channel, threads in {Channel.EMAIL: 8, Channel.WEBHOOK: 32, Channel.CHAT: 16}.items()
 }
-
-
-def _cause(error: Exception) -> str:
-    return printable(str(error) or type(error).__name__)[:500]
 
 
 def _backoff_seconds(run: Run) -> float:
@@ -70,59 +95,92 @@ def _backoff_seconds(run: Run) -> float:
     return min(doubled, _LONGEST_BACKOFF_SECONDS)
 
 
-def _address(saved: SavedSearch, channel: str) -> str:
-    return saved.email if channel == Channel.EMAIL else saved.webhook_url
+def _refuse(
+    row: QuerySet[Delivery], recipient: Recipient, channel: str, reason: str, stops: bool = False
+) -> None:
+    with write_transaction():
+        current = find_recipient(key_of(recipient))
+        # If the address has been edited meanwhile, another job sends this to the new one.
+        if current and current.addresses.get(channel) == recipient.addresses.get(channel):
+            row.update(state=State.REFUSED, problem=reason)
+            if stops:
+                current.stopped_channels[channel] = reason
+                current.save(update_fields=["stopped_channels"])
+                queue.enqueue(send_stop_notice, key_of(current))
 
 
-def queue_deliveries(digest: AlertDigest) -> None:
-    """Have a new digest sent by each of its search's channels. Call it in the same transaction."""
-    for channel in Channel:
-        if _address(digest.saved_search, channel):
-            _enqueue(Delivery.objects.create(digest=digest, channel=channel), digest.saved_search)
+def queue_deliveries(digest: AlertDigest | FindingDigest) -> None:
+    """Have a new digest sent to each of its recipient's addresses, in the same transaction."""
+    for channel, address in digest.recipient.addresses.items():
+        _enqueue(digest.deliveries.create(channel=channel), address)
 
 
-def _enqueue(delivery: Delivery, saved: SavedSearch) -> None:
-    group = str(lookup_key(_address(saved, delivery.channel).encode()))
-    queue.enqueue(_TASKS[Channel(delivery.channel)], delivery.pk, group=group)
+def _enqueue(delivery: Delivery, address: str) -> None:
+    queue.enqueue(_TASKS[delivery.channel], delivery.pk, group=str(lookup_key(address.encode())))
 
 
-def refused_deliveries(saved: SavedSearch) -> QuerySet[Delivery]:
-    return Delivery.objects.filter(digest__saved_search=saved, state=State.REFUSED)
+def refused_deliveries(recipient: Recipient) -> QuerySet[Delivery]:
+    return recipient.deliveries.filter(state=State.REFUSED)
 
 
-def send_again(saved: SavedSearch) -> int:
+def send_again(recipient: Recipient) -> int:
     """Resume stopped channels, and queue what was refused. Return how many deliveries that is."""
     with write_transaction():
-        SavedSearch.objects.filter(id=saved.pk).update(stopped_channels={})
-        for delivery in refused_deliveries(saved).order_by("id"):
-            # The job that met the refusal may not have ended yet.
-            queue.unfinished(delivery.channel).filter(key=str(delivery.pk)).delete()
-            _enqueue(delivery, saved)
-        return refused_deliveries(saved).update(state=State.WAITING, problem="")
+        return _resume(recipient, Channel.values, refused_deliveries(recipient))
 
 
-def _stop_channel(saved_id: int, channel: str, reason: str) -> None:
-    for saved in SavedSearch.objects.filter(id=saved_id):
-        saved.stopped_channels[channel] = reason
-        saved.save(update_fields=["stopped_channels"])
-        queue.enqueue(tell_owner, saved_id)
+def follow_addresses(recipient: Recipient, changed_channels: Collection[str]) -> None:
+    """Resume the channels whose addresses were edited, and send what has not arrived there."""
+    unsent = recipient.deliveries.filter(channel__in=changed_channels).exclude(state=State.SENT)
+    _resume(recipient, changed_channels, unsent)
+
+
+def _resume(recipient: Recipient, resumed: Collection[str], unsent: QuerySet[Delivery]) -> int:
+    recipient.refresh_from_db()
+    for channel in resumed:
+        recipient.stopped_channels.pop(channel, None)
+    recipient.save(update_fields=["stopped_channels"])
+    for delivery in unsent.order_by("id"):
+        # Its job may be waiting for the old address, or may not have ended after the refusal.
+        queue.unfinished(delivery.channel).filter(key=str(delivery.pk)).delete()
+        if address := recipient.addresses.get(delivery.channel):
+            _enqueue(delivery, address)
+        else:
+            delivery.delete()
+    return unsent.update(state=State.WAITING, problem="")
+
+
+def with_deliveries(
+    digests: Sequence[Digest],
+) -> list[tuple[Digest, list[tuple[Delivery, datetime | None]]]]:
+    """Pair digests with their deliveries, and those with the time of the next attempt, if any."""
+    keys = [str(sending.pk) for digest in digests for sending in digest.deliveries.all()]
+    jobs = queue.unfinished(*Channel.values).filter(key__in=keys)
+    times = dict(jobs.values_list("key", "run_after"))
+    return [(each, [(d, times.get(str(d.pk))) for d in each.deliveries.all()]) for each in digests]
 
 
 @task("stop-notice")
-def tell_owner(run: Run) -> None:
+def send_stop_notice(run: Run) -> None:
     """Say by mail that a channel has stopped, if there is an address that has not been refused."""
-    saved = SavedSearch.objects.filter(id=int(run.job.key or 0)).select_related("user").first()
-    if saved is None or saved.user is None or not saved.stopped_channels:
+    recipient = find_recipient(run.job.key or "")
+    if recipient is None or not (notices := recipient.stop_notices):
         return
-    refused = saved.email if Channel.EMAIL in saved.stopped_channels else ""
-    address = next((a for a in (saved.email, saved.user.email) if a not in ("", refused)), None)
+    refused = recipient.email if Channel.EMAIL in recipient.stopped_channels else ""
+    usable = [a for a in (recipient.email, recipient.fallback_email) if a not in ("", refused)]
+    message = Message(
+        f"Alerts have stopped for {recipient}",
+        [Section("What happened", notices, len(notices))],
+        "Nothing is lost. Send it again, or change the address",
+        site_link(recipient.deliveries_url),
+    )
     try:
-        if address:
-            channels.send_stop_notice(saved, address)
+        if usable:
+            channels.send_email(usable[0], message)
     except Error:
         raise
     except Exception as error:
-        # The saved search's page says it too, and a site that only uses webhooks may have no mail.
+        # The recipient's page says it too, and a site that only uses webhooks may have no mail.
         if run.job.attempts < _NOTICE_ATTEMPTS and not isinstance(error, MessageRefused):
-            raise Retry(_cause(error), _backoff_seconds(run)) from None
-        run.log(f"The owner of {saved.name} could not be told by mail: {_cause(error)}")
+            raise Retry(cause_of(error), _backoff_seconds(run)) from None
+        run.log(f"No mail could say that alerts have stopped for {recipient}: {cause_of(error)}")

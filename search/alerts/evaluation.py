@@ -9,6 +9,7 @@ from django.http import QueryDict
 
 from search.alerts.delivery import queue_deliveries
 from search.backends.database import matching_ids
+from search.backends.suppression import exclude_suppressed
 from search.db import dialect
 from search.db.lookups import AnyId
 from search.models import (
@@ -66,9 +67,36 @@ def evaluate(saved: SavedSearch, newest_id: int) -> None:
             lapsed.filter(digest=None).delete()
             lapsed.update(is_current=False)
         if new := _still_there({row_id for row_id in matching - known if row_id <= newest_id}):
-            digest = AlertDigest.objects.create(saved_search=saved, total=len(new))
-            _add_matches(saved, new, digest)
-            queue_deliveries(digest)
+            # Its schedule and addresses may have been edited during the search.
+            _add_to_digest(SavedSearch.objects.get(id=saved.pk), new)
+
+
+def _add_to_digest(saved: SavedSearch, ids: list[int]) -> None:
+    """Send new matches at once, or add them to the digest that waits for the search's hour."""
+    if saved.schedule == SavedSearch.Schedule.IMMEDIATE:
+        digest = AlertDigest.objects.create(saved_search=saved, total=len(ids))
+        _add_matches(saved, ids, digest)
+        queue_deliveries(digest)
+        return
+    digest = saved.digests.exclude(held_until=None).first() or saved.digests.create(
+        total=0, held_until=saved.next_daily_time()
+    )
+    # A file that went and came back within the day is listed once.
+    digest.matches.filter(AnyId(F("observation_id"), ids)).delete()
+    _add_matches(saved, ids, digest)
+    digest.total = exclude_suppressed(digest.matches.all()).count()
+    digest.save(update_fields=["total"])
+
+
+def send_daily_digest(saved: SavedSearch) -> None:
+    """Queue the digest that a daily search has collected, if its time has come."""
+    due = saved.digests.filter(held_until__lte=now())
+    if due.exists():
+        with write_transaction():
+            for digest in AlertDigest.objects.filter(id__in=due.values("id")):
+                digest.held_until, digest.created = None, now()
+                digest.save(update_fields=["held_until", "created"])
+                queue_deliveries(digest)
 
 
 def _matching(saved: SavedSearch, budget: Budget, most: int) -> set[int]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from django.conf import settings
 from django.db.models import QuerySet
 
-from search.alerts.evaluation import evaluate, newest_classified_id
+from search.alerts.evaluation import evaluate, newest_classified_id, send_daily_digest
 from search.jobs.registry import Run, task
 from search.models import SavedSearch
 from search.query.errors import QueryError
@@ -37,3 +37,4 @@ def check_saved_searches(run: Run) -> None:
         except QueryError as error:
             run.log(f"The saved search {saved.name} cannot be checked: {error}")
             SavedSearch.objects.filter(id=saved.pk).update(checked=now(), problem=str(error))
+        send_daily_digest(saved)

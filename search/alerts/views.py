@@ -1,4 +1,4 @@
-from datetime import datetime
+from copy import copy
 
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
@@ -9,11 +9,11 @@ from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
-from search.alerts import delivery
+from search.alerts import channels, delivery
 from search.alerts.digests import owned_by, records_of, visible_to
-from search.alerts.forms import SavedSearchForm
-from search.jobs import queue
-from search.models import AlertDigest, Delivery
+from search.alerts.forms import NewSavedSearchForm, SavedSearchForm
+from search.alerts.messages import sample_payload
+from search.models import Delivery
 from search.query.errors import QueryError
 from search.query.params import filter_params, query_from
 from search.results.cards import cards_of
@@ -46,16 +46,16 @@ def saved_searches(request: HttpRequest) -> HttpResponse:
 @login_required
 def save(request: HttpRequest) -> HttpResponse:
     if request.method == "POST":
-        form, parameters = SavedSearchForm(request.POST), request.POST.get("parameters", "")
-        if form.is_valid() and (saved := form.save(request.user)):
+        form, parameters = NewSavedSearchForm(request.POST), request.POST.get("parameters", "")
+        if form.is_valid() and (saved := form.create(request.user)):
             messages.success(request, "Saved. You will hear of files that match from now on.")
             return redirect(saved)
     else:
         parameters = filter_params(request.GET).urlencode()
         name, email = request.GET.get("q", "")[:100], getattr(request.user, "email", "")
-        form = SavedSearchForm(initial={"parameters": parameters, "name": name, "email": email})
+        form = NewSavedSearchForm(initial={"parameters": parameters, "name": name, "email": email})
     context = {"form": form, "reading": _reading(parameters)}
-    return render(request, "alerts/new.html", context, status=400 if form.is_bound else 200)
+    return render(request, "alerts/form.html", context, status=400 if form.is_bound else 200)
 
 
 @require_safe
@@ -73,7 +73,7 @@ def saved_search(request: HttpRequest, saved_id: int) -> HttpResponse:
         "saved": saved,
         "reading": _reading(saved.parameters),
         "page": page,
-        "rows": zip(page, _deliveries_of(list(page)), strict=True),
+        "rows": delivery.with_deliveries(list(page)),
         "refused": delivery.refused_deliveries(saved).count(),
         "digest": digest,
         "cards": cards_of(found.records) if found else [],
@@ -99,9 +99,25 @@ def send_again(request: HttpRequest, saved_id: int) -> HttpResponse:
     return redirect(saved)
 
 
-def _deliveries_of(digests: list[AlertDigest]) -> list[list[tuple[Delivery, datetime | None]]]:
-    """Return each digest's deliveries, with the time of the next attempt where there is one."""
-    keys = [str(sending.pk) for digest in digests for sending in digest.deliveries.all()]
-    jobs = queue.unfinished(*Delivery.Channel.values).filter(key__in=keys)
-    times = dict(jobs.values_list("key", "run_after"))
-    return [[(d, times.get(str(d.pk))) for d in digest.deliveries.all()] for digest in digests]
+@require_http_methods(["GET", "HEAD", "POST"])
+@login_required
+def edit(request: HttpRequest, saved_id: int) -> HttpResponse:
+    saved = get_object_or_404(owned_by(request.user), id=saved_id)
+    form = SavedSearchForm(request.POST if request.method == "POST" else None, instance=copy(saved))
+    if form.is_valid():
+        form.update()
+        messages.success(request, "Saved.")
+        return redirect(saved)
+    context = {"form": form, "saved": saved, "reading": _reading(saved.parameters)}
+    return render(request, "alerts/form.html", context, status=400 if form.is_bound else 200)
+
+
+@require_POST
+@login_required
+def send_test(request: HttpRequest, saved_id: int) -> HttpResponse:
+    saved = get_object_or_404(owned_by(request.user), id=saved_id)
+    if not saved.addresses:
+        messages.error(request, f"{channels.NO_ADDRESS}.")
+        return redirect(saved)
+    results = channels.send_test(saved, sample_payload(saved))
+    return render(request, "alerts/test.html", {"saved": saved, "results": results})

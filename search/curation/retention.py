@@ -13,6 +13,7 @@ from search.models import (
     Directory,
     File,
     Finding,
+    FindingDigest,
     Host,
     ListedDirectory,
     Match,
@@ -81,12 +82,18 @@ def _reports(before: int) -> _Steps:
         yield "scans", len(ids)
     waiting = Delivery.objects.filter(state=Delivery.State.WAITING)
     is_waiting = Exists(waiting.filter(digest=OuterRef("pk")))
-    for ids in _ids(AlertDigest.objects.filter(~is_waiting, created__lt=before), 100):
+    for ids in _ids(
+        AlertDigest.objects.filter(~is_waiting, held_until=None, created__lt=before), 100
+    ):
         with write_transaction():
             # What still matches must be remembered, or it would be news again.
             Match.objects.filter(digest__in=ids, is_current=False).delete()
             Match.objects.filter(digest__in=ids).update(digest=None)
             AlertDigest.objects.filter(id__in=ids).delete()
+        yield "digests", len(ids)
+    is_waiting = Exists(waiting.filter(finding_digest=OuterRef("pk")))
+    for ids in _ids(FindingDigest.objects.filter(~is_waiting, created__lt=before), 100):
+        FindingDigest.objects.filter(id__in=ids).delete()
         yield "digests", len(ids)
     # A target's next scan returns to its directories, however long ago they were last read.
     unwatched = ListedDirectory.objects.exclude(host_name__in=Target.objects.values("host_name"))

@@ -13,7 +13,7 @@ import aiohttp
 from django.conf import settings
 from yarl import URL
 
-from search.http.guard import Guard
+from search.http.guard import Guard, why_refused
 from search.http.options import ConnectionOptions
 from search.http.responses import FetchError, NoAnswer, OutOfBounds, RedirectRefused, Response
 from search.http.spellings import Spellings
@@ -110,10 +110,7 @@ class Client:
             if limit.expired():
                 raise NoAnswer(f"it took over {seconds:,} seconds") from None
             if self._guard and getattr(error, "errno", None) == errno.EPERM:
-                raise FetchError(
-                    f"{self._guard.refused} is not a public address; to allow it, "
-                    "put its network in FILESEARCH_ALLOW_NETWORKS"
-                ) from error
+                raise FetchError(why_refused(self._guard.refused)) from error
             raise NoAnswer(_explain(error)) from error
         raise RedirectRefused(f"it redirects more than {MAX_REDIRECTS} times")
 

@@ -6,6 +6,7 @@ import socket
 from collections.abc import Sequence
 from typing import Any
 
+from search.values import InvalidValue
 from search.values.hosts import Address, parse_address
 
 Network = ipaddress.IPv4Network | ipaddress.IPv6Network
@@ -36,6 +37,30 @@ def is_public(address: Address) -> bool:
     return address.is_global and not address.is_multicast
 
 
+def is_allowed(address: Address, allowed: Sequence[Network]) -> bool:
+    return is_public(address) or any(address in network for network in allowed)
+
+
+def why_refused(address: Address | None) -> str:
+    return (
+        f"{address} is not a public address; to allow it, "
+        "put its network in FILESEARCH_ALLOW_NETWORKS"
+    )
+
+
+def check_host(host: str, allowed: Sequence[Network]) -> None:
+    """Raise `InvalidValue` if the guard would refuse every address that a host has now.
+
+    This only gives early notice. A name that does not resolve passes, since it may do so later.
+    """
+    try:
+        addresses = [parse_address(str(info[4][0])) for info in socket.getaddrinfo(host, None)]
+    except (OSError, UnicodeError):
+        return
+    if not any(is_allowed(address, allowed) for address in addresses):
+        raise InvalidValue(why_refused(addresses[0]))
+
+
 class Guard:
     """Makes the sockets. Each address is judged as it is used, not by an earlier look-up."""
 
@@ -46,7 +71,7 @@ class Guard:
     def __call__(self, address_info: tuple[Any, ...]) -> socket.socket:
         family, kind, protocol, _, (host, *_) = address_info
         address = parse_address(host)
-        if not is_public(address) and not any(address in network for network in self._allowed):
+        if not is_allowed(address, self._allowed):
             self.refused = address
             raise OSError(errno.EPERM, "the address is not allowed")
         return socket.socket(family, kind, protocol)

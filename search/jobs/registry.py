@@ -72,6 +72,8 @@ class Task:
     """Returns keys to queue jobs for, the most urgent first. A worker keeps asking it."""
     find_last: Callable[[], Iterable[object]] | None = None
     """Returns keys for `worker --once` to queue after all other work."""
+    runs_last: bool = False
+    """If set, `worker --once` does not ask `find_due`, and so leaves it all to `find_last`."""
     is_enabled: Callable[[], object] = lambda: True
 
 

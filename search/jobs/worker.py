@@ -33,6 +33,7 @@ class Worker:
         """A worker that has the name of a killed one takes up its jobs without waiting."""
         self.name = f"{socket.gethostname()[:60]}:{name or f'{os.getpid()}:{secrets.token_hex(4)}'}"
         self._log, self._tasks = log, all_tasks()
+        self._scheduled = self._tasks
         self._running: dict[Run, tuple[Task, threading.Thread]] = {}
         self._ended: list[Run] = []
         self._wake = threading.Event()
@@ -57,6 +58,7 @@ class Worker:
 
     def run_once(self) -> None:
         """Do what is due, without waiting out any backoff, and then each task's `find_last`."""
+        self._scheduled = [task for task in self._tasks if not task.runs_last]
         with self._registered():
             queue.end_waits()
             self._run_until_idle(schedules=True)
@@ -101,7 +103,7 @@ class Worker:
             health.beat(self.name)
         if self._running and self._is_time_for(queue.renew, _RENEW_SECONDS):
             self._renew_leases()
-        for task in self._tasks if schedules else ():
+        for task in self._scheduled if schedules else ():
             self._schedule(task)
         wanted = set(self._startable().values_list("task", flat=True).distinct())
         for task in (task for task in self._tasks if task.name in wanted):

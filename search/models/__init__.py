@@ -13,7 +13,7 @@ from search.models.labels import HashList, ListedHash, Note
 from search.models.monitoring import ListedDirectory, Scan, ScanChange, ScannedFile, Target
 from search.models.names import Directory, MediaType, Name
 from search.models.observation import Observation
-from search.models.owners import Owner
+from search.models.owners import DigestWatermark, Estate, FindingDigest, Owner
 from search.models.rules import BuiltInRule, Deadline, Rule
 from search.models.suppression import Suppression
 from search.models.upload import Upload
@@ -27,9 +27,12 @@ __all__ = [
     "Deadline",
     "DecisionPattern",
     "Delivery",
+    "DigestWatermark",
     "Directory",
+    "Estate",
     "File",
     "Finding",
+    "FindingDigest",
     "FindingEvent",
     "FindingPeriod",
     "HashList",

@@ -45,11 +45,13 @@ def test_only_what_newly_matches_is_sent_and_in_one_digest(save, mailoutbox):
 
 
 def test_webhook_is_signed_guarded_and_tried_until_it_arrives(save, server, settings):
+    allowed = settings.ALLOW_NETWORKS = [ipaddress.ip_network("127.0.0.1")]
     secret = save(webhook_url=f"{server.url}/hook")["webhook_secret"]
+    settings.ALLOW_NETWORKS = []
     store("/a.sql")
     assert "FILESEARCH_ALLOW_NETWORKS" in run("worker", "--once").err
     assert server.requests == []
-    settings.ALLOW_NETWORKS = [ipaddress.ip_network("127.0.0.1")]
+    settings.ALLOW_NETWORKS = allowed
     for status in (500, 200, 200):
         server.routes = {"/hook": page("", status)}
         run("worker", "--once")
@@ -67,7 +69,7 @@ def test_crash_while_sending_loses_nothing(save, mailoutbox, monkeypatch, settin
     save(email="analyst@example.org", name="Line\nbreak")
     store("/a.sql")
 
-    def crash(delivery):
+    def crash(*message):
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
