@@ -25,7 +25,7 @@ from search.findings.tasks import check_chosen, queue_decision
 from search.models import DecisionPattern, Finding, Observation, Owner, Rule
 from search.query.errors import QueryError
 from search.results.cards import cards_of
-from search.values.text import counted, whole_number
+from search.values.text import counted, printable, whole_number
 
 _ROWS_PER_PAGE = 50
 _MOST_DECIDED_WITHOUT_JOB = 2000
@@ -118,7 +118,8 @@ def _filter_form(request: HttpRequest, owners: list[str]) -> forms.Form:
     for name, known in (("rule", rules), ("owner", {n: n for n in (*owners, NO_OWNER)})):
         choices = {"": "Any", **known}
         choices.setdefault(given := request.GET.get(name, ""), given)
-        form.fields[name].widget = forms.Select(choices=list(choices.items()))
+        labelled = [(value, printable(label)) for value, label in choices.items()]
+        form.fields[name].widget = forms.Select(choices=labelled)
     form.fields["overdue"].widget = forms.CheckboxInput(
         check_test=lambda v: v in ("on", "1", "true")
     )

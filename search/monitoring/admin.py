@@ -13,7 +13,7 @@ from search.monitoring import targets
 from search.monitoring.forms import TargetForm
 from search.monitoring.target_file import ManyTargetsForm
 from search.store.audit import record
-from search.values.text import counted
+from search.values.text import counted, printable
 from search.web.admin.audited import AuditedAdmin
 from search.web.admin.pages import form_page
 
@@ -31,12 +31,16 @@ class TargetAdmin(AuditedAdmin[Target]):
     kept_on_deletion = ("owner", "authorised_by", "authorised_until")
     form = TargetForm
     fieldsets = [(title, {"fields": tuple(fields)}) for title, fields in _SECTIONS.items()]
-    list_display = ["url", "owner", "authorised_until", "latest", "next_scan"]
+    list_display = ["url", "owner_name", "authorised_until", "latest", "next_scan"]
     list_select_related = ["last_scan"]
     list_filter = ["authorised_until"]
     search_fields = ["url", "owner"]
     ordering = ["host_name", "id"]
     actions = ["scan_now"]
+
+    @admin.display(description="owner", ordering="owner")
+    def owner_name(self, target: Target) -> str:
+        return printable(target.owner)
 
     @admin.display(description="Last scan")
     def latest(self, target: Target) -> str | None:

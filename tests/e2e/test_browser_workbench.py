@@ -122,6 +122,7 @@ def test_analyst_filters_the_work_list_and_dismisses_what_is_selected(site, cura
 def test_signed_in_pages_are_accessible(site, curator):
     run("demo")
     digest, row_id = found("deploy.sh")[0]["md5"], Observation.objects.first().pk
+    finding = Finding.objects.first()
     with chromium(site, viewport=WIDE) as page:
         page.goto("/lookup")
         sign_in(page)
@@ -129,7 +130,7 @@ def test_signed_in_pages_are_accessible(site, curator):
         press(page, "Look up")
         paths = ["/", "/saved/new?q=a", "/host/build.sample.example.net", "/export?format=x"]
         paths += ["/account", "/account/password", f"/suppress?observation={row_id}"]
-        paths += ["/findings", Finding.objects.first().get_absolute_url(), "/findings/patterns"]
+        paths += ["/findings", finding.get_absolute_url(), "/findings/patterns"]
         paths += [f"/findings/file/{row_id}", "/jobs/"]
         assert faults(page) + [f for path in paths if page.goto(path) for f in faults(page)] == []
 
