@@ -28,6 +28,8 @@ usage: filesearch COMMAND [options]
   ingest           Index a file of records, or a local folder.
   search           Print the files that match a query.
   lookup           Say which of a list of hashes are in the index.
+  targets          Add, list, remove or scan the URLs that are watched.
+  findings         Print findings, or fail a pipeline on them.
   packages         Add to the catalogue of packages, or list what it lacks.
   worker           Scan the targets that are due, and send alerts.
   demo             Load or remove sample data.
@@ -38,6 +40,7 @@ usage: filesearch COMMAND [options]
   backup           Copy everything to a file, while the site runs.
   restore          Bring a backup back, on either database.
   createsuperuser  Make a staff account for the admin.
+  tokens           Create, list or revoke API tokens.
   migrate          Create or upgrade a PostgreSQL database.
 
 `filesearch COMMAND --help` explains one; `filesearch help` lists Django's own as well."""

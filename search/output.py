@@ -4,9 +4,11 @@ import csv
 import io
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain, islice
 from typing import Any
 
 import orjson
+from rich.cells import cell_len
 
 from search.values.record import RECORD_KEYS, Record, Status
 from search.values.sizes import format_size
@@ -16,6 +18,7 @@ from search.values.times import format_plain
 
 # Legal in JSON, but a terminal obeys them, or a reader takes them for the end of a line.
 _UNSAFE_IN_JSON = re.compile("[\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]")
+_ROWS_MEASURED = 1000
 
 
 def to_json(value: Any) -> str:
@@ -63,6 +66,19 @@ FORMATS: dict[str, Callable[[Iterable[Record]], Iterator[str]]] = {
     "csv": csv_lines,
     "urls": url_lines,
 }
+
+
+def aligned(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> Iterator[str]:
+    """Yield the lines of a table for a terminal, or none if there are no rows.
+
+    The first rows set the widths, so that the rest can be streamed. No cell is cut.
+    """
+    texts = (["-" if cell is None else printable(str(cell)) for cell in row] for row in rows)
+    if first := list(islice(texts, _ROWS_MEASURED)):
+        widths = [max(map(cell_len, column)) for column in zip(headings, *first, strict=True)]
+        for row in chain([headings], first, texts):
+            cells = (c + " " * (width - cell_len(c)) for c, width in zip(row, widths, strict=True))
+            yield "  ".join(cells).rstrip() + "\n"
 
 
 def table(records: Sequence[Record]) -> Iterator[str]:

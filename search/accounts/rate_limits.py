@@ -10,7 +10,9 @@ from search.accounts.clients import client_address
 from search.db.counters import count_against_limit
 
 SIGN_IN_PATHS = ("/login", "/admin/login/")
+TOKENS_PATH = "/api/v1/tokens"
 
+_TAKE_A_PASSWORD = (*SIGN_IN_PATHS, "/account/password", "/admin/password_change/", TOKENS_PATH)
 _SIGN_INS_PER_MINUTE = 30
 _HEAVY_REQUEST_COST = 20
 
@@ -29,7 +31,7 @@ def check_rate(request: HttpRequest) -> LimitExceeded | None:
 
 def _limit_for(request: HttpRequest) -> tuple[str, int]:
     path, is_post = request.path_info, request.method == "POST"
-    if is_post and path in (*SIGN_IN_PATHS, "/account/password", "/admin/password_change/"):
+    if is_post and path in _TAKE_A_PASSWORD:
         return "sign-ins", _SIGN_INS_PER_MINUTE
     if path.endswith("/export") or (is_post and path.endswith("/check")):
         return "exports and checks", max(1, settings.REQUESTS_PER_MINUTE // _HEAVY_REQUEST_COST)

@@ -5,7 +5,7 @@ import logging
 import secrets
 from typing import Any
 
-from django.db import OperationalError
+from django.db import OperationalError, transaction
 from django.utils.timezone import localdate
 
 from search.models import Token
@@ -19,14 +19,27 @@ def _sha256(secret: str) -> bytes:
     return hashlib.sha256(secret.encode(errors="replace")).digest()
 
 
-def make_token(user: Any, name: str, scope: str) -> str:
-    """Create a token and return its secret. Only the secret's hash is stored."""
+@transaction.atomic
+def make_token(
+    user: Any, name: str, scope: str, *, who: object = None, replaces: bool = False
+) -> str:
+    """Create a token and return its secret. Only the secret's hash is stored.
+
+    `who` made it, if not its user. `replaces` revokes the user's other tokens of that name.
+    """
+    for old in Token.objects.filter(user=user, name=name) if replaces else ():
+        revoke_token(old, who or user)
     secret = f"fse_{secrets.token_urlsafe(32)}"
     token = Token.objects.create(user=user, name=name, scope=scope, digest=_sha256(secret))
-    record(user, "added", token, {"scope": (None, scope)})
+    record(who or user, "added", token, {"scope": (None, scope)})
     return secret
 
 
+def token_with(secret: str) -> Token:
+    return Token.objects.get(digest=_sha256(secret))
+
+
+@transaction.atomic
 def revoke_token(token: Token, who: Any) -> None:
     record(who, "deleted", token)
     token.delete()

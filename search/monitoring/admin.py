@@ -2,7 +2,6 @@ from typing import Any
 
 from django.contrib import admin, messages
 from django.core.exceptions import PermissionDenied
-from django.db import transaction
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.urls import URLPattern, path, reverse
@@ -10,28 +9,26 @@ from django.utils.html import format_html
 
 from search.models import Target
 from search.monitoring import targets
-from search.monitoring.forms import TargetForm
-from search.monitoring.target_file import ManyTargetsForm
+from search.monitoring.forms import SECTIONS, TargetForm
+from search.monitoring.target_edits import AUDITED_ON_DELETION, store_edits
+from search.monitoring.upload_form import ManyTargetsForm
 from search.store.audit import record
 from search.values.text import counted, printable
 from search.web.admin.audited import AuditedAdmin
 from search.web.admin.pages import form_page
 
-_SECTIONS: dict[str | None, list[str]] = {
-    None: ["url", "owner", "authorised_by", "authorised_until"],
-    "Schedule": ["interval_hours", "rehash_interval_days"],
-    "Crawl": ["exclusions", "also_paths", "hashes", "obeys_robots", "connections", "rate"],
-    "Budgets": ["max_depth", "max_files", "max_megabytes", "max_minutes"],
-    "Access": ["username", "password_variable", "ca_certificate", "verifies_tls"],
-}
-
 
 @admin.register(Target)
 class TargetAdmin(AuditedAdmin[Target]):
-    kept_on_deletion = ("owner", "authorised_by", "authorised_until")
+    kept_on_deletion = AUDITED_ON_DELETION
     form = TargetForm
+<<<<<<< Updated upstream
     fieldsets = [(title, {"fields": tuple(fields)}) for title, fields in _SECTIONS.items()]
     list_display = ["url", "owner_name", "authorised_until", "latest", "next_scan"]
+=======
+    fieldsets = [(title, {"fields": tuple(fields)}) for title, fields in SECTIONS.items()]
+    list_display = ["url", "owner", "authorised_until", "latest", "next_scan"]
+>>>>>>> Stashed changes
     list_select_related = ["last_scan"]
     list_filter = ["authorised_until"]
     search_fields = ["url", "owner"]
@@ -78,12 +75,8 @@ class TargetAdmin(AuditedAdmin[Target]):
             raise PermissionDenied
         form = ManyTargetsForm(request.POST, request.FILES) if request.POST else ManyTargetsForm()
         if form.is_valid():
-            with transaction.atomic():
-                for target in form.targets:
-                    targets.save_target(target)
-                    given = {f: (None, getattr(target, f)) for f in self.kept_on_deletion}
-                    record(request.user, "added", target, given)
-            self.message_user(request, f"Added {counted(len(form.targets), 'target')}.")
+            store_edits(form.edits, request.user)
+            self.message_user(request, f"Added {counted(len(form.edits), 'target')}.")
             for remark in form.remarks:
                 self.message_user(request, remark, messages.WARNING)
             return HttpResponseRedirect(reverse("admin:search_target_changelist"))

@@ -1,4 +1,4 @@
-"""API views for targets and scans."""
+"""API views for scans."""
 
 import django_filters
 from django.db.models import QuerySet
@@ -11,34 +11,18 @@ from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
 
 from search.models import Scan, Target
-from search.monitoring.coverage import State, covered_targets, recent_scans
+from search.monitoring.coverage import recent_scans
 from search.monitoring.scan_changes import KINDS, changes_of
-from search.monitoring.serializers import DifferencesSerializer, ScanSerializer, TargetSerializer
+from search.monitoring.serializers import DifferencesSerializer, ScanSerializer
 from search.query.errors import QueryError
 from search.web.api import schema
 from search.web.api.pagination import PagedListView
 from search.web.api.requests import int_param
 
 
-class _TargetFilters(django_filters.FilterSet):  # type: ignore[misc]
-    state = django_filters.ChoiceFilter(choices=[(state.value, state.label) for state in State])
-
-
 class _ScanFilters(django_filters.FilterSet):  # type: ignore[misc]
     target = django_filters.ModelChoiceFilter(queryset=Target.objects.all())
     outcome = django_filters.ChoiceFilter(choices=Scan.Outcome.choices)
-
-
-@extend_schema_view(get=extend_schema(operation_id="list_targets", tags=["monitoring"]))
-class Targets(PagedListView):
-    """Every target, with where it stands."""
-
-    queryset = Target.objects.none()
-    serializer_class = TargetSerializer
-    filterset_class = _TargetFilters
-
-    def get_queryset(self) -> QuerySet[Target]:
-        return covered_targets()
 
 
 @extend_schema_view(get=extend_schema(operation_id="list_scans", tags=["monitoring"]))

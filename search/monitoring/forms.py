@@ -1,6 +1,8 @@
 """The form for one target."""
 
 import re
+from datetime import date
+from typing import Any
 
 from django import forms
 
@@ -10,8 +12,37 @@ from search.monitoring.named_paths import parse_named_paths
 from search.monitoring.targets import PASSWORD_PREFIX, key_of
 from search.values import InvalidValue
 from search.values.text import clean_label
+from search.values.times import DateOrder, parse_time, to_datetime
 from search.values.urls import parse_given_url, parse_url
 from search.web.admin.fields import ParsedField
+
+# The admin, the API, the `targets` command and files of targets all take their fields from here.
+SECTIONS: dict[str | None, list[str]] = {
+    None: ["url", "owner", "authorised_by", "authorised_until"],
+    "Schedule": ["interval_hours", "rehash_interval_days"],
+    "Crawl": ["exclusions", "also_paths", "hashes", "obeys_robots", "connections", "rate"],
+    "Budgets": ["max_depth", "max_files", "max_megabytes", "max_minutes"],
+    "Access": ["username", "password_variable", "ca_certificate", "verifies_tls"],
+}
+TARGET_FIELDS = [name for names in SECTIONS.values() for name in names]
+LIST_FIELDS = ("exclusions", "also_paths")
+"""Their text has one item a line. In JSON they are lists."""
+
+
+def parse_day(text: str, order: DateOrder | None = None) -> date:
+    return to_datetime(parse_time(text, order).seconds).date()
+
+
+class _DayField(forms.DateField):
+    """A date in any common format. Django would read 03/04/2027 the American way without a word."""
+
+    def to_python(self, value: Any) -> date | None:
+        try:
+            return (
+                parse_day(value) if value and isinstance(value, str) else super().to_python(value)
+            )
+        except InvalidValue as error:
+            raise forms.ValidationError(f"{error}; write it like 2027-04-03") from None
 
 
 def _target_url(text: str) -> str:
@@ -24,9 +55,12 @@ class TargetForm(forms.ModelForm[Target]):
     url = ParsedField(_target_url, label="URL", required=True, width=80)
 
     class Meta:
+        model = Target
+        fields = TARGET_FIELDS
+        field_classes = {"authorised_until": _DayField}
         widgets = {
             name: forms.Textarea({"rows": 3, "cols": 66})
-            for name in ("exclusions", "also_paths", "ca_certificate")
+            for name in (*LIST_FIELDS, "ca_certificate")
         }
 
     def clean_owner(self) -> str:
@@ -44,7 +78,8 @@ class TargetForm(forms.ModelForm[Target]):
     def clean_ca_certificate(self) -> str:
         pem: str = self.cleaned_data["ca_certificate"]
         try:
-            tls_context(pem)
+            if pem:
+                tls_context(pem)
         except InvalidValue as error:
             raise forms.ValidationError(str(error)) from None
         return pem

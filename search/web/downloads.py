@@ -10,6 +10,8 @@ from search.query.errors import QueryError
 _FILE_TYPES = {
     "csv": ("csv", "text/csv; charset=utf-8"),
     "jsonl": ("jsonl", "application/x-ndjson"),
+    "sarif": ("sarif", "application/sarif+json"),
+    "table": ("txt", "text/plain; charset=utf-8"),
     "urls": ("txt", "text/plain; charset=utf-8"),
 }
 _LINES_PER_CHUNK = 500

@@ -1,37 +1,23 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from django.core.management.base import CommandError
-
 from search.backends import notices
 from search.backends.searches import all_matches, explain, search
 from search.management import base
+from search.management.queries import QueryCommand, command_error, unshielded
 from search.output import FORMATS, table
-from search.query.errors import QueryError, TooSlow
+from search.query.errors import QueryError
 from search.query.paging import DEFAULT_SORT
 from search.query.reader import Query, read_query
 from search.values.text import counted, printable
 
 _TABLE_LIMIT = 20
-# argparse takes an argument with a space in it for a value, even if it starts with a dash.
-_SHIELD = "\0 "
 
 
-class Command(base.Command):
+class Command(QueryCommand):
     help = "Print the files that match a query."
 
-    def run_from_argv(self, argv: list[str]) -> None:
-        """Let `-host:example.org` be a query, and `-size` a sort, rather than unknown flags."""
-        shielded = [
-            _SHIELD + word if word[:1] == "-" and word[:2] != "--" and word != "-h" else word
-            for word in argv
-        ]
-        super().run_from_argv(shielded)
-
     def add_arguments(self, parser: ArgumentParser) -> None:
-        def unshielded(word: str) -> str:
-            return word.removeprefix(_SHIELD)
-
         parser.add_argument("query", nargs="*", metavar="QUERY", type=unshielded)
         parser.add_argument("--format", choices=["table", *FORMATS], default="table")
         parser.add_argument(
@@ -69,14 +55,8 @@ class Command(base.Command):
                 records = all_matches(query, sort=given["sort"], limit=given["limit"])
                 for line in FORMATS[given["format"]](records):
                     self.stdout.write(line, ending="")
-        except TooSlow as error:
-            raise CommandError(str(error), returncode=base.INCOMPLETE) from None
         except QueryError as error:
-            pointer = ""
-            if error.position is not None and len(text) < 200:
-                indent = " " * len(printable(text[: error.position]))
-                pointer = f"\n  {printable(text)}\n  {indent}^"
-            raise base.usage_error(f"{error}{pointer}") from None
+            raise command_error(error, text) from None
         finally:
             if notices.current():
                 self.log(notices.current())

@@ -7,7 +7,7 @@ from django.http import HttpRequest, HttpResponseBase
 from django.utils.cache import patch_cache_control
 
 from search.accounts.clients import allows_anonymous
-from search.accounts.rate_limits import SIGN_IN_PATHS, check_rate
+from search.accounts.rate_limits import SIGN_IN_PATHS, TOKENS_PATH, check_rate
 from search.accounts.tokens import find_token
 from search.models import Token
 from search.site.sign_in import redirect_to_sign_in
@@ -70,5 +70,6 @@ def _scope_allows(token: Token, request: HttpRequest) -> bool:
         return path == _METRICS
     only_reads = request.method in ("GET", "HEAD", "OPTIONS") or path == "/api/v1/lookup"
     if token.scope == Token.Scope.READ:
-        return only_reads and not path.startswith((*_NEVER_BY_TOKEN, *_WITH_WEBHOOK_SECRETS))
+        closed = (*_NEVER_BY_TOKEN, *_WITH_WEBHOOK_SECRETS, TOKENS_PATH)
+        return only_reads and not path.startswith(closed)
     return (only_reads or path.startswith("/api/")) and not path.startswith(_NEVER_BY_TOKEN)

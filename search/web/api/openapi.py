@@ -16,3 +16,10 @@ def documented(name: str, response: Any, status: int = 200, **options: Any) -> C
     """Decorate a view with its operation id, its response, and the standard error response."""
     responses = {status: response, 400: schema.ProblemSerializer}
     return extend_schema(operation_id=name, tags=["workbench"], responses=responses, **options)
+
+
+def operation(
+    tag: str, name: str, responses: dict[int, Any], request: Any = None
+) -> Callable[[V], V]:
+    """Decorate a view, or a method of one, with its operation id and each status's response."""
+    return extend_schema(operation_id=name, tags=[tag], request=request, responses=responses)

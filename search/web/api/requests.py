@@ -4,6 +4,7 @@ from collections.abc import Collection
 from typing import Any, TypeVar
 
 from django import forms
+from django.http import QueryDict
 from rest_framework.request import Request
 
 from search.query.errors import QueryError
@@ -22,11 +23,20 @@ def int_param(request: Request, name: str, default: int, lowest: int, highest: i
     return number
 
 
+def body_of(request: Request) -> dict[str, Any]:
+    """Return the fields of the request's body. One that a form repeats becomes a list."""
+    data: Any = request.data
+    if isinstance(data, QueryDict):
+        return {name: values if values[1:] else values[0] for name, values in data.lists()}
+    if not isinstance(data, dict):
+        raise QueryError("The request is not a JSON object")
+    return data
+
+
 def form_data(request: Request, but: Collection[str] = ("hashes",)) -> dict[str, Any]:
     """Return the request's body as a dict of strings, ready for a Django form."""
-    if not isinstance(request.data, dict):
-        raise QueryError("The request is not a JSON object")
-    given = {name: request.data.get(name) for name in request.data if name not in but}
+    data: Any = request.data
+    given = {name: data.get(name) for name in body_of(request) if name not in but}
     for name, value in given.items():
         if isinstance(value, list | dict):
             raise QueryError(f"{quoted(name)} takes one value")
