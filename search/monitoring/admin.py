@@ -22,13 +22,8 @@ from search.web.admin.pages import form_page
 class TargetAdmin(AuditedAdmin[Target]):
     kept_on_deletion = AUDITED_ON_DELETION
     form = TargetForm
-<<<<<<< Updated upstream
-    fieldsets = [(title, {"fields": tuple(fields)}) for title, fields in _SECTIONS.items()]
-    list_display = ["url", "owner_name", "authorised_until", "latest", "next_scan"]
-=======
     fieldsets = [(title, {"fields": tuple(fields)}) for title, fields in SECTIONS.items()]
-    list_display = ["url", "owner", "authorised_until", "latest", "next_scan"]
->>>>>>> Stashed changes
+    list_display = ["url", "owner_name", "authorised_until", "latest", "next_scan"]
     list_select_related = ["last_scan"]
     list_filter = ["authorised_until"]
     search_fields = ["url", "owner"]
