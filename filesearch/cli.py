@@ -30,6 +30,7 @@ usage: filesearch COMMAND [options]
   lookup           Say which of a list of hashes are in the index.
   targets          Add, list, remove or scan the URLs that are watched.
   findings         Print findings, or fail a pipeline on them.
+  report           Print the summary of a month's findings.
   packages         Add to the catalogue of packages, or list what it lacks.
   worker           Scan the targets that are due, and send alerts.
   demo             Load or remove sample data.

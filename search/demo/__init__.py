@@ -7,14 +7,22 @@ from django.db import transaction
 
 from search.demo.analysis import add_analysis, remove_analysis
 from search.demo.catalogue import CHANNEL, sample_builds
-from search.demo.monitoring import add_targets, remove_targets
-from search.demo.samples import sample_records
+from search.demo.history import add_history
+from search.demo.monitoring import (
+    add_history_scans,
+    add_history_targets,
+    add_targets,
+    remove_owners,
+    remove_targets,
+)
+from search.demo.samples import DATA, INTRANET, sample_records
 from search.models import Host, Observation, Package
 from search.packages.catalogue import CatalogueWriter
 from search.packages.deletion import delete_packages
 from search.store.deleting import delete_if_unused, delete_observations
 from search.store.outbox import drain_outbox
 from search.store.writer import Writer
+from search.values.urls import parse_url
 
 
 def load() -> int:
@@ -23,6 +31,7 @@ def load() -> int:
     writer = Writer()
     records = list(sample_records())
     names = {record.url.host for record in records}
+    names |= {parse_url(site.url).host for site in (INTRANET, DATA)}
     # Skip any sample host on which someone has stored real data.
     taken = set(Host.objects.filter(name__in=names).values_list("name", flat=True))
     writer.write(record for record in records if record.url.host not in taken)
@@ -35,6 +44,9 @@ def load() -> int:
             catalogue.finish()
             Package.objects.filter(channel=CHANNEL).update(is_sample=True)
     add_targets()
+    targets = add_history_targets()
+    add_history(taken)
+    add_history_scans(targets)
     add_analysis()
     return Observation.objects.filter(is_sample=True).count()
 
@@ -47,6 +59,7 @@ def remove() -> int:
     remove_analysis()
     removed = delete_observations(samples)
     delete_if_unused(Host, host_ids)
+    remove_owners()
     delete_packages(Package.objects.filter(is_sample=True))
     drain_outbox()
     return removed

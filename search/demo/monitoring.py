@@ -5,8 +5,8 @@ from datetime import timedelta
 from django.utils.timezone import localdate
 
 from search.crawl.report import CrawlReport
-from search.demo.samples import SHOP, UNPLACED
-from search.models import Observation, Scan, ScanChange, Target
+from search.demo.samples import DATA, INTRANET, LEGACY, SHOP, UNPLACED
+from search.models import Observation, Owner, Scan, ScanChange, Target
 from search.monitoring.scan_changes import KINDS
 from search.monitoring.scans import change_counts, numbers_of
 from search.monitoring.targets import key_of, save_target
@@ -14,19 +14,40 @@ from search.values.record import Status
 from search.values.times import now
 from search.values.urls import parse_url
 
+_WEB, _OFFICE, _RESEARCH = "Web team (sample)", "Office IT (sample)", "Research (sample)"
+_WITH_HISTORY = {
+    INTRANET.url: (_WEB, "nginx/1.22.1"),
+    LEGACY.url: (_OFFICE, "Microsoft-IIS/10.0"),
+    DATA.url: (_RESEARCH, "Apache/2.4.62"),
+}
+
 
 def add_targets() -> None:
     _add_exposing_target()
     failing = CrawlReport(failed_directories=1)
-    _add_target(UNPLACED.url, "Office IT (sample)", failing, "cannot connect: Connection refused")
+    _add_target(UNPLACED.url, _OFFICE, failing, "cannot connect: Connection refused")
     closed = CrawlReport(closed_directories=1)
-    _add_target(
-        "https://docs.sample.example.org/", "Web team (sample)", closed, "the server answered 403"
-    )
+    _add_target("https://docs.sample.example.org/", _WEB, closed, "the server answered 403")
     unlisted = CrawlReport(closed_directories=1, never_listed=1)
     page = "the server shows a page there, not a listing"
-    _add_target("https://www.sample.example.org/", "Web team (sample)", unlisted, page)
-    _add_target("https://new.sample.example.org/", "Web team (sample)", None)
+    _add_target("https://www.sample.example.org/", _WEB, unlisted, page)
+    _add_target("https://new.sample.example.org/", _WEB, None)
+
+
+def add_history_targets() -> list[Target]:
+    """Add the targets that give the sample history its owners. They have no scan yet."""
+    targets = (_new_target(url, owner) for url, (owner, _) in _WITH_HISTORY.items())
+    return [target for target in targets if target]
+
+
+def add_history_scans(targets: list[Target]) -> None:
+    for target in targets:
+        rows = Observation.objects.filter(host__name=target.host_name, port=target.start.port)
+        present = rows.filter(status=Status.PRESENT, is_sample=True)
+        directories = present.values("directory").distinct().count()
+        report = CrawlReport(directories=directories, files=present.count())
+        report.server = _WITH_HISTORY[target.url][1]
+        _add_scan(target, report)
 
 
 def _add_exposing_target() -> None:
@@ -42,7 +63,8 @@ def _add_exposing_target() -> None:
     files = present.count() - unlisted
     directories = present.values("directory").distinct().count()
     report = CrawlReport(directories=directories, files=files, unlisted=unlisted, gone=gone)
-    if scan := _add_target(SHOP.url, "Web team (sample)", report):
+    report.server = "nginx"
+    if scan := _add_target(SHOP.url, _WEB, report):
         ScanChange.objects.bulk_create(
             ScanChange(scan=scan, kind=kind, observation=row)
             for kind in found
@@ -53,30 +75,44 @@ def _add_exposing_target() -> None:
 
 
 def _add_target(url: str, owner: str, report: CrawlReport | None, cause: str = "") -> Scan | None:
+    target = _new_target(url, owner)
+    return _add_scan(target, report, cause) if target and report else None
+
+
+def _new_target(url: str, owner: str) -> Target | None:
     if Target.objects.filter(key=key_of(parse_url(url))).exists():
         return None
     target = Target(url=url, owner=owner, authorised_by=owner, is_sample=True)
     target.authorised_until = localdate() + timedelta(days=3650)
     save_target(target)
-    if report:
-        target.last_scan = Scan.objects.create(
-            url=url,
-            host_name=target.host_name,
-            server="nginx" if report.files else "",
-            target=target,
-            started=now() - 3612,
-            updated=now() - 3600,
-            outcome=Scan.Outcome.FAILED if report.could_not_look else Scan.Outcome.COMPLETE,
-            could_not_look=report.could_not_look,
-            summary=report.summary(),
-            counts=numbers_of(report) | {f"newly_{kind}": 0 for kind in KINDS},
-            problems=[f"{url}: missed: {cause}"] * bool(cause),
-            problem_count=bool(cause),
-        )
-        save_target(target)
+    return target
+
+
+def _add_scan(target: Target, report: CrawlReport, cause: str = "") -> Scan:
+    target.last_scan = Scan.objects.create(
+        url=target.url,
+        host_name=target.host_name,
+        server=report.server,
+        target=target,
+        started=now() - 3612,
+        updated=now() - 3600,
+        outcome=Scan.Outcome.FAILED if report.could_not_look else Scan.Outcome.COMPLETE,
+        could_not_look=report.could_not_look,
+        summary=report.summary(),
+        counts=numbers_of(report) | {f"newly_{kind}": 0 for kind in KINDS},
+        problems=[f"{target.url}: missed: {cause}"] * bool(cause),
+        problem_count=bool(cause),
+    )
+    save_target(target)
     return target.last_scan
 
 
 def remove_targets() -> None:
     Scan.objects.filter(target__is_sample=True).delete()
     Target.objects.filter(is_sample=True).delete()
+
+
+def remove_owners() -> None:
+    """Delete the sample owners, unless one has been given a real target or finding."""
+    samples = Owner.objects.filter(name__in=[_WEB, _OFFICE, _RESEARCH])
+    samples.filter(targets=None, finding=None).delete()

@@ -44,6 +44,18 @@ ARCHIVE = SampleHost(
     "http://bücher.sample.example/", HostFacts("192.0.2.200", "BR", 64504, "Sample Telecom"), 200
 )
 UNPLACED = SampleHost("http://nas.sample.example/", HostFacts(), 30)
+# The files on these have a history of findings. The first two are servers on one host.
+INTRANET = SampleHost(
+    "https://intranet.sample.example.org/",
+    HostFacts("192.0.2.44", "CA", 64500, "Example Hosting Ltd"),
+    165,
+)
+LEGACY = INTRANET._replace(url="http://intranet.sample.example.org:8080/")
+DATA = SampleHost(
+    "https://data.sample.example.net/",
+    HostFacts("203.0.113.61", "DE", 64502, "Example Cloud & Colocation GmbH"),
+    148,
+)
 
 _WEB_PACKAGES = ["aiohttp", "asgiref", "gunicorn", "idna", "sqlparse", "whitenoise", "yarl"]
 ENVIRONMENTS = [
@@ -117,12 +129,12 @@ def sample_records() -> Iterator[Record]:
         if path == _REFUSED:
             record.refusal = Refusal.LISTED
         elif size <= _MAX_HASHED_BYTES:
-            record.hashes = _made_up_hashes(record.url.name + str(size).encode())
+            record.hashes = made_up_hashes(record.url.name + str(size).encode())
         yield record
         if record.url.name == b".env":
             yield replace(
                 record,
-                hashes=_made_up_hashes(b"before " + record.url.path),
+                hashes=made_up_hashes(b"before " + record.url.path),
                 size=size - 40,
                 modified=record.modified - 60 * DAY_SECONDS,
                 first_seen=today - site.days_known * DAY_SECONDS,
@@ -130,7 +142,7 @@ def sample_records() -> Iterator[Record]:
                 status=Status.REPLACED,
             )
     gone = _record_at(SHOP, "backup/db-2025-01-01.sql", today - 5 * DAY_SECONDS)
-    yield replace(gone, hashes=_made_up_hashes(b"gone"), size=41_000_312, status=Status.GONE)
+    yield replace(gone, hashes=made_up_hashes(b"gone"), size=41_000_312, status=Status.GONE)
 
 
 def _record_at(site: SampleHost, path: str, today: int) -> Record:
@@ -143,7 +155,7 @@ def _record_at(site: SampleHost, path: str, today: int) -> Record:
     )
 
 
-def _made_up_hashes(seed: bytes) -> Hashes:
+def made_up_hashes(seed: bytes) -> Hashes:
     text = b"File Search Engine sample: " + seed
     return Hashes(*(hashlib.new(k, text, usedforsecurity=False).digest() for k in Hashes._fields))
 

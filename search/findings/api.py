@@ -1,4 +1,4 @@
-"""API views that go by file or by host: exposures, reports, checks and raising a file."""
+"""API views that go by file or by host: exposures, checks and raising a file."""
 
 from collections.abc import Callable
 from typing import Any
@@ -14,11 +14,10 @@ from search.backends.rule_counts import count_by_rule
 from search.findings.by_hand import FileChanged, accept_file, raise_file
 from search.findings.forms import FileForm
 from search.findings.report import report_on
+from search.findings.report_serializers import CheckedReportSerializer, ReportSerializer
 from search.findings.serializers import (
-    CheckedReportSerializer,
     FindingSerializer,
     FindingsSerializer,
-    ReportSerializer,
     TalliesSerializer,
 )
 from search.findings.tasks import check_host_now
@@ -114,9 +113,3 @@ def exposures(request: Request) -> Response:
     """Each rule, and how many of the matches it reports."""
     counts = count_by_rule(query_from(request.query_params))
     return Response(TalliesSerializer({"results": counts}).data)
-
-
-@documented("get_report", ReportSerializer)
-@api_view(["GET"])
-def report(request: Request, name: str) -> Response:
-    return Response(ReportSerializer(report_on(find_host(name))).data)

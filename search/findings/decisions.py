@@ -75,7 +75,7 @@ def decide(
     for batch in reconciler.batched(ids):
         progress(outcomes.total())
         with changing_findings(who) as ledger:
-            results = _decide_batch(ledger, load_findings(batch), decision)
+            results = decide_batch(ledger, load_findings(batch), decision)
             done = [pk for pk, outcome in results.items() if outcome == Outcome.DONE]
             if done:
                 _audit(who, decision, done)
@@ -98,9 +98,7 @@ def summary_of(outcomes: Counter[Outcome]) -> str:
     return " ".join([f"Findings changed: {outcomes[Outcome.DONE]:,}.", *others])
 
 
-def _decide_batch(
-    ledger: Ledger, findings: list[Finding], decision: Decision
-) -> dict[int, Outcome]:
+def decide_batch(ledger: Ledger, findings: list[Finding], decision: Decision) -> dict[int, Outcome]:
     rules = Rule.objects.in_bulk()
     stale = (
         set() if decision.action in (Action.ASSIGN, Action.COMMENT) else _stale(findings, decision)

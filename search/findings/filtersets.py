@@ -111,10 +111,7 @@ class FindingFilters(django_filters.FilterSet):  # type: ignore[misc]
         return findings.filter(host__in=Host.objects.filter(name=host_name).values("id"))
 
     def by_target(self, findings: Findings, name: str, target: Target) -> Findings:
-        """Keep those under a target, also where another target is closer."""
-        inside = Target.objects.filter(host_name=target.host_name, port=target.port)
-        ids = [t.pk for t in inside if t.directory.startswith(target.directory)]
-        return findings.filter(target__in=ids)
+        return findings.filter(target__in=targets_within(target))
 
     def by_overdue(self, findings: Findings, name: str, is_wanted: bool) -> Findings:
         is_overdue = Q(state__in=TO_DO, due__lt=now())
@@ -122,6 +119,12 @@ class FindingFilters(django_filters.FilterSet):  # type: ignore[misc]
 
     def in_order(self, findings: Findings, name: str, order: str) -> Findings:
         return findings.order_by(*_ORDERS[order][1])
+
+
+def targets_within(target: Target) -> list[int]:
+    """Return the ids of a target and of those under it, which are closer to some of its files."""
+    beside = Target.objects.filter(host_name=target.host_name, port=target.port)
+    return [other.pk for other in beside if other.directory.startswith(target.directory)]
 
 
 def find_owner(name: str) -> Owner:

@@ -1,5 +1,7 @@
-"""The exposure report on one host, for its owner."""
+"""The exposure report on a host, a target or an owner, for whoever has to act on it."""
 
+from collections import Counter, defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -7,14 +9,19 @@ from django.db.models import Count, Q, QuerySet
 
 from search.findings import reconciler
 from search.findings.advice import Advice, advice_for
+from search.findings.filtersets import find_findings, targets_within
+from search.findings.servers import Place, Server, last_scans, places_of, servers_of
 from search.findings.services import Item, items_of, visible_findings
-from search.models import Finding, Host, Rule, Scan
-from search.models.findings import ENDED, CheckResult, State
-from search.models.suppression import Suppressed
+from search.models import Finding, Host, Owner, Rule, Target
+from search.models.findings import ENDED, TO_DO, CheckResult, State
+from search.monitoring.coverage import covered_targets, not_fully_seen
 from search.values.record import Record
+from search.values.times import now
 
 EVIDENCE_PER_RULE = 100
-_SCANS_ASKED = 20
+_REPORTED = (State.OPEN, *ENDED)
+
+Subject = Host | Target | Owner
 
 
 class LastCheck(NamedTuple):
@@ -32,54 +39,126 @@ class Evidence(NamedTuple):
 
 class Section(NamedTuple):
     rule: Rule
+    """For a rule that has been deleted, an unsaved one with its name and severity."""
     evidence: list[Evidence]
-    total: int
-    """How many of its findings are open."""
-    ended: int
-    """How many are fixed or removed."""
+    open: int
+    removed: int
+    fixed: int
 
 
 @dataclass(frozen=True)
 class Report:
-    host: Host
+    subject: Subject
+    made: int
+    counts: dict[str, int]
+    """How many findings are in each state, and how many are overdue."""
     sections: list[Section]
     accepted: list[Item]
-    server: str
-    advice: list[Advice]
+    servers: list[Server]
+    targets: list[Target]
+    """Each has its coverage `state`."""
+    unseen_targets: int
+    """How many of those could not be looked at in full."""
+    is_behind: bool
+
+    @property
+    def advice(self) -> list[Advice]:
+        """That of all its servers, each piece once."""
+        pieces = (advice for server in self.servers for advice in server.advice)
+        return list(dict.fromkeys(pieces)) or advice_for("")
+
+    @property
+    def general_advice(self) -> list[Advice]:
+        """That for every kind of server, if some server's kind is not known."""
+        is_known = self.servers and all(server.is_identified for server in self.servers)
+        return [] if is_known else advice_for("")
+
+    @property
+    def last_header(self) -> str:
+        return max(self.servers, key=lambda server: server.seen or 0).header if self.servers else ""
 
 
-def report_on(host: Host) -> Report:
-    reconciler.refresh_host(host)
-    findings = visible_findings().filter(host=host)
-    scans = Scan.objects.filter(host_name=host.name).exclude(server="").order_by("-id")
-    suppressed = Suppressed.load()
-    named = scans.values_list("url", "server")[:_SCANS_ASKED]
-    server = next((name for url, name in named if not suppressed.is_named_in(url)), "")
-    accepted = _latest(findings.filter(state=State.ACCEPTED))
-    return Report(host, sections_of(findings), accepted, server, advice_for(server))
+def findings_of(subject: Subject) -> QuerySet[Finding]:
+    if isinstance(subject, Target):
+        return find_findings({"target": subject.pk}, "any").order_by()
+    return visible_findings().filter(
+        Q(host=subject) if isinstance(subject, Host) else Q(owner=subject)
+    )
 
 
-def sections_of(findings: QuerySet[Finding]) -> list[Section]:
-    """Group the open and the ended ones of some findings by rule, the most severe first."""
-    is_open, has_ended = Q(state=State.OPEN), Q(state__in=ENDED)
-    counts = findings.filter(is_open | has_ended).order_by().values_list("rule")
-    counted = counts.annotate(open=Count("id", filter=is_open), ended=Count("id", filter=has_ended))
-    totals = {rule_id: rest for rule_id, *rest in counted}
+def targets_of(subject: Subject) -> Q:
+    if isinstance(subject, Target):
+        return Q(id__in=targets_within(subject))
+    return Q(host_name=subject.name) if isinstance(subject, Host) else Q(owned_by=subject)
+
+
+def report_on(subject: Subject) -> Report:
+    if isinstance(subject, Host):
+        reconciler.refresh_host(subject)
+    findings, made = findings_of(subject), now()
+    targets = list(covered_targets().filter(targets_of(subject)))
+    groups = list(
+        findings.values_list("rule", "rule_name", "state").annotate(
+            count=Count("id"), overdue=Count("id", filter=Q(state__in=TO_DO, due__lt=made))
+        )
+    )
+    counts = dict.fromkeys([*State.values, "overdue"], 0)
+    by_rule: defaultdict[int | str, Counter[str]] = defaultdict(Counter)
+    for rule_id, rule_name, state, count, overdue in groups:
+        counts[state] += count
+        counts["overdue"] += overdue
+        if state in _REPORTED:
+            by_rule[rule_id or rule_name][state] += count
+    return Report(
+        subject=subject,
+        made=made,
+        counts=counts,
+        sections=_sections(findings, by_rule),
+        accepted=items_of(_latest_ids(findings.filter(state=State.ACCEPTED))),
+        servers=_servers(subject, findings.exclude(state=State.DISMISSED), targets),
+        targets=targets,
+        unseen_targets=not_fully_seen().filter(targets_of(subject)).count(),
+        is_behind=not isinstance(subject, Host) and reconciler.is_behind(),
+    )
+
+
+def _servers(subject: Subject, findings: QuerySet[Finding], targets: list[Target]) -> list[Server]:
+    places = places_of(findings) | {Place.of(target.start) for target in targets}
+    if isinstance(subject, Host):
+        scans = last_scans([subject.name])
+        return servers_of(places | scans.keys(), scans)
+    return servers_of(places, last_scans({place.host for place in places}))
+
+
+def _sections(findings: QuerySet[Finding], by_rule: dict[int | str, Counter[str]]) -> list[Section]:
+    """Make a section for each rule, the most severe first. A deleted rule goes by its name."""
+    ids = {}
+    for key, counts in by_rule.items():
+        of_rule = findings.filter(
+            Q(rule=None, rule_name=key) if isinstance(key, str) else Q(rule=key)
+        )
+        # Each state is asked for apart, so that fixed files never take the place of exposed ones.
+        ids[key] = [pk for state in counts for pk in _latest_ids(of_rule.filter(state=state))]
+    items = {item.finding.pk: item for item in items_of(pk for some in ids.values() for pk in some)}
     sections = []
-    for rule in Rule.objects.filter(id__in=totals):
-        # Asked for apart, so that fixed files never take the place of exposed ones.
-        items = [
-            i for test in (is_open, has_ended) for i in _latest(findings.filter(test, rule=rule))
-        ]
-        items.sort(key=lambda item: item.record.url)
-        evidence = [Evidence(*item, _last_check(item.finding)) for item in items]
-        sections.append(Section(rule, evidence, *totals[rule.pk]))
-    return sections
+    for key, counts in by_rule.items():
+        if evidence := _evidence(items[pk] for pk in ids[key] if pk in items):
+            first = evidence[0].finding
+            rule = first.rule or Rule(
+                name=first.rule_name, title=first.title, severity=first.severity
+            )
+            sections.append(Section(rule, evidence, *(counts[state] for state in _REPORTED)))
+    return sorted(sections, key=lambda section: (-section.rule.severity, section.rule.name))
 
 
-def _latest(findings: QuerySet[Finding]) -> list[Item]:
+def _latest_ids(findings: QuerySet[Finding]) -> list[int]:
     latest = findings.order_by("-state_changed", "-id").values_list("id", flat=True)
-    return items_of(latest[:EVIDENCE_PER_RULE])
+    return list(latest[:EVIDENCE_PER_RULE])
+
+
+def _evidence(items: Iterable[Item]) -> list[Evidence]:
+    in_order = sorted(items, key=lambda item: item.record.url)
+    return [Evidence(*item, _last_check(item.finding)) for item in in_order]
 
 
 def _last_check(finding: Finding) -> LastCheck | None:

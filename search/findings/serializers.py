@@ -1,4 +1,4 @@
-"""API serializers for findings, reports and checks."""
+"""API serializers for findings, decisions and patterns."""
 
 from typing import Any
 
@@ -6,9 +6,9 @@ from rest_framework import serializers
 from rest_framework.serializers import BooleanField, CharField, IntegerField, ListField
 
 from search.findings.decisions import Action
-from search.findings.services import FINDING_KEYS, Item
+from search.findings.services import FINDING_KEYS
 from search.models import DecisionPattern, FindingEvent
-from search.models.findings import CheckResult, State
+from search.models.findings import State
 from search.models.rules import Severity
 from search.web.api.schema import RecordSerializer, SearchResultsSerializer
 from search.web.api.serializers import (
@@ -121,47 +121,3 @@ class NewPatternSerializer(serializers.Serializer[Any]):
     state = serializers.ChoiceField([State.ACCEPTED.value, State.DISMISSED.value])
     reason = CharField()
     until = serializers.DateField(required=False, help_text="Needed to accept: the last day.")
-
-
-class CheckSerializer(serializers.Serializer[Any]):
-    result = serializers.ChoiceField(CheckResult.values)
-    detail = CharField()
-    checked = SecondsField()
-
-
-class AdviceSerializer(serializers.Serializer[Any]):
-    server = CharField()
-    steps = CharField()
-    setting = OptionalText()
-
-
-class EvidenceSerializer(RecordSerializer):
-    id = IntegerField()
-    check = CheckSerializer(allow_null=True)
-    finding = TrackedFindingSerializer()
-
-    def to_representation(self, instance: Any) -> dict[str, Any]:
-        finding, record, check = instance
-        return {
-            "id": record.id,
-            **record.as_dict(),
-            "check": check and CheckSerializer(check).data,
-            "finding": Item(finding, record).as_dict(),
-        }
-
-
-class ReportSectionSerializer(TallySerializer):
-    count = IntegerField(source="total")
-    count_is_exact = BooleanField(default=True)
-    evidence = EvidenceSerializer(many=True)
-
-
-class ReportSerializer(serializers.Serializer[Any]):
-    host = CharField(source="host.text")
-    server = OptionalText()
-    advice = AdviceSerializer(many=True)
-    findings = ReportSectionSerializer(source="sections", many=True)
-
-
-class CheckedReportSerializer(ReportSerializer):
-    job = OptionalText(help_text="The URL of the job that checks the remaining files, if any.")

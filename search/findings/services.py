@@ -5,8 +5,9 @@ from typing import Any, NamedTuple
 
 from django.db.models import F, QuerySet
 
+from search.backends.database import filter_matching
 from search.backends.loading import load_records
-from search.backends.suppression import exclude_suppressed
+from search.backends.suppression import all_hidden, exclude_suppressed
 from search.db.lookups import AnyId
 from search.models import Finding, FindingEvent, Observation
 from search.values.record import Record
@@ -71,6 +72,18 @@ def _iso(seconds: int | None) -> str | None:
 def visible_findings() -> QuerySet[Finding]:
     """Return the findings whose files are not suppressed."""
     return exclude_suppressed(Finding.objects.all())
+
+
+def hidden_ids() -> list[int]:
+    """Return the ids of the findings that `visible_findings` leaves out.
+
+    For counting all findings, that is quicker than looking up the file of each.
+    """
+    hidden, ids = all_hidden(), Finding.objects.values_list("id", flat=True)
+    found = set(ids.filter(AnyId(F("host_id"), hidden.hosts)) if hidden.hosts else ())
+    if not (rest := hidden._replace(hosts=[])).is_empty:
+        found.update(filter_matching(ids, rest.condition))
+    return sorted(found)
 
 
 def visible_ids(ids: Iterable[int]) -> list[int]:

@@ -11,6 +11,7 @@ from django.core.paginator import Paginator
 from django.db.models import Count
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.views.decorators.http import require_http_methods, require_safe
 
 from search.backends.loading import load_records
@@ -20,7 +21,7 @@ from search.findings.decisions import Outcome, Snapshot, decide, summary_of
 from search.findings.filtersets import NO_OWNER, STATES, FindingFilters, find_findings
 from search.findings.forms import DecisionForm, PatternForm
 from search.findings.pattern_edits import add_pattern, remove_pattern
-from search.findings.services import history_of, items_of, visible_findings, visible_ids
+from search.findings.services import Item, history_of, items_of, visible_findings, visible_ids
 from search.findings.tasks import check_chosen, queue_decision
 from search.models import DecisionPattern, Finding, Observation, Owner, Rule
 from search.query.errors import QueryError
@@ -100,14 +101,30 @@ def findings(request: HttpRequest) -> HttpResponse:
     paginator = Paginator(chosen, _ROWS_PER_PAGE)
     paginator.count = tabs[state]
     page = paginator.get_page(request.GET.get("page"))
+    items = items_of(page)
     context |= {
         "tabs": tabs,
         "page": page,
-        "items": items_of(page),
+        "items": items,
         "ticked": ticked,
         "is_behind": reconciler.is_behind(),
+        "report_url": _report_url(request, items),
     }
     return render(request, "findings/list.html", context, status=400 if form.is_bound else 200)
+
+
+def _report_url(request: HttpRequest, items: list[Item]) -> str | None:
+    """Return the address of the report on the target, host or owner that the list is limited to."""
+    if not items:
+        return None
+    finding, record = items[0]
+    keys = {
+        "target": whole_number(request.GET.get("target", "")),
+        "host": record.url.host,
+        "owner": finding.owner_id,
+    }
+    kind = next((kind for kind, key in keys.items() if key and request.GET.get(kind)), None)
+    return reverse(f"{kind}-report", args=[keys[kind]]) if kind else None
 
 
 def _filter_form(request: HttpRequest, owners: list[str]) -> forms.Form:

@@ -1,11 +1,25 @@
 from django.urls import path
 from django.views.generic import RedirectView
 
-from search.findings import api, export_api, rule_api, triage_api, triage_views, views
+from search.findings import (
+    api,
+    export_api,
+    report_api,
+    report_views,
+    rule_api,
+    triage_api,
+    triage_views,
+    views,
+)
 
 urlpatterns = [
-    path("host/<name>/report", views.report, name="host-report"),
-    path("host/<name>/check", views.check, name="host-check"),
+    path("host/<name>/report", report_views.host_report, name="host-report"),
+    path("host/<name>/check", report_views.host_check, name="host-check"),
+    path("targets/<int:target_id>/report", report_views.target_report, name="target-report"),
+    path("targets/<int:target_id>/check", report_views.target_check, name="target-check"),
+    path("owners/<int:owner_id>/report", report_views.owner_report, name="owner-report"),
+    path("owners/<int:owner_id>/check", report_views.owner_check, name="owner-check"),
+    path("findings/summary", report_views.summary, name="findings-summary"),
     path("exposures", views.exposures, name="exposures"),
     path("findings", triage_views.findings, name="findings"),
     path("findings/", RedirectView.as_view(pattern_name="findings", query_string=True)),
@@ -26,6 +40,11 @@ urlpatterns = [
     path("api/v1/findings/patterns/<int:pattern_id>", triage_api.pattern),
     path("api/v1/findings/accept", api.accept),
     path("api/v1/findings/raise", api.raise_again),
-    path("api/v1/hosts/<str:name>/report", api.report, name="api-host-report"),
+    path("api/v1/hosts/<str:name>/report", report_api.host_report, name="api-host-report"),
+    path(
+        "api/v1/targets/<int:target_id>/report", report_api.target_report, name="api-target-report"
+    ),
+    path("api/v1/owners/<int:owner_id>/report", report_api.owner_report, name="api-owner-report"),
+    path("api/v1/findings/summary", report_api.summary, name="api-findings-summary"),
     path("api/v1/hosts/<str:name>/check", api.check),
 ]

@@ -1,4 +1,4 @@
-"""Pages that go by rule, file or host: exposures, reports, checks and raising a file."""
+"""Pages that go by rule or by file: exposures, and accepting or raising a file."""
 
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required, permission_required
@@ -9,12 +9,7 @@ from django.views.decorators.http import require_POST, require_safe
 from search.backends.rule_counts import count_by_rule
 from search.findings.by_hand import FileChanged, accept_file, raise_file
 from search.findings.forms import FileForm
-from search.findings.report import EVIDENCE_PER_RULE, report_on
-from search.findings.tasks import check_host
-from search.hosts.services import find_host, host_context
-from search.monitoring import targets
 from search.query.reader import read_query
-from search.values.times import now
 from search.web.forms import first_error
 from search.web.navigation import redirect_back
 
@@ -45,22 +40,3 @@ def accept(request: HttpRequest) -> HttpResponse:
     except FileChanged as error:
         messages.error(request, str(error))
     return redirect_back(request)
-
-
-@require_safe
-def report(request: HttpRequest, name: str) -> HttpResponse:
-    host = find_host(name)
-    context = {
-        "report": report_on(host),
-        "has_target": targets.authorised().filter(host_name=host.name).exists(),
-        "now": now(),
-        "most": EVIDENCE_PER_RULE,
-    }
-    return render(request, "hosts/report.html", host_context(host) | context)
-
-
-@require_POST
-@login_required
-@permission_required("search.add_check", raise_exception=True)
-def check(request: HttpRequest, name: str) -> HttpResponse:
-    return redirect(check_host(find_host(name), request.user))

@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from django.db.models import Case, Count, Exists, F, OuterRef, Q, QuerySet, Value, When
 from django.db.models.functions import Left
+from django.utils.timezone import localdate
 
 from search.backends.suppression import exclude_suppressed
 from search.db.lookups import AnyId
@@ -66,6 +67,12 @@ def covered_targets() -> QuerySet[Target]:
     )
     urgency = Case(*(When(state=state.value, then=rank) for rank, state in enumerate(State)))
     return rows.select_related("last_scan").order_by(urgency, "host_name", "id")
+
+
+def not_fully_seen() -> QuerySet[Target]:
+    """Return the targets at which finding nothing proves nothing. An expired one is not scanned."""
+    gaps = (_TESTS[state] for state in (State.NEVER_SCANNED, State.FAILING, State.NO_LISTING))
+    return unsuppressed(Target).filter(Q(*gaps, authorised_until__lt=localdate(), _connector=Q.OR))
 
 
 def state_counts() -> dict[State, int]:

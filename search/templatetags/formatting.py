@@ -7,7 +7,15 @@ from django.utils.timesince import timesince
 from search.backends import notices
 from search.values import text, versions
 from search.values.sizes import format_size, scaled_size
-from search.values.times import DAY_SECONDS, format_iso, format_plain, format_span, now, to_datetime
+from search.values.times import (
+    DAY_SECONDS,
+    HOUR_SECONDS,
+    format_iso,
+    format_plain,
+    format_span,
+    now,
+    to_datetime,
+)
 
 register = template.Library()
 register.filter("printable", text.printable)
@@ -41,6 +49,16 @@ def age(seconds: int | None) -> str:
         format_plain(seconds),
         format_plain(seconds)[:10] if days < 0 else f"{words} ago",
     )
+
+
+@register.filter
+def duration(seconds: int) -> str:
+    """Format a length of time as minutes, hours or days."""
+    if seconds < HOUR_SECONDS:
+        return f"{seconds // 60} min"
+    if seconds < 2 * DAY_SECONDS:
+        return f"{seconds / HOUR_SECONDS:.1f} h"
+    return f"{seconds / DAY_SECONDS:,.1f} days"
 
 
 @register.simple_tag

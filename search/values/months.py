@@ -1,15 +1,16 @@
 """Calendar months in UTC, numbered so that they can be stored, compared and counted."""
 
 import re
+from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import NamedTuple
 
 from search.values import InvalidValue
 from search.values.text import quoted
 from search.values.times import to_datetime, to_seconds
 
 
-class Month(NamedTuple):
+@dataclass(frozen=True, order=True)
+class Month:
     number: int
     """Months since January 1970, which is 0."""
 
@@ -25,8 +26,13 @@ class Month(NamedTuple):
             raise InvalidValue(f"{quoted(text)} is not a month since 1970, such as 2025-08")
         return cls((int(match[1]) - 1970) * 12 + int(match[2]) - 1)
 
-    def plus(self, months: int) -> "Month":
-        return Month(self.number + months)
+    @property
+    def previous(self) -> "Month":
+        return Month(self.number - 1)
+
+    @property
+    def next(self) -> "Month":
+        return Month(self.number + 1)
 
     @property
     def start(self) -> datetime:
@@ -36,7 +42,7 @@ class Month(NamedTuple):
     @property
     def end_seconds(self) -> int:
         """The first second of the next month."""
-        return to_seconds(self.plus(1).start)
+        return to_seconds(self.next.start)
 
     def __str__(self) -> str:
         return self.start.isoformat()[:7]

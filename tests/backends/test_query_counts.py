@@ -7,28 +7,30 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from search.models import PackageFile, Scan
+from search.models import Owner, PackageFile, Scan
 from tests.support.index import run
 
 pytestmark = pytest.mark.usefixtures("rules")
 
 COUNTS = {
-    "/": 101,
+    "/": 103,
     "/?q=backup": 25,
     "/?q=extension:py+host:example.org&sort=-size": 20,
     "/?q=altered:true": 19,
     "/api/v1/search?q=extension:py&limit=1000": 6,
     "/json?q=extension:py": 5,
-    "/host/shop.sample.example.com": 83,
+    "/host/shop.sample.example.com": 84,
     "/host/shop.sample.example.com/files?path=/backup/": 16,
     "/host/shop.sample.example.com/related": 13,
-    "/host/shop.sample.example.com/report": 46,
+    "/host/shop.sample.example.com/report": 29,
     "/file/d41d8cd98f00b204e9800998ecf8427e": 21,
     "/?q=extension:py&group=content": 22,
-    "/exposures": 83,
+    "/exposures": 85,
     "/findings": 15,
-    "/findings?state=any&rule=log&q=extension:log": 15,
+    "/findings?state=any&rule=log&q=extension:log": 16,
     "/api/v1/findings/tracked?limit=1000": 8,
+    "/findings/summary": 12,
+    "/owners/{owner}/report": 33,
     "/lookup": 1,
     "/saved/": 1,
     "/export?q=extension:py": 6,
@@ -50,6 +52,7 @@ def test_pages_make_their_recorded_number_of_queries(client):
     run("demo")
     paths = {
         "archive": PackageFile.objects.get(package__name="idna").get_absolute_url(),
+        "owner": Owner.objects.get(name="Web team (sample)").pk,
         "scan": Scan.objects.earliest("id").get_absolute_url(),
     }
 

@@ -3,8 +3,22 @@ import ipaddress
 import idna
 import pytest
 
-from search.models import Directory, File, Host, Name, Package, PackageMember
+from search.findings import reconciler
+from search.models import (
+    Directory,
+    File,
+    FindingEvent,
+    FindingPeriod,
+    Host,
+    Name,
+    Owner,
+    Package,
+    PackageMember,
+)
+from search.models.findings import State
 from search.query.fields import FIELDS
+from tests.support.findings import kinds as event_kinds
+from tests.support.findings import tracked
 from tests.support.index import found, hashes, names, run, store
 from tests.support.pages import get, text
 
@@ -24,6 +38,27 @@ def test_demo_is_labelled_and_on_reserved_names(client):
 
     with open(idna.__file__, "rb") as real:
         assert found("path:/idna/__init__.py")[0]["sha256"] == hashes(real.read())["sha256"]
+
+
+def test_demo_has_months_of_findings_that_the_reconciler_agrees_with(client, rules):
+    run("demo")
+    assert {row["state"] for row in tracked()} == set(State.values)
+    assert tracked(overdue="true")
+    kinds = set(FindingEvent.objects.values_list("kind", flat=True))
+    assert kinds >= {"reopened", "checked", "changed", "decided", "commented"}
+    [lapsed] = tracked(q="contacts.mdb")
+    assert event_kinds(lapsed["id"]) == ["opened", "decided", "reopened", "fixed"]
+    trend = client.get("/api/v1/findings/summary").json()["trend"]
+    assert sum(bool(month["fixed"]) for month in trend) >= 5
+    report = client.get("/api/v1/hosts/intranet.sample.example.org/report").json()
+    assert [advice["server"] for advice in report["advice"]] == ["nginx", "IIS"]
+
+    before = tracked()
+    reconciler.reconcile_hosts(list(Host.objects.values_list("id", flat=True)))
+    run("worker", "--once")
+    assert tracked() == before
+    run("demo", "--remove")
+    assert (tracked(), Owner.objects.count(), FindingPeriod.objects.count()) == ([], 0, 0)
 
 
 def test_removing_the_demo_leaves_real_data_as_it_was():

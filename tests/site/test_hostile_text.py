@@ -60,7 +60,9 @@ def test_hostile_name_is_escaped_in_every_output(
     admin_client.post(finding.get_absolute_url(), given | {"action": "comment"})
     admin_client.post("/findings/patterns", given)
     admin_client.post(finding.get_absolute_url(), given | {"action": "dismiss"})
-    add_target("https://files.example.org/", owner=clean_label(name))
+    target = add_target("https://files.example.org/", owner=clean_label(name))
+    pages += [f"/targets/{target.pk}/report", f"/owners/{target.owned_by_id}/report"]
+    pages += ["/findings/summary", f"/findings/summary?owner={quote(target.owner)}", "/coverage"]
     pages += ["/findings?state=any", finding.get_absolute_url(), "/findings/patterns"]
     pages += [f"/findings/file/{row.pk}", "/jobs/"]
     pages += [model.objects.get().get_absolute_url() for model in (Scan, SavedSearch)]
@@ -87,6 +89,9 @@ def test_hostile_name_is_escaped_in_every_output(
     [mail] = mailoutbox
     answers = [get(f"/api/v1/{path}") for path in ("search", "facets", f"files/{digest}", "scans")]
     sheets = [get("/export"), run("search", "--format=csv").out]
+    sheets += [run("report", "--format=csv").out, get("/api/v1/findings/summary?format=csv")]
+    answers += [run("report", "--format=json").out, run("report").out]
+    assert html.fromstring(answers[-1]).xpath("//*[@onerror]") == []
     sheets.append(
         admin_client.post("/lookup", {"hashes": label, "format": "csv"}).getvalue().decode()
     )
