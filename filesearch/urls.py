@@ -13,6 +13,7 @@ urlpatterns = [
     path("", include("search.lookups.urls")),
     path("", include("search.notes.urls")),
     path("", include("search.alerts.urls")),
+    path("", include("search.owners.urls")),
     path("", include("search.accounts.urls")),
     path("", include("search.curation.urls")),
     path("", include("search.packages.urls")),

@@ -4,7 +4,16 @@ from importlib import import_module
 
 from django.contrib import admin
 
-for feature in ("accounts", "curation", "findings", "lookups", "monitoring", "notes", "packages"):
+for feature in (
+    "accounts",
+    "curation",
+    "findings",
+    "lookups",
+    "monitoring",
+    "notes",
+    "owners",
+    "packages",
+):
     import_module(f"search.{feature}.admin")
 
 admin.site.site_header = admin.site.site_title = "File Search Engine"

@@ -33,7 +33,7 @@ from tests.support.database import Snapshot
 from tests.support.programs import MANAGE, need
 from tests.support.servers import ScriptedServer, file, listing
 
-pytest_plugins = ["tests.support.monitoring"]
+pytest_plugins = ["tests.support.monitoring", "tests.support.owners"]
 
 ENGINE = os.environ.get("TEST_ENGINE")
 

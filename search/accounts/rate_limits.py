@@ -33,7 +33,7 @@ def _limit_for(request: HttpRequest) -> tuple[str, int]:
     path, is_post = request.path_info, request.method == "POST"
     if is_post and path in _TAKE_A_PASSWORD:
         return "sign-ins", _SIGN_INS_PER_MINUTE
-    if path.endswith("/export") or (is_post and path.endswith("/check")):
+    if path.endswith("/export") or (is_post and path.endswith(("/check", "/test"))):
         return "exports and checks", max(1, settings.REQUESTS_PER_MINUTE // _HEAVY_REQUEST_COST)
     return "requests", settings.REQUESTS_PER_MINUTE
 

@@ -21,7 +21,7 @@ PERMISSIONS = {
     "analyst": _ANALYST,
     CURATOR: [
         *_ANALYST,
-        *("view_auditlogentry", "view_deadline", "change_deadline"),
+        *("view_auditlogentry", "view_deadline", "change_deadline", "view_estate", "change_estate"),
         *(f"{verb}_{name}" for name in _CURATED for verb in _VERBS),
     ],
 }

@@ -23,7 +23,8 @@ from search.query.errors import QueryError
 from search.web.api import schema
 from search.web.api.authentication import authenticated_api_view
 from search.web.api.openapi import documented
-from search.web.api.requests import form_data, given_fields, int_param, validated
+from search.web.api.requests import body_of, form_data, int_param, validated
+from search.web.edits import valid_edit
 
 
 @documented("list_saved_searches", SavedSearchSerializer(many=True), methods=["GET"])
@@ -61,7 +62,7 @@ def saved_search(request: Request, saved_id: int) -> Response:
     """GET lists a saved search's digests, newest first. PATCH changes the fields that it gives."""
     if request.method == "PATCH":
         saved = get_object_or_404(owned_by(request.user), id=saved_id)
-        form = validated(SavedSearchForm.with_changes(saved, given_fields(request)))
+        form = valid_edit(SavedSearchForm, saved, body_of(request))
         return Response(SavedSearchSerializer(form.update()).data)
     if request.method == "DELETE":
         get_object_or_404(owned_by(request.user), id=saved_id).delete()
@@ -101,5 +102,5 @@ def send_test(request: Request, saved_id: int) -> Response:
     saved = get_object_or_404(owned_by(request.user), id=saved_id)
     if not saved.addresses:
         raise QueryError(channels.NO_ADDRESS)
-    results = channels.send_test(saved, sample_payload(saved))
+    results = channels.send_test(saved, sample_payload(saved), request.user)
     return Response(TestResultSerializer(results, many=True).data)

@@ -3,7 +3,7 @@
 import asyncio
 import hmac
 from smtplib import SMTPRecipientsRefused, SMTPResponseException
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.conf import settings
 from django.core.mail import EmailMessage
@@ -152,8 +152,11 @@ def _as_text(body: bytes) -> str:
     return "\n".join(map(printable, lines)) + "…" * (len(body) > _ANSWER_BYTES)
 
 
-def send_test(recipient: Recipient, payload: Payload) -> list[TestResult]:
-    """Send a test message to each address now, and return what became of each."""
+def send_test(recipient: Recipient, payload: Payload, user: Any) -> list[TestResult]:
+    """Send a test message to each address now, and return what became of each.
+
+    Only staff get the text of a 2xx answer, or any account could read files on a private network.
+    """
     note = Section("This is a test", ["Real messages will arrive in the same way."], 1)
     link = site_link(recipient.deliveries_url)
     message = Message(f"Test message for {recipient}", [note], "Change these messages", link)
@@ -165,7 +168,8 @@ def send_test(recipient: Recipient, payload: Payload) -> list[TestResult]:
     results = []
     for channel in recipient.addresses:
         try:
-            results.append(TestResult(channel, True, *senders[Channel(channel)]()))
+            status, body = senders[Channel(channel)]()
+            results.append(TestResult(channel, True, status, body if user.is_staff else ""))
         except NotDelivered as error:
             results.append(TestResult(channel, False, *error.answer, cause_of(error)))
         except (FetchError, OSError, ValueError) as error:

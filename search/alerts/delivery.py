@@ -50,7 +50,7 @@ def _deliver(run: Run) -> None:
         _refuse(row, recipient, channel, reason)
         return
     try:
-        _send(delivery, recipient)
+        was_sent = _send(delivery, recipient)
     except Error:
         raise
     except MessageRefused as refusal:
@@ -66,21 +66,23 @@ def _deliver(run: Run) -> None:
             raise Retry(problem, seconds, pauses_group=True) from None
         raise Retry(problem, _backoff_seconds(run)) from None
     else:
-        row.update(state=State.SENT, problem="")
+        row.update(state=State.SENT, problem="" if was_sent else "nothing was left to send")
 
 
-def _send(delivery: Delivery, recipient: Recipient) -> None:
-    """Send a digest, unless all that it held has been suppressed while it waited."""
+def _send(delivery: Delivery, recipient: Recipient) -> bool:
+    """Send a digest. Return False if all that it held has been suppressed while it waited."""
     digest = delivery.subject
     if delivery.channel == Channel.WEBHOOK:
         if payload := payload_of(digest):
             channels.send_webhook(recipient, payload)
-    elif message := message_of(digest):
-        if delivery.channel == Channel.CHAT:
-            channels.send_chat(recipient, message)
-        else:
-            # With the same id each time, a mailbox can drop one that a crash made us repeat.
-            channels.send_email(recipient.email, message, f"{digest.created}.{delivery.pk}")
+        return payload is not None
+    message = message_of(digest)
+    if message and delivery.channel == Channel.CHAT:
+        channels.send_chat(recipient, message)
+    elif message:
+        # With the same id each time, a mailbox can drop one that a crash made us repeat.
+        channels.send_email(recipient.email, message, f"{digest.created}.{delivery.pk}")
+    return message is not None
 
 
 # A thread mostly waits, and one address never has more than one.

@@ -1,8 +1,7 @@
 """The forms for a recipient's addresses, and for a saved search."""
 
 import re
-from collections.abc import Mapping
-from typing import Any, Self
+from typing import Any
 
 from django import forms
 from django.conf import settings
@@ -12,20 +11,26 @@ from search.alerts.delivery import follow_addresses
 from search.alerts.evaluation import save_search
 from search.http.guard import check_host
 from search.models import SavedSearch
-from search.models.alerts import Channel, Recipient
+from search.models.alerts import Channel
 from search.query.errors import QueryError
 from search.query.params import filter_params
 from search.store.outbox import write_transaction
 from search.values import InvalidValue
-from search.values.text import quoted, storable
+from search.values.text import storable
 from search.values.times import now
 from search.values.urls import parse_given_url
 from search.web.forms import LabelField
 
 ADDRESS_FIELDS = ["email", "webhook_url", "chat_service", "chat_url"]
+_WIDE_INPUT = forms.TextInput({"size": 60, "spellcheck": "false"})
 _CHANNEL_OF = dict(
     zip(ADDRESS_FIELDS, [Channel.EMAIL, Channel.WEBHOOK, Channel.CHAT, Channel.CHAT], strict=True)
 )
+
+
+def without_path(url: str) -> str:
+    """Return a webhook's URL as it may be shown or logged. Its path is often its password."""
+    return re.sub(r"(//[^/?]*)[/?].+", r"\1/…", url)
 
 
 class RecipientForm(forms.ModelForm[Any]):
@@ -33,11 +38,12 @@ class RecipientForm(forms.ModelForm[Any]):
 
     email = forms.EmailField(required=False, max_length=254, label="Email address")
     webhook_url = forms.CharField(
-        required=False, label="Webhook URL", help_text="It is sent signed JSON."
+        required=False, label="Webhook URL", help_text="It is sent signed JSON.", widget=_WIDE_INPUT
     )
     chat_url = forms.CharField(
         required=False,
         label="Chat URL",
+        widget=_WIDE_INPUT,
         help_text="An incoming webhook of Slack or Mattermost, or a Teams workflow's.",
     )
     hour = forms.IntegerField(required=False, min_value=0, max_value=23, label="Hour (UTC)")
@@ -47,15 +53,8 @@ class RecipientForm(forms.ModelForm[Any]):
         self._schedule_fields = self.fields.keys() & {"schedule", "weekday", "hour"}
         for name in self._schedule_fields:
             self.fields[name].required = False
-
-    @classmethod
-    def with_changes(cls, recipient: Recipient, given: Mapping[str, Any]) -> Self:
-        """Return a form that changes only the given fields. Raises `QueryError` for others."""
-        for name in sorted(given.keys() - cls.base_fields.keys()):
-            advice = f"The fields are: {', '.join(cls.base_fields)}."
-            raise QueryError(f"Unknown field {quoted(name)}", advice=advice)
-        current = {name: getattr(recipient, name) for name in cls.base_fields}
-        return cls({**current, **given}, instance=recipient)
+        # The admin gives a form for a new row no instance, and so no initial values.
+        self.initial = forms.model_to_dict(self.instance, list(self.fields)) | dict(self.initial)
 
     def clean_webhook_url(self) -> str:
         return self._clean_url("webhook_url", "Each request is signed instead.")

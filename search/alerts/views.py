@@ -119,5 +119,5 @@ def send_test(request: HttpRequest, saved_id: int) -> HttpResponse:
     if not saved.addresses:
         messages.error(request, f"{channels.NO_ADDRESS}.")
         return redirect(saved)
-    results = channels.send_test(saved, sample_payload(saved))
+    results = channels.send_test(saved, sample_payload(saved), request.user)
     return render(request, "alerts/test.html", {"saved": saved, "results": results})

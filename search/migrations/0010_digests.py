@@ -273,9 +273,7 @@ class Migration(migrations.Migration):
                 ("created", models.BigIntegerField(default=search.values.times.now)),
                 (
                     "sections",
-                    models.JSONField(
-                        help_text="For each section, the ids of its findings or targets."
-                    ),
+                    models.JSONField(help_text="For each section, the ids of its rows."),
                 ),
                 (
                     "owner",

@@ -47,7 +47,7 @@ class DigestRecipient(Recipient):
 
     @property
     def deliveries_url(self) -> str:
-        return reverse(f"admin:search_{self._meta.model_name}_digests", args=[self.pk])
+        return reverse("owner-digests", args=[self.pk]) if self.owner else reverse("estate-digests")
 
     def next_scheduled_time(self) -> int | None:
         """Return when its schedule next comes round. None if that is off, or it has no address."""
@@ -72,6 +72,8 @@ class Owner(DigestRecipient):
 
     def save(self, *arguments: Any, **options: Any) -> None:
         self.key = fold(self.name)
+        if "name" in (options.get("update_fields") or ()):
+            options["update_fields"] = [*options["update_fields"], "key"]
         super().save(*arguments, **options)
 
     @classmethod
@@ -102,7 +104,7 @@ class FindingDigest(models.Model):
 
     owner = models.ForeignKey(Owner, models.CASCADE, null=True, help_text="None for the estate.")
     created = models.BigIntegerField(default=now)
-    sections = models.JSONField(help_text="For each section, the ids of its findings or targets.")
+    sections = models.JSONField(help_text="For each section, the ids of its rows.")
 
     def __str__(self) -> str:
         return f"Digest for {self.owner or Estate()}"

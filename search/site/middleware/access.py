@@ -1,5 +1,6 @@
 """Authenticate, rate-limit and authorise every request. Routes are closed by default."""
 
+import re
 from collections.abc import Callable
 
 from django.db import InterfaceError, OperationalError
@@ -16,7 +17,9 @@ from search.web.errors import database_failed, error_response, wants_json
 _HEALTH, _METRICS = "/healthz", "/metrics"
 # A token that leaks must not be able to make others, or to change a password.
 _NEVER_BY_TOKEN = ("/admin/", "/account", *SIGN_IN_PATHS)
-_WITH_WEBHOOK_SECRETS = ("/saved/", "/api/v1/saved-searches")
+_WITH_WEBHOOK_SECRETS = ("/saved/", "/api/v1/saved-searches", "/api/v1/estate-digest")
+# These have them too, but an owner's report does not.
+_OWNERS = re.compile(r"/api/v1/owners(/\d+)?")
 
 
 class AccessMiddleware:
@@ -71,5 +74,5 @@ def _scope_allows(token: Token, request: HttpRequest) -> bool:
     only_reads = request.method in ("GET", "HEAD", "OPTIONS") or path == "/api/v1/lookup"
     if token.scope == Token.Scope.READ:
         closed = (*_NEVER_BY_TOKEN, *_WITH_WEBHOOK_SECRETS, TOKENS_PATH)
-        return only_reads and not path.startswith(closed)
+        return only_reads and not (path.startswith(closed) or _OWNERS.fullmatch(path))
     return (only_reads or path.startswith("/api/")) and not path.startswith(_NEVER_BY_TOKEN)

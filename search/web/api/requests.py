@@ -43,12 +43,6 @@ def form_data(request: Request, but: Collection[str] = ("hashes",)) -> dict[str,
     return {name: storable(str(value)) for name, value in given.items() if value is not None}
 
 
-def given_fields(request: Request) -> dict[str, Any]:
-    """Return the body of a request that changes some fields. A null clears its field."""
-    given = form_data(request, but=())
-    return {name: given.get(name, "") for name in request.data}
-
-
 def validated(form: F) -> F:
     if not form.is_valid():
         raise QueryError(first_error(form).removesuffix("."))
