@@ -32,6 +32,9 @@ def add_targets() -> None:
     page = "the server shows a page there, not a listing"
     _add_target("https://www.sample.example.org/", _WEB, unlisted, page)
     _add_target("https://new.sample.example.org/", _WEB, None)
+    # With its schedule off, nothing is sent.
+    web_team = Owner.objects.filter(name=_WEB, email="", next_digest=None)
+    web_team.update(email="web-team@sample.example.org", schedule=Owner.Schedule.OFF)
 
 
 def add_history_targets() -> list[Target]:

@@ -1,6 +1,6 @@
 """API views for owners, and for the estate's digest."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from django.shortcuts import get_object_or_404
@@ -26,11 +26,14 @@ from search.query.errors import QueryError
 from search.values.text import clean_label, fold
 from search.web.api import schema
 from search.web.api.authentication import authenticated_api_view, require_permission
+from search.web.api.openapi import V
 from search.web.api.requests import body_of
 from search.web.edits import Result, valid_edit
 
 
-def _documented(name: str, method: str, responses: dict[int, Any], request: Any = None) -> Any:
+def _documented(
+    name: str, method: str, responses: dict[int, Any], request: Any = None
+) -> Callable[[V], V]:
     responses = responses | {400: schema.ProblemSerializer}
     return extend_schema(
         operation_id=name, tags=["owners"], methods=[method], request=request, responses=responses
@@ -67,7 +70,7 @@ def owners(request: Request) -> Response:
 @_documented("delete_owner", "DELETE", {204: None})
 @authenticated_api_view("GET", "PATCH", "DELETE")
 def owner(request: Request, owner_id: int) -> Response:
-    """PATCH changes the fields that it gives, and can rename. DELETE needs it to have no targets."""
+    """PATCH changes the fields that it gives, and can rename. DELETE refuses one with targets."""
     verb = {"PATCH": "change", "DELETE": "delete"}.get(request.method or "", "view")
     require_permission(request, f"{verb}_owner")
     found = get_object_or_404(Owner, id=owner_id)

@@ -39,7 +39,7 @@ def test_daily_search_sends_one_mail_with_severities(admin_client, mailoutbox):
     assert mail.body.splitlines()[2:6] == [
         "Severity: 1 critical, 1 high, 1 that no rule reports",
         f"  critical, Private key: {BASE}/id_rsa",
-        f"  high, Database dump: {BASE}/a.sql",
+        f"  high, Database or dump: {BASE}/a.sql",
         f"  {BASE}/plain.txt",
     ]
 
@@ -61,7 +61,7 @@ def test_edited_address_gets_what_had_not_arrived(admin_client, receiver):
     run("worker", "--once")
     failed, arrived = receiver.requests
     assert (failed.path, arrived.path) == ("/old", "/new")
-    assert "[at]channel[.]sql" in json.loads(arrived.body)["text"]
+    assert "/%40channel[.]sql" in json.loads(arrived.body)["text"]
 
 
 def test_patch_changes_only_what_it_gives(admin_client, member):

@@ -11,7 +11,7 @@ from django.urls import resolve
 
 from benchmarks.servers import free_port, running
 from search.accounts.tokens import make_token
-from search.models import AlertDigest, Note, PackageFile, SavedSearch, ScanChange
+from search.models import AlertDigest, Estate, Note, Owner, PackageFile, SavedSearch, ScanChange
 from tests.support.index import found, run
 from tests.support.programs import MANAGE, call
 
@@ -31,7 +31,12 @@ def add_examples(schema, user):
     """Name rows of the demo. Made-up names alone would get little but 400 and 404."""
     digest, change = AlertDigest.objects.get(), ScanChange.objects.earliest("id")
     archive, [record, *_] = PackageFile.objects.earliest("id"), found("extension:sql hash:*")
-    own_search = SavedSearch.objects.create(user=user)
+    own_search, other_search = (SavedSearch.objects.create(user=user) for _ in range(2))
+    owner, spare_owner = (
+        Owner.objects.create(name="Kept", email="a@example.org"),
+        Owner.named("Spare"),
+    )
+    Estate.objects.create(pk=1, email="a@example.org")
     values = {
         "channel": archive.package.channel,
         "digest": record["sha256"],
@@ -41,6 +46,7 @@ def add_examples(schema, user):
         "hashes": [record["md5"], "0" * 32, "invalid"],
         "note_id": Note.objects.get().id,
         "observation": change.observation_id,
+        "owner_id": owner.id,
         "q": "backup",
         "rule": "backup",
         "saved_id": digest.saved_search_id,
@@ -52,7 +58,9 @@ def add_examples(schema, user):
         for method, operation in operations.items():
             examples = values | {"name": archive.package.name if "packages" in path else "example"}
             examples |= {"name": record["host"]} if "hosts" in path else {}
-            examples |= {"saved_id": own_search.id} if method == "delete" else {}
+            examples |= {"saved_id": other_search.id} if method == "patch" else {}
+            if method == "delete":
+                examples |= {"saved_id": own_search.id, "owner_id": spare_owner.id}
             for parameter in operation.get("parameters", []):
                 if parameter["in"] == "path":
                     parameter["example"] = examples[parameter["name"]]
@@ -61,11 +69,21 @@ def add_examples(schema, user):
                 body["example"] = {k: examples[k] for k in shape["properties"] if k in examples}
 
 
+def remove_outgoing(schema):
+    """Saving a made-up URL would look up its host, and a test message would go to it."""
+    schema["paths"] = {p: ops for p, ops in schema["paths"].items() if not p.endswith("/test")}
+    for shape in schema["components"]["schemas"].values():
+        if "webhook_secret" not in shape.get("properties", {}):
+            for name in ("webhook_url", "chat_url"):
+                shape.get("properties", {}).pop(name, None)
+
+
 # PostgreSQL refuses values that SQLite accepts.
 @pytest.mark.postgresql_only
 def test_every_answer_fits_the_schema(process_env, rules, admin_user, client, tmp_path):
     run("demo")
     schema = client.get("/api/v1/schema").json()
+    remove_outgoing(schema)
     add_examples(schema, admin_user)
     (tmp_path / "schema.json").write_text(json.dumps(schema))
     token = make_token(admin_user, "fuzzing", "full")

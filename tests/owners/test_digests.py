@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from django.utils.timezone import localdate
 
-from search.models import Delivery, Finding, FindingDigest, Owner, Scan, Suppression, Target
+from search.models import Delivery, Finding, FindingDigest, Owner, Scan, Target
 from search.owners import digests
 from search.values.times import now
 from tests.support.findings import decide, tracked
@@ -84,7 +84,7 @@ def test_each_change_is_told_once(web, news, mailoutbox):
     assert news() == {"web": {"New: 1 critical, 1 high": ["/web/id_rsa", "/web/a.sql"]}}
     assert mailoutbox[0].subject == "[File Search Engine] Digest for Web team (2 new)"
     due = tracked(rule="database-dump")[0]["due"][:10]
-    assert f"high, Database dump: {BASE}/web/a.sql (due {due})" in mailoutbox[0].body
+    assert f"high, Database or dump: {BASE}/web/a.sql (due {due})" in mailoutbox[0].body
     assert news() == {}
     remove("/web/a.sql", "/web/id_rsa")
     assert news()["web"] == {
@@ -154,14 +154,13 @@ def test_suppressed_file_is_news_only_once_that_is_lifted(web, news, admin_clien
     fail(watch("/web/sub/", "Web team", days=1))
     hide(admin_client, "/web/")
     assert news() == {}
-    path = f"/admin/search/suppression/{Suppression.objects.get().pk}/delete/"
-    assert admin_client.post(path, {"post": "yes"}).status_code == 302
+    assert run("suppress", f"{BASE}/web/", "--lift").status == 0
     assert news()["web"]["New: 1 high"] == ["/web/a.sql"]
 
 
 @pytest.mark.parametrize("change", ["suppress", "assign"])
 def test_what_is_taken_away_while_a_digest_waits_is_not_sent(
-    web, admin_client, receiver, mailoutbox, change
+    web, admin_client, client, receiver, mailoutbox, change
 ):
     receiver.routes = {"/hook": page(""), "/chat": page("")}
     urls = {"webhook_url": f"{receiver.url}/hook", "chat_url": f"{receiver.url}/chat"}
@@ -179,7 +178,7 @@ def test_what_is_taken_away_while_a_digest_waits_is_not_sent(
 
     put("/web/kept.sql", "/web/private.sql")
     take_away("private.sql")
-    shown = text(get(admin_client, FindingDigest.objects.get().get_absolute_url()))
+    shown = text(get(client, FindingDigest.objects.get().get_absolute_url()))
     sent = [shown, mailoutbox[0].body, *(request.body.decode() for request in receiver.requests)]
     assert [("kept" in each, "private" in each) for each in sent] == [(True, False)] * 4
     assert mailoutbox[0].subject.endswith("(1 new)")
