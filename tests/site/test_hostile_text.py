@@ -92,6 +92,13 @@ def test_hostile_name_is_escaped_in_every_output(
     sheets += [run("report", "--format=csv").out, get("/api/v1/findings/summary?format=csv")]
     answers += [run("report", "--format=json").out, run("report").out]
     assert html.fromstring(answers[-1]).xpath("//*[@onerror]") == []
+    sheets += [
+        run("findings", "--state=any", "--format=csv").out,
+        run("targets", "list", "--format=csv").out,
+    ]
+    answers += [
+        get(f"/api/v1/findings/export?state=any&format={name}") for name in ("jsonl", "sarif")
+    ]
     sheets.append(
         admin_client.post("/lookup", {"hashes": label, "format": "csv"}).getvalue().decode()
     )
@@ -100,6 +107,9 @@ def test_hostile_name_is_escaped_in_every_output(
         *run("search", label[:3].strip('"'))[1:],
         run("search").out,
         run("suppress", "--list").out,
+        run("findings", "--state=any").out,
+        run("targets", "list").out,
+        run("tokens", "list").out,
     ]
     texts += [get("/export?format=urls"), get("/json"), mail.subject, mail.body]
     assert [text for text in [*texts, *answers, *sheets] if CONTROL_CHARACTERS.search(text)] == []
