@@ -44,8 +44,8 @@ class Export(GenericAPIView[Finding]):
         responses={
             (200, "text/csv"): OpenApiTypes.STR,
             (200, "text/plain"): OpenApiTypes.STR,
-            (200, "application/x-ndjson"): {},
-            (200, "application/sarif+json"): {},
+            (200, "application/x-ndjson"): OpenApiTypes.OBJECT,
+            (200, "application/sarif+json"): OpenApiTypes.OBJECT,
         },
     )
     def get(self, request: Request) -> StreamingHttpResponse:

@@ -135,13 +135,17 @@ def find_owner(name: str) -> Owner:
 
 def find_findings(parameters: Mapping[str, Any], default_state: str = "open") -> Findings:
     """Return the visible findings that pass the filters, in order. Raises `QueryError`."""
+    return filter_findings(visible_findings(), parameters, default_state)
+
+
+def filter_findings(among: Findings, parameters: Mapping[str, Any], default_state: str) -> Findings:
     given = {name: parameters.get(name) for name in FindingFilters.base_filters}
     given["state"] = given["state"] or default_state
     given["sort"] = given["sort"] or "severity"
     overdue = str(given["overdue"] or "").lower()
     if overdue not in _BOOLEANS:
         raise QueryError("overdue: Give true or false")
-    filters = FindingFilters(given | {"overdue": _BOOLEANS[overdue]}, visible_findings())
+    filters = FindingFilters(given | {"overdue": _BOOLEANS[overdue]}, among)
     if not filters.is_valid():
         raise QueryError(first_error(filters.form).removesuffix("."))
     findings: Findings = filters.qs

@@ -7,7 +7,7 @@ from django.db.models import F, QuerySet
 
 from search.backends.database import filter_matching
 from search.backends.loading import load_records
-from search.backends.suppression import all_hidden, exclude_suppressed
+from search.backends.suppression import Rows, all_hidden, exclude_suppressed
 from search.db.lookups import AnyId
 from search.models import Finding, FindingEvent, Observation
 from search.values.record import Record
@@ -74,16 +74,17 @@ def visible_findings() -> QuerySet[Finding]:
     return exclude_suppressed(Finding.objects.all())
 
 
-def hidden_ids() -> list[int]:
-    """Return the ids of the findings that `visible_findings` leaves out.
+def exclude_hidden(rows: Rows, column: str = "id") -> Rows:
+    """Leave out the rows whose `column` holds the id of a finding that is suppressed.
 
-    For counting all findings, that is quicker than looking up the file of each.
+    Use it to count many findings. It lists the hidden ones first, where `visible_findings` looks
+    up the file of each finding that is read.
     """
     hidden, ids = all_hidden(), Finding.objects.values_list("id", flat=True)
     found = set(ids.filter(AnyId(F("host_id"), hidden.hosts)) if hidden.hosts else ())
     if not (rest := hidden._replace(hosts=[])).is_empty:
         found.update(filter_matching(ids, rest.condition))
-    return sorted(found)
+    return rows.exclude(AnyId(F(column), sorted(found))) if found else rows
 
 
 def visible_ids(ids: Iterable[int]) -> list[int]:

@@ -6,17 +6,15 @@ from dataclasses import dataclass, field
 from statistics import median
 from typing import NamedTuple
 
-from django.db.models import Count, F, Q, QuerySet
+from django.db.models import Count, Q, QuerySet
 
-from search.db.lookups import AnyId
-from search.findings import reconciler
 from search.findings.filtersets import NO_OWNER, find_owner
 from search.findings.ledger import Kind
-from search.findings.services import hidden_ids
+from search.findings.services import exclude_hidden
+from search.findings.warnings import warnings_about
 from search.models import FindingPeriod, Owner
 from search.models.findings import TO_DO, State
 from search.models.rules import Severity
-from search.monitoring.coverage import not_fully_seen
 from search.query.errors import QueryError
 from search.values import InvalidValue
 from search.values.months import Month
@@ -94,12 +92,10 @@ def summarise(month_text: str | None = None, owner_name: str | None = None) -> S
     time = now()
     month = _parse_month(month_text, Month.of(time))
     as_of, is_complete = min(time, month.end_seconds), time >= month.end_seconds
-    periods, targets = FindingPeriod.objects.order_by(), not_fully_seen()
-    if hidden := hidden_ids():
-        periods = periods.exclude(AnyId(F("finding_id"), hidden))
+    periods = exclude_hidden(FindingPeriod.objects.all(), "finding_id")
     if owner_name:
         owner = None if owner_name == NO_OWNER else find_owner(owner_name)
-        periods, targets = periods.filter(owner=owner), targets.filter(owned_by=owner)
+        periods = periods.filter(owner=owner)
         owner_name = owner.name if owner else NO_OWNER
 
     of_severity, of_owner = defaultdict(list), defaultdict(list)
@@ -119,7 +115,7 @@ def summarise(month_text: str | None = None, owner_name: str | None = None) -> S
         by_owner=sorted(by_owner, key=_most_urgent_first),
         trend=_trend(periods, month),
         # How targets stand today says nothing of a month that has ended.
-        warnings=[] if is_complete else _warnings(targets.count()),
+        warnings=[] if is_complete else warnings_about({"owner": owner_name}),
     )
 
 
@@ -142,8 +138,9 @@ def _tally(periods: Periods, month: Month, as_of: int) -> dict[_OwnerAndSeverity
         tallies[owner_id, severity].counts.update({state: count, "overdue": overdue})
 
     begun = periods.filter(month=month.number)
-    changes = begun.values_list("owner", "severity", "cause", "state").annotate(count=Count("*"))
-    for owner_id, severity, cause, state, count in changes:
+    # With `until`, the groups come in the order of the index, and need no sorting.
+    changes = begun.values_list("cause", "state", "until", "owner", "severity")
+    for cause, state, _, owner_id, severity, count in changes.annotate(count=Count("*")):
         if name := _FIGURE_OF_CHANGE.get((cause, state)):
             tallies[owner_id, severity].counts[name] += count
     fixes = begun.filter(cause=Kind.FIXED).values_list("owner", "severity", "seconds_open")
@@ -184,15 +181,3 @@ def _trend(periods: Periods, last: Month) -> list[TrendPoint]:
         TrendPoint(Month(number), *(counted[name] for name in TrendPoint._fields[1:]))
         for number, counted in counts.items()
     ]
-
-
-def _warnings(unseen_targets: int) -> list[str]:
-    warnings = []
-    if unseen_targets:
-        warnings.append(
-            f"Targets that could not be looked at in full: {unseen_targets:,}. "
-            "They may expose files that are not counted here."
-        )
-    if reconciler.is_behind():
-        warnings.append("Some changes to files or rules have yet to reach these figures.")
-    return warnings

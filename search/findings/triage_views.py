@@ -18,10 +18,17 @@ from search.backends.loading import load_records
 from search.backends.suppression import exclude_suppressed
 from search.findings import files, reconciler
 from search.findings.decisions import Outcome, Snapshot, decide, summary_of
-from search.findings.filtersets import NO_OWNER, STATES, FindingFilters, find_findings
+from search.findings.filtersets import NO_OWNER, STATES, FindingFilters, filter_findings
 from search.findings.forms import DecisionForm, PatternForm
 from search.findings.pattern_edits import add_pattern, remove_pattern
-from search.findings.services import Item, history_of, items_of, visible_findings, visible_ids
+from search.findings.services import (
+    Item,
+    exclude_hidden,
+    history_of,
+    items_of,
+    visible_findings,
+    visible_ids,
+)
 from search.findings.tasks import check_chosen, queue_decision
 from search.models import DecisionPattern, Finding, Observation, Owner, Rule
 from search.query.errors import QueryError
@@ -84,10 +91,13 @@ def findings(request: HttpRequest) -> HttpResponse:
     try:
         if state not in STATES:
             raise QueryError("Unknown state", advice=f"Use one of: {', '.join(STATES)}.")
-        in_any_state = find_findings({**request.GET.dict(), "state": "any"})
+        in_any_state = filter_findings(
+            Finding.objects.all(), request.GET.dict() | {"state": ""}, "any"
+        )
     except QueryError as error:
         return render(request, "findings/list.html", context | {"error": error}, status=400)
-    chosen = in_any_state.filter(state__in=STATES[state]).values_list("id", flat=True)
+    in_state = exclude_suppressed(in_any_state.filter(state__in=STATES[state]))
+    chosen = in_state.values_list("id", flat=True)
     ticked = [number for text in request.POST.getlist("id") if (number := whole_number(text))]
     if request.method == "POST":
         scope = request.POST.get("scope")
@@ -96,7 +106,8 @@ def findings(request: HttpRequest) -> HttpResponse:
         if response := _act(request, list(chosen) if scope == "all" else visible_ids(ticked), form):
             return response
 
-    counts = Counter(dict(in_any_state.order_by().values_list("state").annotate(Count("id"))))
+    by_state = exclude_hidden(in_any_state).order_by().values_list("state")
+    counts = Counter(dict(by_state.annotate(Count("id"))))
     tabs = {name: sum(counts[each] for each in states) for name, states in STATES.items()}
     paginator = Paginator(chosen, _ROWS_PER_PAGE)
     paginator.count = tabs[state]

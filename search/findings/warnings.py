@@ -3,13 +3,11 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from django.db.models import Q
-
 from search.backends.database import matching_ids
 from search.findings import reconciler
 from search.findings.filtersets import NO_OWNER, find_owner
 from search.models import Rule
-from search.monitoring.coverage import State, covered_targets
+from search.monitoring.coverage import not_fully_seen
 from search.query.budget import time_budget
 from search.query.conditions import (
     EVERYTHING,
@@ -72,8 +70,7 @@ def _names_rules(condition: Condition) -> bool:
 
 
 def _about_targets(owner: str, host: str) -> Iterator[str]:
-    unseen = Q(last_scan=None) | Q(last_scan__could_not_look=True) | Q(state=State.NO_LISTING)
-    targets = covered_targets().filter(unseen)
+    targets = not_fully_seen()
     if owner:
         targets = targets.filter(owned_by=None if owner == NO_OWNER else find_owner(owner))
     if host:
@@ -81,5 +78,5 @@ def _about_targets(owner: str, host: str) -> Iterator[str]:
     if count := targets.count():
         yield (
             f"Findings may be missing: {counted(count, 'target')} could not be scanned in full, "
-            "or not yet. `filesearch targets list` and the Coverage page say why."
+            "or not yet, or no longer. `filesearch targets list` and the Coverage page say why."
         )

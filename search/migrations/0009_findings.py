@@ -486,7 +486,7 @@ class Migration(migrations.Migration):
                         name="period_by_owner",
                     ),
                     models.Index(
-                        fields=["month", "cause", "state", "until", "owner", "finding"],
+                        fields=["month", "cause", "state", "until", "owner", "severity", "finding"],
                         name="period_by_month",
                     ),
                 ],

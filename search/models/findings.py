@@ -185,7 +185,7 @@ class FindingPeriod(models.Model):
                 name="period_by_owner",
             ),
             models.Index(
-                fields=["month", "cause", "state", "until", "owner", "finding"],
+                fields=["month", "cause", "state", "until", "owner", "severity", "finding"],
                 name="period_by_month",
             ),
         ]

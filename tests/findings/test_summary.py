@@ -213,9 +213,10 @@ def test_suppressed_files_are_in_no_figure(summary, on, client, hidden):
 def test_no_figures_never_read_as_nothing_exposed(client, summary, on):
     on("2025-02-01")
     add_target(OTHER)
+    serve("/plain")
     assert "does not show that nothing was exposed" in text(get(client, PAGE, month="2025-01"))
     [warning] = summary()["warnings"]
-    assert "could not be looked at in full: 1" in warning
+    assert "1 target could not be scanned in full" in warning
     assert warning in text(get(client, PAGE))
     assert run("report", "--format=csv").err == f"{warning}\n"
     assert summary(owner="(none)")["warnings"] == summary("2025-01")["warnings"] == []
