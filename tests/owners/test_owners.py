@@ -91,6 +91,7 @@ def test_only_curators_reach_owners_and_their_secrets(member, client, admin_user
     for who, status in ((client, 401), (analyst, 403), (reader, 403)):
         answers = {getattr(who, m)(path).status_code for m in routes for path in routes[m]}
         assert answers == {status}
+    assert reader.get(f"{one}/report").status_code == 200
     for path in (owner.deliveries_url, "/digests/estate"):
         assert (analyst.get(path).status_code, analyst.post(path).status_code) == (403, 403)
 
