@@ -284,3 +284,14 @@ def test_schedule(admin_client, monkeypatch, fields, expected):
     monkeypatch.setattr("search.models.alerts.now", lambda: wednesday)
     write(admin_client, "patch", ESTATE, email="estate@example.org")
     assert write(admin_client, "patch", ESTATE, **fields)["next_digest"] == expected
+
+
+def test_pruning_keeps_a_waiting_digest_and_repeats_no_news(web, news):
+    put("/web/sent.sql")
+    news()
+    put("/web/waiting.sql")
+    make_due()
+    digests.send_if_due(Owner.objects.get())
+    FindingDigest.objects.update(created=0)
+    assert (run("prune", "--days", "1").status, FindingDigest.objects.count()) == (0, 1)
+    assert news() == {"web": {"New: 1 high": ["/web/waiting.sql"]}}
