@@ -27,6 +27,10 @@ class Measured(NamedTuple):
     output: str
 
 
+def log(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
+
+
 def measure(command: Sequence[str], **environment: str) -> Measured:
     """Run a command to its end. It must succeed."""
     inherited = {name: value for name, value in os.environ.items() if name != "DATABASE_URL"}

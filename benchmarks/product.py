@@ -6,7 +6,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from urllib.error import HTTPError
 from urllib.request import ProxyHandler, build_opener
@@ -17,6 +17,8 @@ from benchmarks.measure import MANAGE, Measured, measure
 from benchmarks.peer import SearchResult
 from benchmarks.query_types import Case
 from benchmarks.servers import free_port, running
+
+POSTGRESQL_SETTINGS = ("shared_buffers=4GB", "max_wal_size=8GB")
 
 
 class Product:
@@ -32,6 +34,9 @@ class Product:
 
     def run(self, *arguments: str) -> Measured:
         return measure([*MANAGE, *arguments], **self._settings)
+
+    def run_module(self, name: str, *arguments: str) -> Measured:
+        return measure([sys.executable, "-m", name, *arguments], **self._settings)
 
     def ingest(self, path: Path, rows: int) -> Measured:
         measured = self.run("ingest", str(path))
@@ -92,6 +97,14 @@ class Product:
         port = free_port()
         command = [*MANAGE, "serve", "--no-worker", f"--bind=127.0.0.1:{port}"]
         return running(command, port, env=os.environ | self._settings, stderr=subprocess.DEVNULL)
+
+
+def read_into_cache(folder: Path) -> None:
+    """Read a system's files into the page cache, which the other systems may have evicted."""
+    for path in folder.rglob("*"):
+        with suppress(OSError), path.open("rb") as file:
+            while file.read(2**20):
+                pass
 
 
 _OPENER = build_opener(ProxyHandler({}))

@@ -8,7 +8,7 @@ import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from urllib.parse import urlencode
@@ -17,9 +17,10 @@ import orjson
 
 from benchmarks import corpus, workbench
 from benchmarks.corpus import Row
+from benchmarks.measure import log
 from benchmarks.opensearch import opensearch_cluster
 from benchmarks.peer import Peer, SearchResult, bulk_requests, document
-from benchmarks.product import Product, fetch
+from benchmarks.product import POSTGRESQL_SETTINGS, Product, fetch, read_into_cache
 from benchmarks.query_types import QUERY_TYPES, Case, Sampler, cases
 from benchmarks.report import CLUSTER, PEER, Figures, plot, tables
 from benchmarks.servers import find, postgresql_server
@@ -33,21 +34,8 @@ _WARMING_ROUNDS = range(100, 104)
 _PEER_WARMING_ROUNDS = range(200, 240)
 _CLIENTS = 16
 _ROWS_UNDER_LOAD = 100_000
-_POSTGRESQL_SETTINGS = ("shared_buffers=4GB", "max_wal_size=8GB")
 _JAVA_OPTIONS = "-Xms4g -Xmx4g"
 _PRODUCTS_INDEX = "filesearch-*"
-
-
-def log(message: str) -> None:
-    print(message, file=sys.stderr, flush=True)
-
-
-def read_into_cache(system: Peer | Product) -> None:
-    """Read a system's files into the page cache, which the other systems may have evicted."""
-    for path in system.folder().rglob("*"):
-        with suppress(OSError), path.open("rb") as file:
-            while file.read(2**20):
-                pass
 
 
 class Run:
@@ -93,11 +81,11 @@ class Run:
 
     def _import_in_turn(self, requests: list[bytes], count: int) -> dict[str, float]:
         self._settle()
-        read_into_cache(self.peer)
+        read_into_cache(self.peer.folder())
         seconds = {PEER: self.peer.load(requests)}
         for product in self.products:
             self._settle()
-            read_into_cache(product)
+            read_into_cache(product.folder())
             seconds[product.name] = self._ingest(product, count)
         self._settle()
         return seconds | ({CLUSTER: self._feed(self.cluster)} if self.cluster else {})
@@ -148,9 +136,9 @@ class Run:
                 ask_peer(round_)
                 if self.cluster:
                     systems[CLUSTER](round_)
-            read_into_cache(self.peer)
+            read_into_cache(self.peer.folder())
             for product in self.products:
-                read_into_cache(product)
+                read_into_cache(product.folder())
             # The systems take turns, so that a slow minute on the machine falls on all of them.
             rounds = [{name: ask(r) for name, ask in systems.items()} for r in warming + timed]
         answers = {name: [a for r in rounds[len(warming) :] for a in r[name]] for name in systems}
@@ -178,7 +166,7 @@ class Run:
                     self.figures.faults.append(f"{name}, {self.rows:,} rows: {case.text} {problem}")
 
     def _time_pages(self, product: Product, asked: list[Case], answers: list[SearchResult]) -> None:
-        read_into_cache(product)
+        read_into_cache(product.folder())
         with product.site() as site:
             urls = [_page(site, c, a.cursor) for c, a in zip(asked, answers, strict=True)]
             # Each of the server's threads has its own connection to warm.
@@ -207,7 +195,7 @@ class Run:
             self.figures.under_load[product.name] = self._load(product, asked, count)
 
     def _load(self, product: Product, asked: list[Case], count: int) -> dict[str, int]:
-        read_into_cache(product)
+        read_into_cache(product.folder())
         with product.site() as site, ThreadPoolExecutor(_CLIENTS + 1) as pool:
             importing = pool.submit(product.ingest, self.file, count)
 
@@ -239,7 +227,7 @@ def main() -> None:
         tempfile.TemporaryDirectory() as name,
         opensearch_cluster(given.opensearch, _JAVA_OPTIONS) as [node],
         postgresql_server(
-            find("initdb") or sys.exit("Install PostgreSQL."), *_POSTGRESQL_SETTINGS
+            find("initdb") or sys.exit("Install PostgreSQL."), *POSTGRESQL_SETTINGS
         ) as port,
     ):
         folder, database = Path(name), f"postgresql://filesearch@127.0.0.1:{port}/postgres"

@@ -10,6 +10,7 @@ from benchmarks.product import Product, fetch
 from benchmarks.query_types import QUERY_TYPES, Case
 
 PLAIN_PAGE = "a plain search page"
+PLAIN_PATH = "/?q=filename:changelog"
 LOOKUP_HASHES = 100_000
 
 _ROUNDS = 7
@@ -20,7 +21,7 @@ def time_pages(product: Product, sample: list[Row], rows: int) -> dict[str, floa
     """Return each page's median milliseconds until the last byte, facets included."""
     host = LARGEST_HOST if rows >= 2_000_000 else sample[0]["host"]
     pages = {
-        PLAIN_PAGE: "/?q=filename:changelog",
+        PLAIN_PAGE: PLAIN_PATH,
         "the front page": "/",
         "a search for a common extension": "/?q=extension:html",
         "a search for `severity:>=high`": "/?q=severity:%3E%3Dhigh",

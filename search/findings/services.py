@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from django.db.models import F, QuerySet
 
-from search.backends.database import filter_matching
+from search.backends.database import matching_ids
 from search.backends.loading import load_records
 from search.backends.suppression import Rows, all_hidden, exclude_suppressed
 from search.db.lookups import AnyId
@@ -33,6 +33,7 @@ FINDING_KEYS = {
     "observation": "The id of the file's observation. It changes with the content.",
 }
 _BATCH_SIZE = 2000
+_MOST_HIDDEN_FILES_LISTED = 200_000
 
 
 class Item(NamedTuple):
@@ -83,7 +84,12 @@ def exclude_hidden(rows: Rows, column: str = "id") -> Rows:
     hidden, ids = all_hidden(), Finding.objects.values_list("id", flat=True)
     found = set(ids.filter(AnyId(F("host_id"), hidden.hosts)) if hidden.hosts else ())
     if not (rest := hidden._replace(hosts=[])).is_empty:
-        found.update(filter_matching(ids, rest.condition))
+        files = matching_ids(rest.condition, _MOST_HIDDEN_FILES_LISTED, include_suppressed=True)
+        found.update(
+            ids.difference(exclude_suppressed(ids))
+            if files is None
+            else ids.filter(AnyId(F("observation_id"), files))
+        )
     return rows.exclude(AnyId(F(column), sorted(found))) if found else rows
 
 

@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from search.models import PackageFile, SavedSearch, Scan
+from search.models import PackageFile, SavedSearch, Scan, Target
 from tests.support.browser import NARROW, WIDE, chromium, faults
 from tests.support.index import found, hashes, run, store
 from tests.support.programs import wait_until
@@ -66,6 +66,8 @@ def test_pages_are_accessible_and_fit_the_window(site, viewport, scheme):
     paths += ["/", "/?q=deploy&group=content&with=extension:sh", "/exposures", "/lookup", "/login"]
     paths += [f"{shop}/files?path=/old/", f"{shop}/related", f"{shop}/report", "/saved/"]
     paths += [f"/file/{found('deploy.sh')[0]['md5']}", SavedSearch.objects.get().get_absolute_url()]
+    target = Target.objects.get(port=8080)
+    paths += ["/findings/summary", f"/owners/{target.owned_by_id}/report"]
     with chromium(site, viewport=viewport, color_scheme=scheme) as page:
         assert [fault for path in paths if page.goto(path) for fault in faults(page)] == []
 

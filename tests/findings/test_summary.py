@@ -195,7 +195,9 @@ def test_trend_covers_a_year_and_carries_older_findings(summary, on):
 
 @pytest.mark.searches
 @pytest.mark.parametrize("hidden", ["other.example.org", f"{OTHER}/x/", hashes("x")["md5"]])
-def test_suppressed_files_are_in_no_figure(summary, on, client, hidden):
+@pytest.mark.parametrize("most_listed", [1, 100])
+def test_suppressed_files_are_in_no_figure(summary, on, client, monkeypatch, hidden, most_listed):
+    monkeypatch.setattr("search.findings.services._MOST_HIDDEN_FILES_LISTED", most_listed)
     on("2025-01-01")
     serve("/a.sql")
     on("2025-02-01")
