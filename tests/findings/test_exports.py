@@ -224,3 +224,9 @@ def test_export_is_whole_and_its_queries_do_not_grow_with_it(django_assert_max_n
     with django_assert_max_num_queries(40):
         lines = client.get(EXPORT, {"format": "table"}).getvalue().splitlines()
     assert len(set(lines)) == 2101
+
+
+def test_schema_describes_the_export(client):
+    described = client.get("/api/v1/schema").json()["paths"][EXPORT]["get"]
+    assert {"format", "state", "owner"} <= {each["name"] for each in described["parameters"]}
+    assert "application/sarif+json" in described["responses"]["200"]["content"]
