@@ -11,8 +11,21 @@ from django.urls import resolve
 
 from benchmarks.servers import free_port, running
 from search.accounts.tokens import make_token
-from search.models import AlertDigest, Estate, Note, Owner, PackageFile, SavedSearch, ScanChange
+from search.findings.tasks import check_chosen
+from search.models import (
+    AlertDigest,
+    DecisionPattern,
+    Estate,
+    Finding,
+    Note,
+    Owner,
+    PackageFile,
+    SavedSearch,
+    ScanChange,
+    Token,
+)
 from tests.support.index import found, run
+from tests.support.monitoring import add_target
 from tests.support.programs import MANAGE, call
 
 OPTIONS = {
@@ -25,6 +38,8 @@ OPTIONS = {
     "suppress-health-check": "all",
     "report-har-path": "requests.har",
 }
+# No file is indexed here, so a check of a fix has nothing to request.
+EMPTY_SITE = "https://empty.invalid/"
 
 
 def add_examples(schema, user):
@@ -37,7 +52,35 @@ def add_examples(schema, user):
         Owner.named("Spare"),
     )
     Estate.objects.create(pk=1, email="a@example.org")
+    target, spare_target = (add_target(f"{EMPTY_SITE}{name}/") for name in ("kept", "spare"))
+    finding = Finding.objects.filter(state="open").earliest("id")
+    pattern = DecisionPattern.objects.create(query="nothing", state="dismissed", created=0)
+    spare_token = Token.objects.create(user=user, digest=b"spare")
+    new_target = {
+        "url": EMPTY_SITE,
+        "owner": "Web",
+        "authorised_by": "Ada",
+        "authorised_until": "2999-01-01",
+    }
     values = {
+        **new_target,
+        "action": "comment",
+        "finding_id": finding.id,
+        "fix": "Remove it.",
+        "ids": [finding.id],
+        "job_id": check_chosen([finding.id], user, "/").id,
+        "password": "password",
+        "pattern_id": pattern.id,
+        "query": "extension:example",
+        "reason": "An example.",
+        "rule_name": "log",
+        "scope": "read",
+        "severity": "low",
+        "state": "dismissed",
+        "target_id": target.id,
+        "targets": [new_target],
+        "title": "Example",
+        "token_id": spare_token.id,
         "channel": archive.package.channel,
         "digest": record["sha256"],
         "digest_id": digest.id,
@@ -61,6 +104,14 @@ def add_examples(schema, user):
             examples |= {"saved_id": other_search.id} if method == "patch" else {}
             if method == "delete":
                 examples |= {"saved_id": own_search.id, "owner_id": spare_owner.id}
+                examples |= {"target_id": spare_target.id, "rule_name": "environment"}
+            if method == "patch" and "rules" in path:
+                examples["name"] = "log"
+            if method == "patch" and "targets" in path:
+                examples["url"] = target.url
+            if "findings" in path:
+                examples |= {"observation": finding.observation_id, "rule": finding.rule_name}
+                del examples["owner"]
             for parameter in operation.get("parameters", []):
                 if parameter["in"] == "path":
                     parameter["example"] = examples[parameter["name"]]
@@ -73,6 +124,8 @@ def remove_outgoing(schema):
     """Saving a made-up URL would look up its host, and a test message would go to it."""
     schema["paths"] = {p: ops for p, ops in schema["paths"].items() if not p.endswith("/test")}
     for shape in schema["components"]["schemas"].values():
+        if "authorised_by" in (fields := shape.get("properties", {})) and "id" not in fields:
+            fields["url"]["enum"] = [EMPTY_SITE, f"{EMPTY_SITE}kept/"]
         if "webhook_secret" not in shape.get("properties", {}):
             for name in ("webhook_url", "chat_url"):
                 shape.get("properties", {}).pop(name, None)
@@ -80,13 +133,15 @@ def remove_outgoing(schema):
 
 # PostgreSQL refuses values that SQLite accepts.
 @pytest.mark.postgresql_only
-def test_every_answer_fits_the_schema(process_env, rules, admin_user, client, tmp_path):
+def test_every_answer_fits_the_schema(process_env, rules, admin_user, curator, client, tmp_path):
     run("demo")
     schema = client.get("/api/v1/schema").json()
     remove_outgoing(schema)
     add_examples(schema, admin_user)
     (tmp_path / "schema.json").write_text(json.dumps(schema))
     token = make_token(admin_user, "fuzzing", "full")
+    # With a small id, it would soon be revoked.
+    Token.objects.filter(name="fuzzing").update(id=1_357_924_680)
     port = free_port()
     # A worker would try to reach whatever host a made-up webhook named.
     serve = [*MANAGE, "serve", "--no-worker", "--bind", str(port)]

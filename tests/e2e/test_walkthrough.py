@@ -15,6 +15,11 @@ from tests.support.programs import ROOT
 pytestmark = pytest.mark.once
 
 
+def undated(text):
+    """Hide a finding's dates, which depend on the day. A file's date has a time, and stays."""
+    return re.sub(r"\d{4}-\d\d-\d\d(?! \d)", "DATE", text)
+
+
 def test_every_command_prints_what_the_walkthrough_shows(tmp_path):
     port = free_port()
     page = (ROOT / "docs/walkthrough.md").read_text().replace("8001", str(port))
@@ -33,4 +38,4 @@ def test_every_command_prints_what_the_walkthrough_shows(tmp_path):
             else:
                 shell = ["bash", "-c", f"{export}; exec 2>&1; {command}"]
                 ran = subprocess.run(shell, stdout=subprocess.PIPE, text=True, **options)
-                assert (command, ran.stdout) == (command, expected)
+                assert (command, undated(ran.stdout)) == (command, undated(expected))

@@ -17,6 +17,8 @@ class JsonRenderer(BaseRenderer):
     charset = None
 
     def render(self, data: Any, *args: Any, **kwargs: Any) -> bytes:
+        if data is None:
+            return b""
         if notices.current() and isinstance(data, dict):
             data = {**data, "notice": notices.current()}
         return to_json(data).encode()
