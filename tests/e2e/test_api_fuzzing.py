@@ -101,7 +101,7 @@ def add_examples(schema, user):
         for method, operation in operations.items():
             examples = values | {"name": archive.package.name if "packages" in path else "example"}
             examples |= {"name": record["host"]} if "hosts" in path else {}
-            examples |= {"saved_id": other_search.id} if method == "patch" else {}
+            examples |= {"saved_id": other_search.id} if method in ("patch", "post") else {}
             if method == "delete":
                 examples |= {"saved_id": own_search.id, "owner_id": spare_owner.id}
                 examples |= {"target_id": spare_target.id, "rule_name": "environment"}

@@ -94,6 +94,11 @@ def test_every_format_carries_the_same_findings_from_the_command_and_the_api(est
     assert [key for key in FINDING_KEYS if f"`{key}`" not in page] == []
 
 
+def test_table_of_open_findings_mentions_the_removed_ones(estate):
+    assert "credentials still to change: 1" in run("findings").err
+    assert "credentials" not in run("findings", "extension:sql").err
+
+
 def test_page_exports_what_it_lists(estate, client):
     links = get(client, "/findings", owner="Web team").xpath("//a[starts-with(., 'Export')]/@href")
     assert len(links) == 3

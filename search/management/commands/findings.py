@@ -59,11 +59,17 @@ class Command(QueryCommand):
         try:
             findings = find_findings(filters)
             warnings = warnings_about(filters)
+            is_open_table = (given["format"], given["state"]) == ("table", "open")
+            removed = find_findings(filters | {"state": "removed"}).count() if is_open_table else 0
             counts = self._print(given["format"], all_items(findings), warnings)
         except QueryError as error:
             raise command_error(error, text) from None
         if given["format"] == "table":
             self.log(_summary(counts, given["state"]))
+        if removed:
+            self.log(
+                f"Gone, but with credentials still to change: {removed:,}. See --state removed."
+            )
         for warning in warnings:
             self.log(warning)
         if word := given["fail_on"]:
