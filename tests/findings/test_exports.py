@@ -17,7 +17,7 @@ from tests.support.monitoring import add_target
 from tests.support.pages import get
 from tests.support.programs import ROOT
 
-pytestmark = [pytest.mark.usefixtures("rules"), pytest.mark.cases_once]
+pytestmark = pytest.mark.usefixtures("rules")
 
 EXPORT = "/api/v1/findings/export"
 
@@ -107,6 +107,7 @@ def test_page_exports_what_it_lists(estate, client):
         assert [name in text for name in ("db.sql", "id_rsa", "b.log")] == [True, True, False]
 
 
+@pytest.mark.cases_once
 @pytest.mark.parametrize(
     ("arguments", "status"),
     [
@@ -123,6 +124,7 @@ def test_fail_on_goes_by_the_findings_that_are_printed(estate, arguments, status
     assert (ran.status, "b.log" in ran.out, "Failed" in ran.err) == (status, True, status == 4)
 
 
+@pytest.mark.cases_once
 @pytest.mark.parametrize(
     ("option", "value", "message"),
     [
