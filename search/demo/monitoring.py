@@ -92,13 +92,15 @@ def _new_target(url: str, owner: str) -> Target | None:
 
 
 def _add_scan(target: Target, report: CrawlReport, cause: str = "") -> Scan:
+    # A failure shows only if no file has been seen since.
+    ended = now() if report.could_not_look else now() - 3600
     target.last_scan = Scan.objects.create(
         url=target.url,
         host_name=target.host_name,
         server=report.server,
         target=target,
-        started=now() - 3612,
-        updated=now() - 3600,
+        started=ended - 12,
+        updated=ended,
         outcome=Scan.Outcome.FAILED if report.could_not_look else Scan.Outcome.COMPLETE,
         could_not_look=report.could_not_look,
         summary=report.summary(),

@@ -78,5 +78,5 @@ def _about_targets(owner: str, host: str) -> Iterator[str]:
     if count := targets.count():
         yield (
             f"Findings may be missing: {counted(count, 'target')} could not be scanned in full, "
-            "or not yet, or no longer. `filesearch targets list` and the Coverage page say why."
+            "or not yet, or no longer. The Coverage page and the list of targets say why."
         )

@@ -16,6 +16,7 @@ from search.models import (
     PackageMember,
 )
 from search.models.findings import State
+from search.monitoring.coverage import state_counts
 from search.query.fields import FIELDS
 from tests.support.findings import kinds as event_kinds
 from tests.support.findings import tracked
@@ -34,6 +35,7 @@ def test_demo_is_labelled_and_on_reserved_names(client):
         assert host.name.partition(".sample.")[2].partition(".")[0] == "example"
         assert host.ip is None or not ipaddress.ip_address(host.ip).is_global
     assert names("altered:true") == ["util.py"]
+    assert all(state_counts().values())
     assert all("sample" in text(marks) for marks in get(client).find_class("marks"))
 
     with open(idna.__file__, "rb") as real:
