@@ -5,7 +5,6 @@ from typing import Any
 from django.contrib import admin, messages
 from django.db.models import Count, Exists, OuterRef, QuerySet
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
 from django.utils.html import format_html
 
 from search.alerts.forms import ADDRESS_FIELDS
@@ -13,6 +12,7 @@ from search.models import Delivery, Estate, Owner
 from search.models.owners import DigestRecipient
 from search.owners.forms import SCHEDULE_FIELDS, EstateForm, OwnerForm
 from search.owners.services import delete_owner, save_recipient
+from search.values.text import printable
 from search.values.times import format_plain
 
 
@@ -48,7 +48,7 @@ class RecipientAdmin(admin.ModelAdmin[Any]):
 @admin.register(Owner)
 class OwnerAdmin(RecipientAdmin):
     form = OwnerForm
-    list_display = ["name", "target_count", "email", "schedule", "next_time", "digests"]
+    list_display = ["shown_name", "target_count", "email", "schedule", "next_time", "digests"]
     list_filter = ["schedule"]
     search_fields = ["name", "email"]
     ordering = ["key"]
@@ -58,6 +58,10 @@ class OwnerAdmin(RecipientAdmin):
         has_failed = Exists(failed.filter(finding_digest__owner=OuterRef("pk")))
         owners: QuerySet[Owner] = super().get_queryset(request)
         return owners.annotate(target_count=Count("targets"), has_failed=has_failed)
+
+    @admin.display(description="Name", ordering="key")
+    def shown_name(self, owner: Owner) -> str:
+        return printable(owner.name)
 
     @admin.display(description="Targets", ordering="target_count")
     def target_count(self, owner: Any) -> int:
@@ -86,7 +90,7 @@ class EstateAdmin(RecipientAdmin):
     form = EstateForm
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
-        return redirect("admin:search_estate_change", Estate.load().pk)
+        return self.change_view(request, str(Estate.load().pk))
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False

@@ -2,7 +2,7 @@ import pytest
 from django.contrib import admin
 from django.contrib.auth.models import Group, User
 
-from search.models import AuditLogEntry, Host, Note, Observation, Rule, Suppression
+from search.models import AuditLogEntry, Estate, Host, Note, Observation, Owner, Rule, Suppression
 from search.web.admin.audited import AuditedAdmin
 from tests.support.index import run, store
 from tests.support.pages import get, text
@@ -79,4 +79,6 @@ def test_no_admin_page_is_left_out_and_no_entry_can_be_changed(admin_client):
     ]
     assert statuses == [403, 403]
     pages = admin.site._registry
-    assert [model for model in pages if not isinstance(pages[model], AuditedAdmin)] == [Suppression]
+    # Their services write the log.
+    others = {model for model in pages if not isinstance(pages[model], AuditedAdmin)}
+    assert others == {Estate, Owner, Suppression}

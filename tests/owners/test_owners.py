@@ -140,7 +140,7 @@ def test_admin_adds_renames_and_deletes(member):
         ["added", "changed", "deleted"],
         0,
     )
-    client.post(client.get("/admin/search/estate/").url, {"email": "all@example.org"})
+    client.post("/admin/search/estate/", {"email": "all@example.org"})
     assert client.get(ESTATE).json()["email"] == "all@example.org"
 
 
