@@ -38,7 +38,7 @@ CHECK = "/host/127.0.0.1/check"
 def dumps(server, settings, rules, monkeypatch):
     """Seven dumps under a target, of which the report shows two and the server has one."""
     monkeypatch.setattr("search.findings.report.EVIDENCE_PER_RULE", 2)
-    monkeypatch.setattr("search.findings.views.EVIDENCE_PER_RULE", 2)
+    monkeypatch.setattr("search.findings.report_views.EVIDENCE_PER_RULE", 2)
     monkeypatch.setattr("search.findings.checks._BATCH_SIZE", 3)
     settings.ALLOW_NETWORKS = [ipaddress.ip_network("127.0.0.1")]
     store(*(f"{server.url}/{n}.sql" for n in range(7)))
