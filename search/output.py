@@ -54,7 +54,9 @@ def _cell(value: Any) -> Any:
 
 
 def _list_item(item: str | dict[str, str]) -> str:
-    return item if isinstance(item, str) else f"{item['name']}=={item['version']}"
+    if isinstance(item, str):
+        return item
+    return item["kind"] if "kind" in item else f"{item['name']}=={item['version']}"
 
 
 def url_lines(records: Iterable[Record]) -> Iterator[str]:

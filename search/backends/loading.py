@@ -5,12 +5,14 @@ This is plain SQL, because building five model instances for each result cost mo
 
 from collections import defaultdict
 from collections.abc import Collection
+from itertools import groupby
 
 from search.db import dialect
 from search.db.common import Row
 from search.db.statements import TRUE, Sql, conjunction, sql
 from search.models.names import url_name
 from search.values.hashes import EMPTY_SHA256, Hashes
+from search.values.inspection import PARTIAL, Evidence
 from search.values.record import COLUMNS, Expectation, HostFacts, Record, Refusal, Status
 from search.values.urls import Url
 from search.values.versions import Release, version_key
@@ -53,7 +55,30 @@ def load_records(ids: Collection[int], where: Sql = TRUE) -> dict[int, Record]:
     for row in rows if packages or expectations else ():
         records[row[0]].packages = packages.get(row[2], ())
         records[row[0]].expected = expectations.get(row[1])
+    _load_inspections(rows, records)
     return records
+
+
+def _load_inspections(rows: list[Row], records: dict[int, Record]) -> None:
+    """Add their evidence and gaps to the records that have any."""
+    waiting: dict[str, defaultdict[int, list[Record]]] = defaultdict(lambda: defaultdict(list))
+    for row in rows:
+        record = records[row[0]]
+        if record.secret_kinds or record.content_labels or record.inspected == PARTIAL:
+            waiting["file_id"][row[2]].append(record)
+        elif record.own_labels and not record.inspected:
+            waiting["observation_id"][row[0]].append(record)
+    for column, by_key in waiting.items():
+        found = sql(
+            f"SELECT i.{column}, i.gap, e.kind, e.member, e.line, e.fingerprint "
+            "FROM search_inspectiondetail i LEFT JOIN search_evidenceitem e "
+            f"ON e.inspection_id = i.id WHERE {{}} ORDER BY i.{column}, e.id",
+            dialect().indexed_id_in(Sql(f"i.{column}"), list(by_key)),
+        ).fetch()
+        for (key, gap), group in groupby(found, lambda row: row[:2]):
+            evidence = tuple(Evidence(*row[2:]) for row in group if row[2])
+            for record in by_key[key]:
+                record.evidence, record.inspection_gap = evidence, gap
 
 
 def _record(row: Row) -> Record:
@@ -80,7 +105,8 @@ def _record(row: Row) -> Record:
         refusal=refusal and Refusal(refusal),
     )
     for position, column in enumerate(COLUMNS, 29):
-        setattr(record, column.name, column.from_database(row[position]))
+        if row[position] is not None:
+            setattr(record, column.name, column.from_database(row[position]))
     return record
 
 

@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from search.crawl.database import CrawlDatabase
 from search.crawl.history import DirectoryHistory
@@ -17,6 +18,9 @@ from search.models import Scan
 from search.models.suppression import Suppressed
 from search.store.writer import Writer
 from search.values.urls import Url
+
+if TYPE_CHECKING:
+    from search.crawl.inspecting import CrawlInspector
 
 HEARTBEAT_SECONDS = 1.0
 
@@ -57,7 +61,10 @@ def crawl(
     async def run() -> None:
         async with CrawlDatabase(writer, scan) as db, Client(options.access) as client:
             suppressed = await db.run(Suppressed.load)
-            session = CrawlSession(start, options, client, db, suppressed, report, log, progress)
+            inspector = await db.run(_inspector_for, db) if options.inspects else None
+            session = CrawlSession(
+                start, options, client, db, suppressed, report, log, progress, inspector
+            )
             history = DirectoryHistory(session)
             try:
                 await first_of(work(session, history), tick(session))
@@ -67,3 +74,9 @@ def crawl(
                 history.save_unread()
 
     asyncio.run(run())
+
+
+def _inspector_for(db: CrawlDatabase) -> "CrawlInspector":
+    from search.crawl.inspecting import CrawlInspector  # Other crawls need not load it.
+
+    return CrawlInspector(db)

@@ -15,7 +15,9 @@ from search.db import dialect
 from search.db.lookups import AnyId
 from search.models import (
     Directory,
+    File,
     Host,
+    InspectionDetail,
     ListedDirectory,
     Name,
     Observation,
@@ -47,6 +49,10 @@ class StoredFile(NamedTuple):
     is_measured: bool
     is_served: bool
     """True if it is present and its URL has not refused it."""
+    inspector: int | None
+    """The version of the inspector that has read it."""
+    is_too_large: bool
+    """True if only its start was read, for the inspector."""
 
     def has_version(self, size: int | None, modified: int | None) -> bool:
         return (size, modified) == (self.size, self.modified)
@@ -56,9 +62,10 @@ class KnownFile(NamedTuple):
     """A stored file that the recheck may have to request."""
 
     record: Record
-    is_measured: bool
+    was_read: bool
     listing_key: int | None
     matches_rule: bool
+    inspector: int | None
 
 
 class CrawlDatabase:
@@ -130,9 +137,10 @@ class CrawlDatabase:
         keys = [(lookup_key(directory.directory),)]
         folders = select(Directory._meta.db_table, ["id"], ["key"], keys)
         columns = ["is_https", "port", "status", "refusal", "name_id", "query_string"]
+        columns += ["file_id", "own_labels"]
         rows = select(
             Observation._meta.db_table,
-            [*columns, *StoredFile._fields[:-1]],
+            [*columns, *StoredFile._fields[:-3]],
             ["host_id", "directory_id"],
             [(self._host_id, folder_id) for (folder_id,) in folders],
         )
@@ -142,12 +150,17 @@ class CrawlDatabase:
             Name._meta.db_table, ["id", "text", "original"], ["id"], list({r[2:3] for r in rows})
         )
         names = {name_id: url_name(text, original) for name_id, text, original in stored}
-        return {
-            directory._replace(name=names[name_id], query=query): StoredFile._make(
-                [*values, status == Status.PRESENT and not refusal]
+        files = select(
+            File._meta.db_table, ["id", "inspector"], ["id"], [r[4:5] for r in rows if r[4]]
+        )
+        of_file, own = dict(map(tuple, files)), _own_inspectors([r[6] for r in rows if r[5]])
+        found = {}
+        for status, refusal, name_id, query, file_id, _, *values in rows:
+            inspector = own.get(values[0]) or of_file.get(file_id)
+            found[directory._replace(name=names[name_id], query=query)] = StoredFile._make(
+                [*values, status == Status.PRESENT and not refusal, inspector, values[0] in own]
             )
-            for status, refusal, name_id, query, *values in rows
-        }
+        return found
 
     async def known_file(self, url: Url) -> KnownFile | None:
         stored = (await self.files_in(url._replace(name=b"", query=""))).get(url)
@@ -188,10 +201,23 @@ class CrawlDatabase:
         return Observation.objects.filter(in_directory(directory), host=self._host_id)
 
 
+def _own_inspectors(ids: list[int]) -> dict[int, int]:
+    """Map observations that were too large to hash to the inspector that read their start."""
+    details = InspectionDetail.objects.filter(AnyId(F("observation_id"), ids))
+    return dict(details.values_list("observation_id", "inspector")) if ids else {}
+
+
 def _load(ids: list[int], matching: set[int]) -> list[KnownFile]:
     records = load_records(ids)
     rows = Observation.objects.filter(id__in=records).order_by("id")
+    own = _own_inspectors([row_id for row_id, record in records.items() if record.own_labels])
     return [
-        KnownFile(records[row_id], is_measured, key, row_id in matching)
+        KnownFile(
+            records[row_id],
+            is_measured or row_id in own,
+            key,
+            row_id in matching,
+            own.get(row_id) or records[row_id].inspector,
+        )
         for row_id, is_measured, key in rows.values_list("id", "is_measured", "listing_key")
     ]

@@ -6,7 +6,7 @@ import zlib
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from django.conf import settings
 
@@ -14,12 +14,17 @@ from search.crawl.directories import DirectoryReader
 from search.crawl.scope import Scope
 from search.http.client import Client
 from search.http.responses import FetchError, Refused, Response
+from search.inspection.limits import MAX_UNHASHED_BYTES, TOO_LARGE
 from search.listings.entries import EXTENSION, Entry, is_named_like_a_page
 from search.values.fingerprint import BINARY, Fingerprinter
+from search.values.inspection import Inspection
 from search.values.record import HostFacts, Record, Refusal
 from search.values.text import decode
 from search.values.times import now
 from search.values.urls import Url
+
+if TYPE_CHECKING:
+    from search.crawl.inspecting import CrawlInspector
 
 MAX_FILE_SECONDS = 3600
 
@@ -80,7 +85,14 @@ def as_listed(entry: Entry, ip: str | None) -> Record:
 
 
 class FileReader:
-    def __init__(self, client: Client, scope: Scope, on_bytes: Callable[[int], None]) -> None:
+    def __init__(
+        self,
+        client: Client,
+        scope: Scope,
+        on_bytes: Callable[[int], None],
+        inspector: "CrawlInspector | None" = None,
+    ) -> None:
+        self._inspector = inspector
         self._client, self._scope, self._on_bytes = client, scope, on_bytes
         self._directories = DirectoryReader(client, scope)
 
@@ -138,23 +150,37 @@ class FileReader:
             return _from_headers(entry, response)
 
     async def measure(self, entry: Entry) -> Record:
-        """Download the file and return a record with its hashes, unless it is over the limit."""
-        fingerprinter = Fingerprinter()
+        """Download the file and return a record with its hashes, unless it is over the limit.
+
+        If the crawl inspects, so does this, and of a file over the limit it reads the start.
+        """
+        fingerprinter, limit = Fingerprinter(), settings.MAX_HASH_BYTES
+        inspector, read = self._inspector, None
+
+        async def hashed(chunks: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
+            async for chunk in chunks:
+                fingerprinter.update(chunk)
+                self._on_bytes(len(chunk))
+                yield chunk
+
         try:
             async with self._open(entry, seconds=MAX_FILE_SECONDS) as response:
                 record = _from_headers(entry, response)
-                if (response.size or 0) > settings.MAX_HASH_BYTES:
-                    return record
                 is_raw = _is_unencoded(entry, response) or _is_mislabelled(entry, response)
-                chunks = response.chunks() if is_raw else response.decoded_chunks()
+                body = hashed(response.chunks() if is_raw else response.decoded_chunks())
+                is_too_large = (response.size or 0) > limit
                 try:
-                    async for chunk in chunks:
-                        fingerprinter.update(chunk)
-                        self._on_bytes(len(chunk))
-                        if fingerprinter.size > settings.MAX_HASH_BYTES:
-                            return record
+                    if inspector:
+                        most = min(limit, MAX_UNHASHED_BYTES) if is_too_large else limit
+                        read = await inspector.read(body, most)
+                    while not is_too_large and await anext(body, None) is not None:
+                        is_too_large = fingerprinter.size > limit
                 except FetchError as error:
                     raise UnreadableBody(str(error)) from error
+                if is_too_large or fingerprinter.size > limit:
+                    if isinstance(read, Inspection):
+                        record.set_inspection(replace(read, gap=TOO_LARGE))
+                    return record
         finally:
             # Pause, so that a request that is waiting for this connection is sent first. A read
             # that exhausts the budget pauses too, so that finished reads are stored before it
@@ -170,9 +196,14 @@ class FileReader:
             raise UnreadableBody("the answer was cut short")
         if mime == BINARY and record.mime and not record.mime.startswith("text/"):
             mime = record.mime
-        return replace(
+        record = replace(
             record, hashes=hashes, size=size, size_is_exact=True, mime=mime, is_measured=True
         )
+        if inspector and isinstance(read, list):
+            read = await inspector.inspect_held(read, hashes.sha256 or b"")
+        if isinstance(read, Inspection):
+            record.set_inspection(read)
+        return record
 
 
 def _from_headers(entry: Entry, response: Response) -> Record:

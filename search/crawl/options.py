@@ -12,6 +12,7 @@ from search.values.urls import Url
 class CrawlOptions:
     access: ConnectionOptions = field(default_factory=lambda: ConnectionOptions(connections=8))
     hashes: bool = True
+    inspects: bool = False
     rehashes: bool = False
     obeys_robots: bool = True
     exclusions: tuple[str, ...] = ()

@@ -105,7 +105,8 @@ class Recheck:
     async def _request_unlisted(self, url: Url, known: KnownFile | None) -> None:
         session, entry = self._session, Entry(url, url.file_name)
         before = known.record if known else None
-        hashed = (before.size, before.modified) if known and before and known.is_measured else None
+        was_read = known and known.was_read and not session.needs_inspection(known.inspector)
+        hashed = (before.size, before.modified) if before and was_read else None
         try:
             if self._failures_in_a_row >= _MAX_FAILURES_IN_A_ROW and self._is_unknown(url):
                 raise FetchError("it was not asked for, since the server keeps failing")

@@ -18,6 +18,7 @@ class CrawlReport:
     gone: int = 0
     refused: int = 0
     """Listed files whose own URLs refuse them."""
+    partly_inspected: int = 0
 
     closed_directories: int = 0
     """Directories that were refused, were not found, or showed a page instead of a listing."""
@@ -85,6 +86,7 @@ class CrawlReport:
             (self.gone, f"{self.gone:,} gone"),
             (self.unlisted, f"{self.unlisted:,} unlisted but still there"),
             (self.refused, f"{self.refused:,} listed but refused"),
+            (self.partly_inspected, f"{self.partly_inspected:,} inspected only in part"),
             (self.unused_rows, f"{counted(self.unused_rows, 'row')} not understood"),
             (missed, f"{counted(missed, 'directory', 'directories')} missed"),
             (self.unread_files, f"{counted(self.unread_files, 'file')} not read"),

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import TYPE_CHECKING
 
 from django.conf import settings
 
@@ -21,6 +22,9 @@ from search.values.record import Record, Refusal
 from search.values.sizes import format_size
 from search.values.urls import Url
 
+if TYPE_CHECKING:
+    from search.crawl.inspecting import CrawlInspector
+
 
 class Stop(Exception):
     """Ends a crawl early. The message says why."""
@@ -37,11 +41,13 @@ class CrawlSession:
         report: CrawlReport,
         log: Callable[[str], None],
         progress: Callable[[CrawlReport], None],
+        inspector: "CrawlInspector | None",
     ) -> None:
         self.start, self.options, self.client, self.db = start, options, client, db
         self.report, self.log = report, log
         self.scope = Scope(start, client, suppressed, obeys_robots=options.obeys_robots)
-        self.files = FileReader(client, self.scope, self._count_bytes)
+        self.files = FileReader(client, self.scope, self._count_bytes, inspector)
+        self._inspector = inspector
         # One extra, so that a connection is reused while its last response is being processed.
         self.pool = Pool(options.access.connections + 1, lambda: progress(report))
         self.listing_key = listing_key(start)
@@ -53,6 +59,9 @@ class CrawlSession:
 
     async def store(self, record: Record, *, is_unlisted: bool = False) -> None:
         record.listing_key, record.is_unlisted = self.listing_key, is_unlisted
+        if record.inspection and record.inspection.gap:
+            self.report.partly_inspected += 1
+            self.log(f"{record.url}: inspected in part: {record.inspection.gap}")
         await self.db.add(record)
 
     def is_responsible_for(self, url: Url, key: int | None) -> bool:
@@ -82,19 +91,26 @@ class CrawlSession:
         self.log(f"{url}: skipped: robots.txt forbids it; see --ignore-robots")
         return False
 
-    async def inspect(self, entry: Entry, stored: StoredFile | None) -> Record | None:
+    def needs_inspection(self, version: int | None) -> bool:
+        """Whether to read a file that this version of the inspector, or none, has inspected."""
+        return self._inspector is not None and version != self._inspector.version
+
+    async def request(self, entry: Entry, stored: StoredFile | None) -> Record | None:
         """Request as little as is needed about a file. Return None if the listing is enough."""
         describe = partial(self.files.describe, entry, trusts_head=not stored or stored.is_served)
         if not self.options.hashes:
             return None if _listing_is_enough(entry, stored) else await describe()
-        if stored and stored.is_measured and not self.options.rehashes:
+        must_read = self.needs_inspection(stored.inspector if stored else None)
+        was_read = stored and (stored.is_measured or (self._inspector and stored.is_too_large))
+        if stored and was_read and not (self.options.rehashes or must_read):
             is_exact = entry.has_exact_size and entry.modified_is_exact
             if stored.is_served and is_exact and stored.has_version(entry.size, entry.modified):
                 return None
             record = await describe()
             if record.size_is_exact and stored.has_version(record.size, record.modified):
                 return record
-        if entry.has_exact_size and (entry.size or 0) > settings.MAX_HASH_BYTES:
+        is_too_large = entry.has_exact_size and (entry.size or 0) > settings.MAX_HASH_BYTES
+        if is_too_large and not self._inspector:
             record = await describe()
         else:
             record = await self.files.measure(entry)

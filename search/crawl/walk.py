@@ -216,7 +216,7 @@ class Walk:
         session, record = self._session, as_listed(entry, route.ip)
         try:
             if await session.is_allowed(entry.url):
-                if answer := await session.inspect(entry, stored):
+                if answer := await session.request(entry, stored):
                     record = answer
                 else:
                     self.visited.unrequested.add(hash(entry.url))

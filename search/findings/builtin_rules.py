@@ -3,6 +3,7 @@
 import tomllib
 from collections.abc import Iterator
 from pathlib import Path
+from string import Template
 from typing import Any
 
 from django.forms import model_to_dict
@@ -38,12 +39,12 @@ def install_rules() -> Iterator[str]:
 def changed_definitions() -> dict[str, Definition]:
     """The file's rules that are new to this database, or that differ from last time, by name."""
     previous = dict(BuiltInRule.objects.values_list("name", "definition"))
-    shipped = {
-        name: _definition_of(
-            Rule(name=name, **entry | {"severity": Severity[entry["severity"].upper()]})
-        )
-        for name, entry in tomllib.loads(RULES_FILE.read_text("utf-8")).items()
-    }
+    entries = tomllib.loads(RULES_FILE.read_text("utf-8"))
+    parts, shipped = entries.pop("parts", {}), {}
+    for name, entry in entries.items():
+        entry["severity"] = Severity[entry["severity"].upper()]
+        entry["query"] = Template(entry["query"]).substitute(parts)
+        shipped[name] = _definition_of(Rule(name=name, **entry))
     return {name: new for name, new in shipped.items() if new != previous.get(name)}
 
 

@@ -35,7 +35,7 @@ from search.query.conditions import (
 )
 from search.query.rules import rule_condition
 from search.store.outbox import drain_outbox, notify, write_transaction
-from search.values.record import Status
+from search.values.record import COLUMNS, Status
 from search.values.times import now
 
 SUBSCRIBER = "findings"
@@ -48,6 +48,7 @@ _STEADY = {
     *(Attribute.DIRECTORY, Attribute.DIRECTORY_BYTES, Attribute.HOST, Attribute.DECODED_HOST),
     *(Attribute.IS_HTTPS, Attribute.PORT, Attribute.SIZE, Attribute.STATUS, Attribute.REFUSAL),
     *(Attribute.PACKAGE_STATUS, Attribute.EXPECTED),
+    *(Attribute(column.name) for column in COLUMNS),
 }
 _IS_SERVED = all_of([IS_PRESENT, Not(IS_REFUSED)])
 

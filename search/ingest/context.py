@@ -35,6 +35,8 @@ class Context:
     format: str | None = None
     encoding: str | None = None
     date_order: DateOrder | None = None
+    inspects: bool = True
+    """Whether to inspect the files of a folder."""
     started: int = field(default_factory=now)
     rejected: int = 0
     gaps: int = 0

@@ -4,6 +4,7 @@ import os
 import stat
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from search.ingest.context import Context
 from search.values import InvalidValue
@@ -14,6 +15,13 @@ from search.values.times import is_representable, now
 from search.values.urls import Url
 
 _CHUNK_BYTES = 2**20
+
+
+class MeasuredFile(NamedTuple):
+    record: Record
+    path: bytes
+    content: bytes | None
+    """All of it, if it is small."""
 
 
 @dataclass
@@ -32,11 +40,25 @@ class Contents:
 
 
 def read_folder(
-    path: str | os.PathLike[str], base_url: Url, context: Context, contents: Contents | None = None
+    path: str | os.PathLike[str],
+    base_url: Url,
+    context: Context,
+    contents: Contents | None = None,
+    *,
+    dry_run: bool = False,
 ) -> Iterator[Record]:
     """Yield a record for each file, and add its path to `contents`."""
-    contents = contents or Contents()
-    root = os.fsencode(path)
+    files = _files_under(os.fsencode(path), base_url, context, contents or Contents())
+    if not context.inspects:
+        return (file.record for file in files)
+    from search.ingest.inspecting import with_inspections  # Other imports need not load it.
+
+    return with_inspections(files, context, dry_run=dry_run)
+
+
+def _files_under(
+    root: bytes, base_url: Url, context: Context, contents: Contents
+) -> Iterator[MeasuredFile]:
     # Each directory is queued with the identities of its ancestors, to detect link loops.
     waiting = [(b"", {_identity(os.stat(root))})]
     while waiting:
@@ -76,15 +98,15 @@ def _identity(status: os.stat_result) -> tuple[int, int]:
     return status.st_dev, status.st_ino
 
 
-def _measure(path: bytes, url: Url, place: str) -> Record:
-    fingerprinter = Fingerprinter()
+def _measure(path: bytes, url: Url, place: str) -> MeasuredFile:
+    fingerprinter, last = Fingerprinter(), b""
     with open(path, "rb", buffering=0) as file:
         modified = os.fstat(file.fileno()).st_mtime_ns // 10**9
         while chunk := file.read(_CHUNK_BYTES):
-            fingerprinter.update(chunk)
+            fingerprinter.update(last := chunk)
     hashes, size, mime = fingerprinter.result(url.name)
     seen = now()
-    return Record(
+    record = Record(
         url=url,
         hashes=hashes,
         size=size,
@@ -95,3 +117,4 @@ def _measure(path: bytes, url: Url, place: str) -> Record:
         is_measured=True,
         source=place,
     )
+    return MeasuredFile(record, path, last if len(last) == size else None)

@@ -13,7 +13,7 @@ from search.values.hashes import Hashes, parse_hash
 from search.values.hosts import parse_address, parse_asn, parse_organization
 from search.values.media_types import parse_media_type
 from search.values.record import (
-    COLUMNS,
+    PUBLIC_COLUMNS,
     RECORD_KEYS,
     HostFacts,
     Record,
@@ -50,8 +50,9 @@ _SPREADSHEET_DAYS = re.compile(r"[2-6][0-9]{4}(?:[.,][0-9]+)?")
 # How MySQL and some other tools write an unknown time.
 _ZERO_DATE = re.compile(r"0[-0/.:T +]*(?:Z|UTC)?")
 _DAYS_BEFORE_1970 = 25569
-_IMPORTED_COLUMNS = [column for column in COLUMNS if column.is_imported]
-_LIST_KEYS = {"packages", *(column.key for column in COLUMNS if isinstance(column, Labels))}
+_IMPORTED_COLUMNS = [column for column in PUBLIC_COLUMNS if column.is_imported]
+_LIST_KEYS = {"packages", "secrets", "content"}
+_LIST_KEYS |= {column.key for column in PUBLIC_COLUMNS if isinstance(column, Labels)}
 
 
 @lru_cache(maxsize=1024)

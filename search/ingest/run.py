@@ -47,7 +47,7 @@ def ingest(
     contents = Contents()
     names = ("standard input" if path == "-" else printable(path) for path in paths)
     sources = (
-        (name, _from_path(path, name, context, contents))
+        (name, _from_path(path, name, context, contents, dry_run))
         for path, name in zip(paths, names, strict=True)
     )
     outcome = _write(sources, context, dry_run, progress, all(map(_is_regular_file, paths)))
@@ -108,13 +108,15 @@ def _write(
     return Outcome(counts, context.rejected, len(failures), needs_option, context.gaps)
 
 
-def _from_path(path: str, name: str, context: Context, contents: Contents) -> Iterator[Record]:
+def _from_path(
+    path: str, name: str, context: Context, contents: Contents, dry_run: bool
+) -> Iterator[Record]:
     if path == "-":
         yield from _from_stream(name, cast(io.BufferedIOBase, sys.stdin.buffer), context)
     elif os.path.isdir(path):
         if context.base_url is None:
             raise NeedsOption("a folder needs --base-url, the URL at which it is served")
-        yield from read_folder(path, context.base_url, context, contents)
+        yield from read_folder(path, context.base_url, context, contents, dry_run=dry_run)
     else:
         with open(path, "rb") as stream:
             yield from _from_stream(name, stream, context)

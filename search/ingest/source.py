@@ -5,7 +5,6 @@ import codecs
 import gzip
 import io
 import re
-import sys
 import zlib
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -13,22 +12,8 @@ from itertools import chain
 from typing import IO, Any, NamedTuple
 
 from search.ingest.context import Context, Unreadable
-from search.ingest.encoding import encoding_of_file, encoding_of_lines, is_wide
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
-
-__all__ = [
-    "MAX_EXPANSION",
-    "MAX_LINE_BYTES",
-    "Line",
-    "Source",
-    "first_lines",
-    "is_nul_separated",
-    "zstd",
-]
+from search.values.compression import zstd
+from search.values.encoding import encoding_of_file, encoding_of_lines, is_wide
 
 MAX_LINE_BYTES = 2**20
 MAX_EXPANSION = 200

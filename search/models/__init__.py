@@ -8,6 +8,13 @@ from search.models.file import File
 from search.models.findings import DecisionPattern, Finding, FindingEvent, FindingPeriod
 from search.models.host import Host
 from search.models.host_summary import HostSummary
+from search.models.inspections import (
+    ArchiveMember,
+    ChangedSecret,
+    EvidenceItem,
+    FingerprintKey,
+    InspectionDetail,
+)
 from search.models.jobs import Job, JobInput, WorkerHeartbeat
 from search.models.labels import HashList, ListedHash, Note
 from search.models.monitoring import ListedDirectory, Scan, ScanChange, ScannedFile, Target
@@ -20,9 +27,11 @@ from search.models.upload import Upload
 
 __all__ = [
     "AlertDigest",
+    "ArchiveMember",
     "AuditLogEntry",
     "BuiltInGroup",
     "BuiltInRule",
+    "ChangedSecret",
     "ClusterIndex",
     "Deadline",
     "DecisionPattern",
@@ -30,14 +39,17 @@ __all__ = [
     "DigestWatermark",
     "Directory",
     "Estate",
+    "EvidenceItem",
     "File",
     "Finding",
     "FindingDigest",
     "FindingEvent",
     "FindingPeriod",
+    "FingerprintKey",
     "HashList",
     "Host",
     "HostSummary",
+    "InspectionDetail",
     "Installation",
     "Job",
     "JobInput",

@@ -54,6 +54,12 @@ class Target(models.Model):
     )
 
     hashes = models.BooleanField("hash files", default=True)
+    inspects = models.BooleanField(
+        "inspect files",
+        default=True,
+        help_text="Look for secrets, dumps and personal data in the files that are hashed. "
+        "No content is kept.",
+    )
     obeys_robots = models.BooleanField("obey robots.txt", default=True)
     connections = models.PositiveSmallIntegerField(
         default=4, validators=[MinValueValidator(1), MaxValueValidator(64)]

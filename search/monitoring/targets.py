@@ -91,6 +91,7 @@ def options_of(target: Target) -> CrawlOptions:
             private_networks=settings.ALLOW_NETWORKS,
         ),
         hashes=target.hashes,
+        inspects=target.inspects and target.hashes,
         rehashes=is_rehash_due(target),
         obeys_robots=target.obeys_robots,
         exclusions=tuple(filter(None, map(str.strip, target.exclusions.splitlines()))),

@@ -21,8 +21,16 @@ from django.db.migrations.loader import MigrationLoader
 
 from search.db import dialect
 from search.db.schema import applied_migrations, has_table
-from search.ingest.source import zstd
-from search.models import BuiltInGroup, BuiltInRule, Deadline, Job, Rule, WorkerHeartbeat
+from search.models import (
+    BuiltInGroup,
+    BuiltInRule,
+    Deadline,
+    FingerprintKey,
+    Job,
+    Rule,
+    WorkerHeartbeat,
+)
+from search.values.compression import zstd
 
 FORMAT = "File Search Engine backup"
 ROWS_AT_A_TIME = 5000
@@ -111,6 +119,7 @@ def has_data() -> bool:
     return any(
         model._base_manager.exists()
         for model in kept
-        if model not in (Rule, BuiltInRule, BuiltInGroup, Deadline, Job, WorkerHeartbeat)
+        if model
+        not in (Rule, BuiltInRule, BuiltInGroup, Deadline, FingerprintKey, Job, WorkerHeartbeat)
         and has_table(model)
     )

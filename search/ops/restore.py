@@ -13,12 +13,12 @@ from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 
 from search.db import dialect
-from search.ingest.source import zstd
 from search.jobs import queue
 from search.models import Job
 from search.models.cluster import ClusterJob
 from search.ops.backup import FORMAT, ROWS_AT_A_TIME, MigrationKey, Progress, tables_of
 from search.values import InvalidValue
+from search.values.compression import zstd
 from search.values.text import storable
 
 _MAX_LINE_BYTES = 2**28

@@ -47,6 +47,10 @@ class Attribute(StrEnum):
     REFUSAL = auto()
     OWNER = auto()
     """The owner of any target that covers the URL."""
+    MEMBER = auto()
+    """The path of a file in an archive. Only `InspectedWith` tests it."""
+    FINGERPRINT = auto()
+    """Of a secret. Only `InspectedWith` tests it."""
     PACKAGE_STATUS = "standing"
     """The column has this older name, in the database and in the cluster."""
     EXPECTED = auto()
@@ -135,9 +139,16 @@ class RaisedFindings:
 
 
 @dataclass(frozen=True)
+class InspectedWith:
+    """The contents, or the unhashed observations, with a member or a secret that passes a test."""
+
+    test: Equals | Pattern | Regex | HasValue
+
+
+@dataclass(frozen=True)
 class InSet:
     attribute: Attribute
-    source: ListedHashes | TaggedSubjects | DecidedFindings | RaisedFindings
+    source: ListedHashes | TaggedSubjects | DecidedFindings | RaisedFindings | InspectedWith
 
 
 @dataclass(frozen=True)

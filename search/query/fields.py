@@ -3,12 +3,22 @@
 from dataclasses import dataclass
 
 from search.query.conditions import Attribute, Term
-from search.query.field_types import FieldType, catalogue, content, labels, ordered, places, text
+from search.query.field_types import (
+    FieldType,
+    catalogue,
+    content,
+    inspection,
+    labels,
+    ordered,
+    places,
+    text,
+)
 from search.query.field_types.columns import column_type
 from search.query.syntax import Value
 from search.values import InvalidValue
 from search.values.hashes import EMPTY_SHA256
-from search.values.record import COLUMNS
+from search.values.inspection import Label
+from search.values.record import PUBLIC_COLUMNS
 from search.values.text import quoted
 
 
@@ -164,7 +174,60 @@ SECTIONS = {
             "size:>10MB",
         ),
     ],
+    "Inspection": [
+        Field(
+            "secret",
+            inspection.SECRET,
+            "a secret in it",
+            "It holds a secret of this kind, also inside an archive: password, password-hash, "
+            "private-key, signing-key, api-key, or a provider's token, such as aws* or github*.",
+            "secret:private-key",
+        ),
+        Field(
+            "content",
+            inspection.CONTENT,
+            "the content",
+            f"It, or a member of it, has this label: {', '.join(Label)}.",
+            "content:database-rows",
+        ),
+        Field(
+            "member",
+            inspection.MEMBER,
+            "a member's path",
+            "It is an archive, and the path of a file in it contains this.",
+            "member:.env",
+        ),
+        Field(
+            "inspected",
+            inspection.INSPECTED,
+            "the file",
+            "Whether all of its content was inspected. partial finds those inspected in part.",
+            "inspected:true",
+        ),
+        Field(
+            "judged",
+            inspection.JUDGED,
+            "the file",
+            "Whether it was inspected in full, and is of a kind that the inspector recognises. "
+            "If not, rules go by its name.",
+            "judged:false extension:sql",
+        ),
+        Field(
+            "fingerprint",
+            inspection.FINGERPRINT,
+            "the fingerprint of a secret in it",
+            "It holds the same secret as another file. A content's page links to this search.",
+            "fingerprint:*",
+        ),
+    ],
     "Packages": [
+        Field(
+            "dependency",
+            inspection.DEPENDENCY,
+            "the file",
+            "Whether it lies under a folder of installed libraries, such as node_modules.",
+            "dependency:true",
+        ),
         Field(
             "package",
             catalogue.PACKAGE,
@@ -277,7 +340,7 @@ SECTIONS = {
     ],
 }
 
-for column in COLUMNS:
+for column in PUBLIC_COLUMNS:
     SECTIONS.setdefault(column.section, []).append(
         Field(column.key, column_type(column), column.subject, column.search_help, column.example)
     )

@@ -10,13 +10,15 @@ from search.db.common import Row, update
 from search.models import Directory, Name, Observation
 from search.models.names import extension_of, stored_name
 from search.store.columns import merge_values, stated_values
-from search.store.contents import Contents
+from search.store.contents import Content, Contents
 from search.store.draft import STATE_COLUMNS, ObservationDraft
 from search.store.history import History
 from search.store.hosts import store_hosts
+from search.store.inspections import save_inspections
 from search.store.names import media_type_ids, path_part_ids
 from search.store.outbox import ChangeSet
-from search.values.record import FILE_COLUMNS, OBSERVATION_COLUMNS, Record
+from search.values.inspection import Inspection
+from search.values.record import OBSERVATION_COLUMNS, Record
 from search.values.text import decode, fold
 
 _TABLE = Observation._meta.db_table
@@ -72,6 +74,7 @@ class Batch:
         self._contents = Contents(
             (record.hashes for record in records), (values[0] for *_, values in rows if values[0])
         )
+        self._inspected: list[tuple[Content | None, Inspection]] = []
         self.histories = {url_key: History() for url_key in self.records}
         for row_id, url_key, values in rows:
             fields: Row = *values[1 : len(_BUILT_IN)], values[len(_BUILT_IN) :]
@@ -84,8 +87,9 @@ class Batch:
         content = None
         if any(record.hashes):
             content = self._contents.resolve(record.hashes, is_certain=record.is_measured)
-            if FILE_COLUMNS:
-                content.update_columns(record)
+            content.update_columns(record)
+        if record.inspection:
+            self._inspected.append((content if record.inspected else None, record.inspection))
         stated, columns = _declared_values(stated_values(record, OBSERVATION_COLUMNS))
         return ObservationDraft(
             content,
@@ -146,6 +150,21 @@ class Batch:
         for row, row_id in zip(new, new_ids, strict=True):
             row.id = row_id
         self._change_set.observations.update(new_ids)
+        self._save_inspections()
+
+    def _save_inspections(self) -> None:
+        by_file: dict[int, Inspection] = {}
+        by_row: dict[int, Inspection | None] = {}
+        for url_key, records in self.records.items() if self._inspected else ():
+            record, row = records[-1], self.histories[url_key].current
+            if record.inspection and row and row.id:
+                # A row that is now hashed loses the inspection that it had of its own.
+                by_row[row.id] = record.inspection if row.value_of("own_labels") else None
+        for content, inspection in self._inspected:
+            if content and (file_id := content.survivor().id):
+                by_file[file_id] = inspection
+        save_inspections("file_id", by_file)
+        save_inspections("observation_id", by_row)
 
 
 @lru_cache(maxsize=256)

@@ -48,6 +48,8 @@ def _take(records: Iterator[Record], count: int) -> list[Record]:
     for record in records:
         batch.append(record)
         path_bytes += len(record.url.directory) + len(record.url.name) + len(record.url.query)
+        if record.inspection:
+            path_bytes += sum(map(len, record.inspection.members))
         if len(batch) >= count or path_bytes > _BATCH_PATH_BYTES or time.monotonic() > due:
             break
     return batch

@@ -10,7 +10,7 @@ from django.db.models import F
 from search.db import dialect
 from search.db.common import Row, update
 from search.db.lookups import AnyId
-from search.models import File, Observation
+from search.models import File, InspectionDetail, Observation
 from search.store.columns import merge_values, stated_values
 from search.store.outbox import ChangeSet
 from search.values.hashes import Hashes
@@ -40,7 +40,8 @@ class Content:
     def update_columns(self, record: Record) -> None:
         """Take a record's values. A content has no history, so the last one wins."""
         stated = stated_values(record, FILE_COLUMNS)
-        self.columns = merge_values(FILE_COLUMNS, self.columns, stated, is_newer=True)
+        if stated != _NO_VALUES:
+            self.columns = merge_values(FILE_COLUMNS, self.columns, stated, is_newer=True)
 
     def merge_into(self, keeper: "Content") -> None:
         pairs = zip(keeper.columns, self.columns, strict=True)
@@ -150,7 +151,11 @@ class Contents:
                 change_set.hosts_with_changed_files.add(host_id)
         for file_id, content in stored:
             if content.merged_into:
-                Observation.objects.filter(file_id=file_id).update(file_id=content.survivor().id)
+                keeper = content.survivor().id or 0
+                Observation.objects.filter(file_id=file_id).update(file_id=keeper)
+                details = InspectionDetail.objects
+                if content.columns != _NO_VALUES and not details.filter(file_id=keeper).exists():
+                    details.filter(file_id=file_id).update(file_id=keeper)
                 File.objects.filter(id=file_id).delete()
         rows = [(*c.values, file_id) for file_id, c in changed.items() if not c.merged_into]
         update(_TABLE, _VALUE_COLUMNS, rows)

@@ -119,7 +119,7 @@ class Writer:
                         "and keeps it"
                     )
                 for column in () if draft.content else FILE_COLUMNS:
-                    if getattr(record, column.name):
+                    if column.key and getattr(record, column.name):
                         self._warn(f"{record.source}: {column.key} is left out, as it needs a hash")
             if len(records) == 1 and not history.rows:
                 history.rows += drafts

@@ -25,13 +25,13 @@ _MAX_LABELS = 500
 class Column:
     """What all types of column have. In a record, None means that its source did not say."""
 
-    key: str
-    """Its name in imports, outputs and queries."""
-    help: str
+    key: str = ""
+    """Its name in imports, outputs and queries. Without one, it is only stored and indexed."""
+    help: str = ""
     """What the key means in a record."""
-    search_help: str
-    example: str
-    section: str
+    search_help: str = ""
+    example: str = ""
+    section: str = ""
     """The heading that it comes under on the Fields page."""
     subject: str = "the file"
     """How a sentence that describes a search starts."""

@@ -5,10 +5,11 @@ from enum import IntEnum
 from typing import Any, NamedTuple
 
 from search.values import InvalidValue
-from search.values.columns import Flag, columns_of, stored
+from search.values.columns import Choice, Flag, Labels, Number, columns_of, stored
 from search.values.countries import country_name
 from search.values.hashes import Hashes
 from search.values.hosts import decoded_host
+from search.values.inspection import FULL, PARTIAL, Evidence, Inspection, secrets_among
 from search.values.text import decode, quoted
 from search.values.times import format_iso
 from search.values.urls import Url
@@ -77,6 +78,8 @@ class Record:
     refusal: Refusal | None = None
     packages: tuple[Release, ...] = ()
     expected: Expectation | None = None
+    evidence: tuple[Evidence, ...] = ()
+    inspection_gap: str = ""
     id: int = 0
     """The observation's id, in a record that was read from the index."""
 
@@ -90,6 +93,14 @@ class Record:
             section="Monitoring",
         )
     )
+    # `set_inspection` fills these, and `query.field_types.inspection` searches them.
+    inspector: int | None = stored(Number(is_per_content=True))
+    inspected: str | None = stored(Choice(choices=(FULL, PARTIAL), is_per_content=True))
+    is_judged: bool | None = stored(Flag(is_per_content=True))
+    secret_kinds: tuple[str, ...] | None = stored(Labels(is_per_content=True))
+    content_labels: tuple[str, ...] | None = stored(Labels(is_per_content=True))
+    own_labels: tuple[str, ...] | None = stored(Labels())
+    """For a file that is too large to hash: `partial`, `secret.KIND` and `content.LABEL`."""
 
     # What the writer needs to know about the source.
     is_measured: bool = False
@@ -101,6 +112,7 @@ class Record:
     is_dated: bool = True
     """False if the source gave no time, so that the time of the import is used."""
     is_sample: bool = False
+    inspection: Inspection | None = None
     listing_key: int | None = None
     """Only a crawl sets it. Later crawls may ask for such a file once it is no longer listed."""
     source: str = ""
@@ -109,6 +121,29 @@ class Record:
     @property
     def is_refused(self) -> bool:
         return self.refusal == Refusal.LISTED
+
+    def set_inspection(self, inspection: Inspection) -> None:
+        """Add the result of inspecting the file. Set the hashes first."""
+        self.inspection = inspection
+        kinds, labels = inspection.secret_kinds, inspection.labels
+        if not self.hashes.sha256:
+            own = [*(f"secret.{kind}" for kind in kinds), *(f"content.{each}" for each in labels)]
+            self.own_labels = (PARTIAL, *own)
+            return
+        self.inspector, self.inspected = inspection.version, PARTIAL if inspection.gap else FULL
+        self.is_judged = inspection.is_recognised and not inspection.gap
+        self.secret_kinds, self.content_labels, self.own_labels = kinds, labels, ()
+
+    @property
+    def how_inspected(self) -> str | None:
+        return self.inspected or (PARTIAL if self.own_labels else None)
+
+    @property
+    def labels(self) -> list[str]:
+        if self.inspected or not self.own_labels:
+            return list(self.content_labels or ())
+        own = (each.partition(".") for each in self.own_labels)
+        return [label for prefix, _, label in own if prefix == "content"]
 
     def as_dict(self) -> dict[str, Any]:
         """Return the public form, which has the keys of `RECORD_KEYS`."""
@@ -135,13 +170,18 @@ class Record:
             "packages": [release._asdict() for release in self.packages],
             "expected_sha256": self.expected.sha256.hex() if self.expected else None,
             "refused": self.is_refused,
+            "secrets": [each.as_dict() for each in secrets_among(self.evidence)],
+            "content": self.labels,
+            "inspected": self.how_inspected,
+            "inspection_gap": self.inspection_gap or None,
         }
-        for column in COLUMNS:
+        for column in PUBLIC_COLUMNS:
             public[column.key] = column.to_output(getattr(self, column.name))
         return public
 
 
 COLUMNS = tuple(columns_of(Record))
+PUBLIC_COLUMNS = tuple(column for column in COLUMNS if column.key)
 OBSERVATION_COLUMNS = tuple(column for column in COLUMNS if not column.is_per_content)
 FILE_COLUMNS = tuple(column for column in COLUMNS if column.is_per_content)
 
@@ -170,4 +210,8 @@ RECORD_KEYS = {
     "packages": "The name and version of each package in the catalogue that ships this content.",
     "expected_sha256": "For an altered file, the SHA256 that its package ships at this path.",
     "refused": "True for a file that is listed, but whose own URL last refused it.",
-} | {column.key: column.help for column in COLUMNS}
+    "secrets": "The kind, line and archive member of each secret in it. Never a value.",
+    "content": "Labels for what it is or holds, such as database-rows.",
+    "inspected": "full or partial, if its content was inspected.",
+    "inspection_gap": "Why it was inspected only in part.",
+} | {column.key: column.help for column in PUBLIC_COLUMNS}

@@ -44,6 +44,9 @@ def ids_in_set(test: InSet | ShippedBy, deadline: float) -> dict[str, list[int] 
     with dialect().deadline(deadline, force_plan=True):
         if attribute == Attribute.ID:
             rows["id"] = Plan(test).rows()
+        elif attribute == Attribute.FILE_ID:
+            files = "SELECT o.file_id FROM search_inspectiondetail o WHERE {}"
+            rows["file_id"] = sql(files, row_test(test, "o"))
         else:
             table = "host" if attribute == Attribute.HOST else "file"
             rows[f"{table}_id"] = sql(

@@ -32,6 +32,7 @@ def conditions_met(ids: Collection[int], conditions: Mapping[K, Condition]) -> d
         return {}
     rows = sql(
         "SELECT o.id, {} FROM search_observation o "
+        "LEFT JOIN search_file t ON t.id = o.file_id "
         "LEFT JOIN search_name name ON name.id = o.name_id "
         "LEFT JOIN search_directory directory ON directory.id = o.directory_id WHERE {}",
         joined(", ", (_on_joined_row(normalize(expand_rules(c))) for c in conditions.values())),
@@ -41,10 +42,12 @@ def conditions_met(ids: Collection[int], conditions: Mapping[K, Condition]) -> d
 
 
 def _on_joined_row(condition: Condition) -> Sql:
-    """Compile a rule against the joined name and directory, which all rules share."""
+    """Compile a rule against the joined name, directory and file, which all rules share."""
     subject = subject_of(condition)
     if subject in PATH_PARTS:
         return row_test(condition, subject, is_for_one_row=True)
+    if subject == "file":
+        return conjunction([Sql("t.id IS NOT NULL"), row_test(condition, is_for_one_row=True)])
     if isinstance(condition, All | AnyOf) and subject is None:
         tests = map(_on_joined_row, condition.members)
         return conjunction(tests) if isinstance(condition, All) else disjunction(tests)

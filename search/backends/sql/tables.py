@@ -21,6 +21,7 @@ from search.query.conditions import (
     HasValue,
     InIds,
     InSet,
+    InspectedWith,
     Not,
     Pattern,
     Predicate,
@@ -58,6 +59,8 @@ _COLUMNS = {
     Attribute.MD5: SqlColumn("file", "md5"),
     Attribute.MIME: SqlColumn("media_type", "name", "name"),
     Attribute.OWNER: SqlColumn("target", "owner", "owner_folded"),
+    Attribute.MEMBER: SqlColumn("archive_member", "path", "folded"),
+    Attribute.FINGERPRINT: SqlColumn("evidence_item", "fingerprint"),
     Attribute.EXPECTED: SqlColumn("", "expected_id"),
     **{
         Attribute(column.name): SqlColumn(
@@ -114,6 +117,16 @@ def column_test(test: Predicate, alias: str) -> Sql:
             return sql("{} = {}", column, value)
         case InIds(ids=ids):
             return dialect().id_in(column, list(ids))
+        case InSet(attribute, InspectedWith(inner)):
+            owner = "file_id" if attribute == Attribute.FILE_ID else "observation_id"
+            table = table_of(column_of(inner.attribute).relation)
+            return sql(
+                f"{{}} IN (SELECT i.{owner} FROM search_inspectiondetail i "
+                f"WHERE i.{owner} IS NOT NULL AND i.id IN "
+                f"(SELECT x.inspection_id FROM {table} x WHERE {{}}))",
+                column,
+                column_test(inner, "x"),
+            )
         case InSet():
             return sql("{} IN ({})", column, members_of(test))
         case Between(low=low, high=high) if low == high:

@@ -43,6 +43,7 @@ class Command(base.Command):
         hashing = parser.add_mutually_exclusive_group()
         hashing.add_argument("--no-hash", action="store_true", help="Download no file.")
         hashing.add_argument("--rehash", action="store_true", help="Read unchanged files too.")
+        add("--inspect", action="store_true", help="Look in files for secrets and dumps.")
         add("--exclude", action="append", default=[], metavar="PATTERN", help="A name or a path.")
         add("--ignore-robots", action="store_true", help="Do not read robots.txt.")
 
@@ -67,6 +68,8 @@ class Command(base.Command):
         trust.add_argument("--insecure", action="store_true", help="Verify no certificate.")
 
     def handle(self, **given: Any) -> None:
+        if given["inspect"] and given["no_hash"]:
+            raise base.usage_error("--inspect reads the files, which --no-hash does not download.")
         geo.sources()
         password = os.environb.get(b"FILESEARCH_PASSWORD")
         if given["user"] and (password is None or ":" in given["user"]):
@@ -78,6 +81,7 @@ class Command(base.Command):
         )
         options = CrawlOptions(
             hashes=not given["no_hash"],
+            inspects=given["inspect"],
             rehashes=given["rehash"],
             obeys_robots=not given["ignore_robots"],
             exclusions=tuple(given["exclude"]),

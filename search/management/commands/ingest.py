@@ -50,6 +50,11 @@ class Command(base.Command):
             action="store_true",
             help="Mark as gone what the index has under the base URL, and the folder does not.",
         )
+        parser.add_argument(
+            "--no-inspect",
+            action="store_true",
+            help="Only hash a folder's files. Do not look in them for secrets, dumps and archives.",
+        )
         parser.add_argument("--dry-run", action="store_true", help="Report, and store nothing.")
 
     def handle(self, **given: Any) -> None:
@@ -67,6 +72,7 @@ class Command(base.Command):
             format=given["format"],
             encoding=given["encoding"],
             date_order=given["date_order"],
+            inspects=not given["no_inspect"],
         )
         with self.progress("{:,} rows read".format) as step:
             outcome = ingest(

@@ -41,6 +41,7 @@ _OPTIONS = {
     "also_paths": "--also",
     "exclusions": "--exclude",
     "hashes": "--hash",
+    "inspects": "--inspect",
     "obeys_robots": "--obey-robots",
     "ca_certificate": "--ca-file",
     "verifies_tls": "--verify-tls",

@@ -14,12 +14,13 @@ from typing import IO, Any, cast
 
 from search.ingest.context import Context
 from search.ingest.formats.json_stream import broken_json_explained
-from search.ingest.source import Source, zstd
+from search.ingest.source import Source
 from search.packages.builds import Build, check_unpacked, digest_of_stream, max_unpacked_bytes
 from search.packages.sources.conda import Entries, read_conda
 from search.packages.sources.metadata import channel_in, public_url, read_metadata
 from search.packages.sources.wheel import read_wheel
 from search.values import InvalidValue
+from search.values.compression import zstd
 from search.values.json_limits import LimitedJson
 from search.values.text import quoted
 

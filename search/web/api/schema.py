@@ -8,7 +8,7 @@ from rest_framework import serializers
 
 from search.query.paging import DEFAULT_SORT, SORTS
 from search.values.columns import Choice, Flag, Labels, Number
-from search.values.record import COLUMNS, RECORD_KEYS, Status
+from search.values.record import PUBLIC_COLUMNS, RECORD_KEYS, Status
 
 DEFAULT_LIMIT = 20
 MAX_LIMIT = 1000
@@ -51,6 +51,12 @@ class ReleaseSerializer(serializers.Serializer[Any]):
     version = serializers.CharField()
 
 
+class SecretSerializer(serializers.Serializer[Any]):
+    kind = serializers.CharField()
+    line = serializers.IntegerField(allow_null=True, help_text="None in a binary file.")
+    member = serializers.CharField(allow_null=True, help_text="Its path inside an archive.")
+
+
 _TEXT = partial(serializers.CharField, allow_blank=True)
 _COLUMN_TYPES = {
     Flag: serializers.BooleanField,
@@ -65,8 +71,10 @@ _RECORD_TYPES: dict[str, Any] = {
     **dict.fromkeys(["first_seen", "last_seen"], serializers.DateTimeField),
     "modified": partial(serializers.DateTimeField, allow_null=True),
     "packages": partial(ReleaseSerializer, many=True),
+    "secrets": partial(SecretSerializer, many=True),
+    "content": _COLUMN_TYPES[Labels],
     "status": partial(serializers.ChoiceField, [status.word for status in Status]),
-    **{column.key: _COLUMN_TYPES[type(column)] for column in COLUMNS},
+    **{column.key: _COLUMN_TYPES[type(column)] for column in PUBLIC_COLUMNS},
 }
 
 
