@@ -58,10 +58,12 @@ def crawl(
             if options.max_seconds and time.monotonic() - began >= options.max_seconds:
                 raise Stop(f"the budget of {options.max_seconds:,} seconds is spent")
 
+    database = CrawlDatabase(writer, scan)
+    inspector = _inspector_for(database) if options.inspects else None
+
     async def run() -> None:
-        async with CrawlDatabase(writer, scan) as db, Client(options.access) as client:
+        async with database as db, Client(options.access) as client:
             suppressed = await db.run(Suppressed.load)
-            inspector = await db.run(_inspector_for, db) if options.inspects else None
             session = CrawlSession(
                 start, options, client, db, suppressed, report, log, progress, inspector
             )

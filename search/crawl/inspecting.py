@@ -22,7 +22,6 @@ _threads = ThreadPoolExecutor(2, "inspector")
 
 class CrawlInspector:
     def __init__(self, db: CrawlDatabase) -> None:
-        """Call this on the database's thread."""
         self._inspector, self._db = Inspector(), db
         self.version = self._inspector.version
 

@@ -20,7 +20,7 @@ from search.values.text import decode
 _ZIP = (b"PK\x03\x04", b"PK\x05\x06", b"PK\x07\x08PK")
 _UNREAD_FORMATS = re.compile(
     rb"(?P<_7z>7z\xbc\xaf\x27\x1c)|(?P<RAR>Rar!\x1a\x07)|(?P<CAB>MSCF\0\0)|(?P<LZ4>\x04\x22\x4d\x18)"
-    rb"|(?P<ar>!<arch>\n)|(?P<RPM>\xed\xab\xee\xdb)|(?P<cpio>07070[127][0-9A-Fa-f]{60})"
+    rb"|(?P<deb>!<arch>\ndebian)|(?P<RPM>\xed\xab\xee\xdb)|(?P<cpio>07070[127][0-9A-Fa-f]{60})"
     rb"|(?P<lzip>LZIP\x01)|(?P<compress>\x1f\x9d)|(?P<SquashFS>hsqs)|(?P<LZMA>\x5d\0\0[\0\x80])"
 )
 _ZIP_ZSTANDARD = 93

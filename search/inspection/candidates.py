@@ -21,9 +21,11 @@ from search.inspection.values import (
 from search.values.inspection import PRIVATE_KEY
 
 OWN_KINDS = frozenset([PASSWORD, PASSWORD_HASH, SIGNING_KEY, API_KEY, PRIVATE_KEY])
+JWT = "jwt"
 
 _NEARBY_BYTES = 800
 _MAX_VALUE_CHARACTERS = 500
+_MAX_SETTING_COLUMN = 300
 # Identifiers and keys that are meant to be public, and rules whose secrets ours find more exactly.
 _IGNORED_PROVIDER_RULES = re.compile(
     r"-id$|-pub(?:lic)?-|browser|posthog-project|(?:client|mobile)-sdk|configcat|contentful-delivery"
@@ -40,6 +42,7 @@ _TEST = re.compile(
     r"\bdef test|\bassert|\b(?:describe|it|test|expect)\(|@Test\b|TestCase|\bfunc Test|>>> |@example"
     r"|pytest|\bFactory"
 )
+_DOC_LINE, _DOC_GAP = re.compile(r"\s+\*\s"), re.compile(r"\n\s+\*(?:\r?\n| @[a-z])")
 _EXPRESSION = re.compile(
     r"[!(&*@$]*[A-Za-z_][\w$]*(?:(?:\??\.|->|::)[A-Za-z_$][\w$]*)*(?:[(\[<].*|[,;)]+)?"
 )
@@ -55,8 +58,8 @@ _SERVICE = re.compile(
     r"db|database|sql|postgres|pg|mongo|redis|smtp|mail|ftp|ldap|admin|root|require"
 )
 _WORD_FOR_PASSWORD = re.compile(
-    r"passw|passe\b|passord|kennwort|wachtwoord|contrase|senha|parol|lozinka|h[ae]slo|salasana|secret"
-    r"|senord|adgangskode|sifre|jelsz|sandi|clave|token|credential|creds"
+    r"pass?w|passe\b|passord|kennwort|wachtwoord|contrase|senha|parol|lozinka|h[ae]slo|salasana"
+    r"|secret|senord|adgangskode|sifre|jelsz|sandi|clave|token|credential|creds"
 )
 
 
@@ -79,6 +82,18 @@ class Candidate:
     def nearby(self) -> str:
         around = self.data[max(0, self.start - _NEARBY_BYTES) : self.end + _NEARBY_BYTES]
         return around.decode(errors="replace")
+
+    @cached_property
+    def line_before(self) -> str:
+        """The start of its line, or as much of that as is nearby."""
+        before = self.data[max(0, self.start - _NEARBY_BYTES) : self.start]
+        return re.split(rb"[\r\n]", before)[-1].decode(errors="replace")
+
+    @property
+    def is_illustration(self) -> bool:
+        """Whether it is in a test, or in a comment that documents a function."""
+        is_documentation = _DOC_LINE.match(self.line_before) and _DOC_GAP.search(self.nearby)
+        return bool(is_documentation or _TEST.search(self.nearby))
 
     @property
     def is_quoted(self) -> bool:
@@ -107,6 +122,8 @@ def _provider_secret(kind: str, candidate: Candidate) -> Secret | None:
     if kind == PRIVATE_KEY:
         return _pem_key(token)
     if _IGNORED_PROVIDER_RULES.search(kind) or is_example(token) or _is_public(token, candidate):
+        return None
+    if kind == JWT and candidate.is_illustration:
         return None
     # Some rules take any word of the right length that comes soon after the provider's name.
     if len(token) < 65 and not re.search(r"\d", token) and strength_of(token) != Strength.RANDOM:
@@ -161,7 +178,7 @@ def _setting(candidate: Candidate) -> Secret | None:
         is_secret = len(value) >= (6 if kind == PASSWORD else 8)
     else:
         is_secret = len(value) >= 16 and (strength == Strength.RANDOM or kind == SIGNING_KEY)
-    if not is_secret or _is_public(value, candidate) or _TEST.search(candidate.nearby):
+    if not is_secret or _is_public(value, candidate) or candidate.is_illustration:
         return None
     return Secret(kind, (from_base64(value) or value).encode())
 
@@ -181,6 +198,8 @@ def _is_part_of_program(candidate: Candidate) -> bool:
         line = candidate.data[max(0, candidate.start - 200) : candidate.end + 100]
         if _CONNECTION.search(line.decode(errors="replace")) and value[-1] not in ",)":
             return False
+    if len(candidate.line_before) > _MAX_SETTING_COLUMN and re.search(r"[,(){}]", value):
+        return True
     is_assignment = name.isupper() and candidate.data[candidate.start - 1] == ord("=")
     if is_assignment and not re.search(r"[,;(){}\[\]]", value):
         return False
@@ -215,7 +234,7 @@ def _password(candidate: Candidate, value: str | None = None) -> Secret | None:
         or _WORD_FOR_PASSWORD.search(value.lower())
     ):
         return None
-    return None if _TEST.search(candidate.nearby) else Secret(PASSWORD, value.encode())
+    return None if candidate.is_illustration else Secret(PASSWORD, value.encode())
 
 
 def _basic_credentials(encoded: str) -> Secret | None:
@@ -228,7 +247,7 @@ def _basic_credentials(encoded: str) -> Secret | None:
 
 def _token(candidate: Candidate) -> Secret | None:
     if from_base64(candidate.value):
-        return None if _TEST.search(candidate.nearby) else _basic_credentials(candidate.value)
+        return None if candidate.is_illustration else _basic_credentials(candidate.value)
     return _key(candidate, API_KEY) if strength_of(candidate.value) == Strength.RANDOM else None
 
 
@@ -240,11 +259,11 @@ def _key(candidate: Candidate, kind: str) -> Secret | None:
         or _is_public(value, candidate)
     ):
         return None
-    return None if _TEST.search(candidate.nearby) else Secret(kind, value.encode())
+    return None if candidate.is_illustration else Secret(kind, value.encode())
 
 
 def _unless_example(candidate: Candidate, kind: str) -> Secret | None:
-    is_secret = not (is_example(candidate.token) or _TEST.search(candidate.nearby))
+    is_secret = not (is_example(candidate.token) or candidate.is_illustration)
     return Secret(kind, candidate.token.encode()) if is_secret else None
 
 

@@ -44,7 +44,8 @@ _DUMP_HEADER = re.compile(
 _INSERT = re.compile(
     r"(?:^|;)[ \t]*(?:insert|replace)\s+(?:ignore\s+|or\s+\w+\s+)?(?:into\s+)?(?P<table>[^\s(]{1,200})"
     r"\s*(?:\([^()]{0,9999}\)\s*)?(?:overriding system value\s+)?values\s*\(\s*"
-    r"(?:(?:null|default)\s*,\s*)?(?:-?\d|[nex]?['\"])(?P<rest>[^\n]{0,9999}(?:\n\s*\([^\n]{0,999}){0,30})"
+    r"(?:(?:null|default)\s*,\s*)?(?:-?\d|[nex]?['\"])"
+    r"(?P<rest>[^\n]{0,9999}(?:\n\s*\([^\n]{0,999}){0,30})"
     r"|^copy\s+(?P<copied>\S{1,200})[^\n]{0,9999}from stdin;\r?\n(?!\\\.)",
     re.IGNORECASE | re.MULTILINE,
 )

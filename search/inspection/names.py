@@ -32,7 +32,7 @@ _API = re.compile(r"(?:api|access|account|admin|service|server|role|subscription
 _PUBLIC = re.compile(
     r"public|publish|pubkey|site_?key|anon|search|browser|maps|csrf|xsrf|authenticity|verif|captcha_?t"
     r"|(?:page|next|continuation|sync|cancel\w*|idempotency|cache|storage|gpg|host|ssh)(?:key|token)"
-    r"|pusherappkey|^(?:vite|mix|reactapp|vueapp|gatsby)"
+    r"|(?:request|change|grant|lock)token|pusherappkey|^(?:vite|mix|reactapp|vueapp|gatsby)"
 )
 
 

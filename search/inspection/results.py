@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 
 from search.inspection import limits
-from search.inspection.candidates import OWN_KINDS, Secret
+from search.inspection.candidates import JWT, OWN_KINDS, Secret
 from search.values.inspection import (
     PRIVATE_KEY,
     Evidence,
@@ -16,6 +16,7 @@ from search.values.inspection import (
 
 _TEST_FOLDER = re.compile(r"test|spec|fixture|example|demo|doc")
 _MAX_OF_ONE_KIND = 50
+_FROM_NO_PROVIDER = OWN_KINDS | {JWT}
 
 
 class Results:
@@ -73,7 +74,7 @@ class Results:
         kinds = {each.kind for each in secrets_among(own or everything)}
         summary = {
             Label.CREDENTIALS: kinds - {PRIVATE_KEY},
-            Label.PROVIDER_TOKEN: kinds - OWN_KINDS,
+            Label.PROVIDER_TOKEN: kinds - _FROM_NO_PROVIDER,
             Label.ONLY_IN_DEPENDENCIES: alarming and not own,
         }
         labels |= {label.value for label, applies in summary.items() if applies}
@@ -92,5 +93,5 @@ def _is_from_dependency(kind: str, member: str | None) -> bool:
     """Whether it is what libraries ship for their tests. A provider's token seldom is."""
     if not (member and is_in_dependency(member)):
         return False
-    is_token = kind not in OWN_KINDS and kind not in tuple(Label)
+    is_token = kind not in _FROM_NO_PROVIDER and kind not in tuple(Label)
     return not is_token or bool(_TEST_FOLDER.search(member.lower().rpartition("/")[0]))

@@ -111,7 +111,7 @@ rules:
       | htpasswd\ -[A-Za-z]*b[A-Za-z]*\ \S+\ \S+\ 
       | net\ use\ [^\r\n]*/[Uu](?:ser|SER):\S+\ 
       | -pass(?:in|out)?\ pass:
-      | -(?:storepass|keypass|pw)\ )
+      | \ -(?:storepass|keypass|pw)\ )
       (?P<TOKEN>"[^"\r\n]{4,}"|'[^'\r\n]{4,}'|[^\s"'-][^\s"']{3,}[\s"'])
 
   - id: filesearch.login

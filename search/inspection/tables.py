@@ -29,8 +29,9 @@ _HEADINGS = {
     r"|salary|(?:gross|net)pay|gehalt|salaire|diagnos|medication",
     "password": r"pass(?:word|wd|wort)?(?:hash)?$|^pwd?$|motdepasse",
     "account": r"^(?:login)?(?:user(?:name|id)?|login(?:name)?|account|ur[il]|(?:web)?site|host)$",
-    "thing": r"^(?:store|branch|shop|office|depot|venue|station|clinic|warehouse)(?:name|id|no|code)?$"
-    r"|opening|hours$|^opens|^(?:version|homepage|licen[cs]e|dist|orcid|affiliation|commit|sha)$",
+    "thing": r"^(?:store|branch|shop|office|depot|venue|station|clinic|warehouse)"
+    r"(?:name|id|no|code)?$|opening|hours$|^opens"
+    r"|^(?:version|homepage|licen[cs]e|dist|orcid|affiliation|commit|sha)$",
 }
 _PATTERNS = {name: re.compile(pattern) for name, pattern in _HEADINGS.items()}
 _EMAIL = re.compile(r"([\w.+'-]{1,64})@[\w-]+(?:\.[\w-]+)+")

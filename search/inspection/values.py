@@ -6,6 +6,16 @@ from enum import IntEnum
 
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\W\d_]")
 _PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+|[^\w\s./:-]")
+_CAMEL_CASE = re.compile(r"[a-z]{2,}(?:[A-Z][a-z]{2,}){2,}[,;]?")
+_CODE = re.compile(
+    r"""[A-Za-z_]{4,}\((?:$|[\w$.]*\)|[a-z_]+=|["'$][\w\\])  # A call
+    | ^\{" | ",$ | ===[ \w] | \$[a-z_]{2,}-> | ^\ ?[.+]\ ?[$a-z][\w$.\[\]]*\ ?[.+]\ ?$
+    | ,[a-z]+\.[a-z]+=  # Minified
+    | </[a-z]+> | <[a-z]+\ [a-z]+= | \)\]\( | [{;][a-z-]{3,}:[\w.]+[;}]  # Markup and styles
+    | ^(?:\\[ux][\da-fA-F]{2,4})+ | \\[dws][+*)] | \[(?:A-Z|a-z|0-9)  # Escapes and patterns
+    """,
+    re.VERBOSE,
+)
 _REFERENCE = re.compile(
     r"""\$\{[^}]*\}|\{\{.*\}\}|<%.*%>|<\?(?:php|=)|\#\{.+\}|%\(\w+\)s|\$\([\w. /-]+\)|\{%.*%\}
     | \{[a-z_][a-z_.\[\]'"]*\}|\{[A-Z_]+\}|\{\d?\}|\{\$\w|<[a-z _-]+>|<[A-Z _-]+>
@@ -17,6 +27,7 @@ _REFERENCE = re.compile(
       | (?:vault|env|file|arn|ssm|secrets?|classpath|ref|kms|encrypted|sha\d+|urn|pkcs11):
       | \w+:// | (?:~|\.\.?)?/[a-z_.-]+(?:/|$) | [A-Za-z]:[\\/] | [a-z_-]+(?:/[a-z\d_.-]+){2,}$
       | (?:process\.env|os\.environ|ENV\[|var\.|local\.|data\.|module\.|secrets\.|import\.meta)
+      | (?:anon|guest|ftp|user)[a-z]*@ | (?:first|last|nth)-(?:child|of)
       | (?:\^|\(\?).*[$)+*]$ )
     | \.(?:pem|key|json|txt|ya?ml|crt|p12|jks|php|html?|py|js|conf|png|svg|gpg)$""",
     re.VERBOSE,
@@ -50,7 +61,13 @@ _COMMON_WORDS = frozenset(
 )
 _LEET = str.maketrans("@$0345", "asoeas")
 # The starts of keys and hashes that manuals, emulators and project templates give to everyone.
-_DOCUMENTED: tuple[str, ...] = ("Eby8vdM02xNO", "C2y6yDjf5/R+", "92IXUNpkjO0r", "TKh8H1.PfQx3", "4eC39HqLyjWD")
+_DOCUMENTED: tuple[str, ...] = (
+    "Eby8vdM02xNO",
+    "C2y6yDjf5/R+",
+    "92IXUNpkjO0r",
+    "TKh8H1.PfQx3",
+    "4eC39HqLyjWD",
+)
 _DOCUMENTED += ("16C7e42F292c", "SflKxwRJSMeK", "QWxhZGRpbjpv", "BQokikJOvBiI", "6LeIxAcTAAAA")
 _DOCUMENTED += ("mF_9.B5f-4", "2YotnFZFEjr1", "tGzv3JOkF0XG", "7Fjfp0ZBr1Kt", "gX1fBat3bV")
 
@@ -71,6 +88,8 @@ def words_of(text: str) -> list[str]:
 
 
 def strength_of(value: str) -> Strength:
+    if _CAMEL_CASE.fullmatch(value):
+        return Strength.WORDS
     pieces = len(_PIECE.findall(value))
     is_hex = re.fullmatch(r"[\da-f-]{16,}|[\dA-F-]{16,}", value) and not value.isdigit()
     if is_hex or (len(value) >= 10 and pieces * 3.3 >= len(value) and value.isascii()):
@@ -94,7 +113,7 @@ def is_example(value: str) -> bool:
 
 
 def is_placeholder(value: str) -> bool:
-    if _REFERENCE.search(value) or is_example(value):
+    if _REFERENCE.search(value) or _CODE.search(value) or is_example(value):
         return True
     if decoded := from_base64(value):
         return is_placeholder(decoded)

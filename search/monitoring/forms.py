@@ -20,7 +20,15 @@ from search.web.admin.fields import ParsedField
 SECTIONS: dict[str | None, list[str]] = {
     None: ["url", "owner", "authorised_by", "authorised_until"],
     "Schedule": ["interval_hours", "rehash_interval_days"],
-    "Crawl": ["exclusions", "also_paths", "hashes", "inspects", "obeys_robots", "connections", "rate"],
+    "Crawl": [
+        "exclusions",
+        "also_paths",
+        "hashes",
+        "inspects",
+        "obeys_robots",
+        "connections",
+        "rate",
+    ],
     "Budgets": ["max_depth", "max_files", "max_megabytes", "max_minutes"],
     "Access": ["username", "password_variable", "ca_certificate", "verifies_tls"],
 }

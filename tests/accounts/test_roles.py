@@ -6,7 +6,7 @@ import pytest
 from django.contrib.auth.models import Group, Permission, User
 
 from search.accounts.roles import PERMISSIONS
-from search.ingest.source import zstd
+from search.values.compression import zstd
 from tests.support.index import run
 from tests.support.programs import ROOT
 

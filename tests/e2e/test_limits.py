@@ -14,7 +14,7 @@ import openpyxl
 import pytest
 
 from benchmarks.servers import free_port, running
-from search.ingest.source import zstd
+from search.values.compression import zstd
 from tests.support.index import BASE
 from tests.support.programs import MANAGE, call
 from tests.support.servers import Reply, listing

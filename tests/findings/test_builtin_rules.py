@@ -21,6 +21,7 @@ from tests.support.programs import ROOT
 pytestmark = pytest.mark.usefixtures("rules")
 
 SHIPPED = tomllib.loads(builtin_rules.RULES_FILE.read_text())
+PARTS = SHIPPED.pop("parts")
 NEW = {"title": "New", "severity": "high", "query": "extension:new", "reason": "r", "fix": "f"}
 
 
@@ -30,6 +31,7 @@ def ship(tmp_path, monkeypatch):
 
     def write(fix, **entries):
         rules = {name: entry | {"fix": fix} for name, entry in (SHIPPED | entries).items()}
+        rules["parts"] = PARTS
         lines = [f"{n}.{k} = {json.dumps(v)}" for n in rules for k, v in rules[n].items()]
         (tmp_path / "rules.toml").write_text("\n".join(lines))
         monkeypatch.setattr(builtin_rules, "RULES_FILE", tmp_path / "rules.toml")

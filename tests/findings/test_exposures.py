@@ -17,7 +17,9 @@ RAISED = {
     "backup": "index.php.bak index.php~ backup/site.tar.gz backup-2019.zip",
     "environment": "venv/pyvenv.cfg env/conda-meta/history",
     "log": "error.log access.log.1",
+    "dependency-secret": "node_modules/ssh/test/id_rsa vendor/acme/mail/.env.testing",
 }
+NOT_BY_NAME = {"altered", "sensitive", "personal-data", "settings-or-schema"}
 HARMLESS = (
     "id_rsa.pub public.key cacert.pem .env.example environment.py app/migrations/1.sql .gitignore "
     "release.zip history.html catalog config keyboard.js login.php"
@@ -30,7 +32,7 @@ def test_shipped_rules_raise_what_they_should_and_nothing_harmless():
     def paths(query):
         return {(row["directory"] + row["filename"])[1:] for row in found(query)}
 
-    assert {*RAISED, "altered", "sensitive"} == {rule.name for rule in Rule.objects.all()}
+    assert {*RAISED, *NOT_BY_NAME} == {rule.name for rule in Rule.objects.all()}
     assert {name: set(RAISED[name].split()) - paths(f"exposure:{name}") for name in RAISED} == {
         name: set() for name in RAISED
     }

@@ -67,7 +67,8 @@ def test_every_field_of_the_form_has_an_option(secure):
     options = (
         "--interval-hours 6 --rehash-interval-days 7 --exclude *.iso --also .env --no-hash "
         "--ignore-robots --connections 2 --rate 0.5 --max-depth 0 --max-files 9 --max-megabytes 8 "
-        "--max-minutes 5 --username bot --password-variable FILESEARCH_PASSWORD_A --insecure"
+        "--max-minutes 5 --username bot --password-variable FILESEARCH_PASSWORD_A --insecure "
+        "--no-inspect"
     )
     ran = run("targets", "add", URL, *NEEDED, *options.split(), "--ca-file", secure.certificate)
     assert ran.status == 0

@@ -290,7 +290,7 @@ def test_coverage_tells_the_states_apart(target, server, client):
     assert "never shown a listing (the server answered 404), so its files were not" in rows[2][1]
     assert "Looked, and found nothing" in rows[4][1]
     assert [text(badge) for badge in get(client, "/coverage").find_class("good")] == ["✓ Closed"]
-    assert (rows[0][3], rows[0][4][:5]) == ("0 minutes ago", "in 23")
+    assert (rows[0][4], rows[0][5][:5]) == ("0 minutes ago", "in 23")
     assert len(get(client, "/coverage", state="closed").xpath("//tbody/tr")) == 1
     assert len(get(client, "/scans/", target=target.pk).xpath("//tbody/tr")) == 1
     assert client.get("/api/v1/scans", {"outcome": "failed"}).json()["count"] == 1

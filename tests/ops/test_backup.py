@@ -7,9 +7,9 @@ import pytest
 from django.contrib.auth.models import User
 
 from search.accounts.tokens import make_token
-from search.ingest.source import zstd
 from search.models import AuditLogEntry, Rule, Target
 from search.ops.backup import back_up
+from search.values.compression import zstd
 from tests.support.index import found, names, run, store
 from tests.support.monitoring import add_target
 from tests.support.programs import MANAGE, call

@@ -13,9 +13,9 @@ import pytest
 from django.contrib.auth.models import Group
 from django.db import connection
 
-from search.ingest.source import zstd
 from search.models import Delivery, Finding, Job, Target
 from search.monitoring.targets import request_scans
+from search.values.compression import zstd
 from tests.support.findings import tracked
 from tests.support.index import found, names, run
 from tests.support.monitoring import standing
@@ -29,6 +29,7 @@ CORRECTED = {
     "django_content_type": {"model"},
     "search_observation": {"first_seen", "last_seen"},
     "search_packagefile": {"version_key"},
+    "search_rule": {"query"},  # of built-in rules that no curator has edited
     "search_scan": {"counts"},
 }
 NOT_IN_BACKUPS = (
@@ -61,6 +62,9 @@ def tables_in(backup):
 def assert_whole(backup):
     old, new = tables_in(DATA / "backup.zst"), tables_in(backup)
     assert [table for table, rows in old.items() if not rows] == []
+    # A job that was waiting has worked the installations out again, under new ids.
+    [before], [after] = (tables.pop("search_installation").values() for tables in (old, new))
+    assert after | {"id": 0} == before | {"id": 0}
     for table, rows in old.items():
         for key, row in rows.items():
             moved = CORRECTED.get(table, set()) | MOVED.get(table, set())

@@ -10,8 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from packaging.version import Version
 
-from search.ingest.source import zstd
 from search.models import Package, PackageFile, PackageMember
+from search.values.compression import zstd
 from search.values.versions import version_key
 from tests.support.index import hashes, names, run, store
 from tests.support.packages import SITE, conda, dist_info, serve, wheel

@@ -164,7 +164,7 @@ def test_declared_columns_are_migrated_imported_searched_and_output(product, tmp
     }
     assert extra_values(as_json) == values
     header, *lines = csv.reader(io.StringIO(as_csv.out))
-    assert header[-12:] == ["unlisted", "packages", "expected_sha256", "refused", *KEYS]
+    assert header[-len(KEYS) - 1 :] == ["inspection_gap", *KEYS]
     assert ["true", "0", "x_1 y", "hot", "true", "keys rows", "full", ""] in [
         line[-8:] for line in lines
     ]

@@ -7,7 +7,7 @@ import json
 import tarfile
 import zipfile
 
-from search.ingest.source import zstd
+from search.values.compression import zstd
 from tests.support.index import hashes, store
 
 SITE = "/env/lib/python3.11/site-packages/"
