@@ -6,6 +6,7 @@ took an exposed file's URL for a link would fetch it. The only link is the one t
 
 import re
 from collections.abc import Callable
+from itertools import islice
 from typing import Any
 
 from search.alerts.messages import Message, Payload, Section
@@ -40,15 +41,17 @@ def chat_payload(service: str, message: Message) -> Payload:
 
 def _fitted(section: Section, room_bytes: int) -> Section:
     """Keep the lines that there is room for, and add one that counts the rest."""
-    lines = []
-    for line in map(defang, section.lines[:_LINES_PER_SECTION]):
-        room_bytes -= len(line.encode()) + _MARKUP_BYTES_PER_LINE
+    lines: list[str] = []
+    more = section.total
+    for line, details in islice(section.entries(), _LINES_PER_SECTION):
+        entry = [defang(line), *(f"  ↳ {defang(detail)}" for detail in details)]
+        room_bytes -= sum(len(each.encode()) + _MARKUP_BYTES_PER_LINE for each in entry)
         if room_bytes < 0:
             break
-        lines.append(line)
-    if more := section.total - len(lines):
+        lines, more = lines + entry, more - 1
+    if more:
         lines.append(f"and {more:,} more")
-    return section._replace(heading=defang(section.heading), lines=lines)
+    return Section(defang(section.heading), lines, section.total)
 
 
 def _slack(message: Message) -> Payload:
@@ -59,7 +62,7 @@ def _slack(message: Message) -> Payload:
         return block("rich_text_section", {"type": "text", "text": text, "style": {"bold": True}})
 
     blocks = [bold(message.title)]
-    for heading, lines, _ in message.sections:
+    for heading, lines, *_ in message.sections:
         code = {"type": "text", "text": "\n".join(lines)}
         blocks += [bold(heading), block("rich_text_preformatted", code)]
     link = {"type": "link", "url": message.link, "text": message.link_text}
@@ -75,7 +78,7 @@ def _slack(message: Message) -> Payload:
 
 def _mattermost(message: Message) -> Payload:
     parts = [f"#### `{message.title}`"]
-    for heading, lines, _ in message.sections:
+    for heading, lines, *_ in message.sections:
         parts += [f"**{heading}**", "\n".join(["```", *lines, "```"])]
     return {"text": "\n\n".join([*parts, f"[{message.link_text}]({message.link})"])}
 
@@ -87,7 +90,7 @@ def _teams(message: Message) -> Payload:
         return {"type": "RichTextBlock", "spacing": spacing, "inlines": [run]}
 
     body = [block(message.title, "none", weight="bolder", size="medium")]
-    for heading, lines, _ in message.sections:
+    for heading, lines, *_ in message.sections:
         body += [block(heading, "medium", weight="bolder"), *(block(x, "none") for x in lines)]
     card = {
         "type": "AdaptiveCard",

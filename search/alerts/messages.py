@@ -5,7 +5,7 @@ A feature with another kind of digest registers it with `message_of` and `payloa
 """
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import singledispatch
 from typing import Any, NamedTuple
 
@@ -15,8 +15,9 @@ from search.alerts.digests import records_of
 from search.backends.database import rules_matching
 from search.backends.loading import load_records
 from search.backends.suppression import exclude_suppressed
-from search.models import AlertDigest, Rule, SavedSearch
+from search.models import AlertDigest, SavedSearch
 from search.models.rules import Severity
+from search.results.why import explain
 from search.values.text import counted, printable
 from search.values.times import format_iso, now
 
@@ -31,6 +32,11 @@ class Section(NamedTuple):
     lines: Sequence[str]
     """The first of them. They may hold any text, which each channel must make safe."""
     total: int
+    details: Sequence[Sequence[str]] = ()
+    """For each line, what stands below it. This too may hold any text."""
+
+    def entries(self) -> Iterator[tuple[str, Sequence[str]]]:
+        return zip(self.lines, self.details or [()] * len(self.lines), strict=True)
 
 
 class Message(NamedTuple):
@@ -42,7 +48,9 @@ class Message(NamedTuple):
     def as_text(self) -> str:
         lines = [f"{self.title}:", ""]
         for section in self.sections:
-            lines += [section.heading, *(f"  {line}" for line in section.lines)]
+            lines.append(section.heading)
+            for line, details in section.entries():
+                lines += [f"  {line}", *(f"    {detail}" for detail in details)]
             if more := section.total - len(section.lines):
                 lines.append(f"  and {more:,} more: {self.link}")
             lines.append("")
@@ -78,23 +86,26 @@ def _alert_message(digest: AlertDigest) -> Message | None:
     ids = list(matches.values_list("observation_id", flat=True))
     if not ids:
         return None
-    worst: dict[int, Rule] = {
-        row_id: max(rules, key=lambda rule: rule.severity)
+    reporting = {
+        row_id: rules
         for start in range(0, len(ids), _BATCH_SIZE)
         for row_id, rules in rules_matching(ids[start : start + _BATCH_SIZE]).items()
         if rules
     }
+    worst = {row_id: max(rules, key=lambda r: r.severity) for row_id, rules in reporting.items()}
     ids.sort(key=lambda row_id: -worst[row_id].severity if row_id in worst else 0)
     records, lines = load_records(ids[:ROWS_SENT]), []
-    for row_id in filter(records.__contains__, ids):
-        url, rule = records[row_id].url, worst.get(row_id)
+    shown = [records[row_id] for row_id in ids if row_id in records]
+    details = [why.lines() for why in explain(shown, reporting)]
+    for record in shown:
+        url, rule = record.url, worst.get(record.id)
         lines.append(f"{rule.severity_word}, {rule.title}: {url}" if rule else str(url))
     unrated = len(ids) - len(worst)
     parts = [severities_in_words(Counter(rule.severity for rule in worst.values()))]
     parts += [f"{unrated:,} that no rule reports"] * bool(unrated)
     return Message(
         f"{counted(len(ids), 'new match', 'new matches')} for {digest.saved_search.name}",
-        [Section(f"Severity: {', '.join(filter(None, parts))}", lines, len(ids))],
+        [Section(f"Severity: {', '.join(filter(None, parts))}", lines, len(ids), details)],
         "See them all, or stop these messages",
         site_link(digest.get_absolute_url()),
     )

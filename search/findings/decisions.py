@@ -14,6 +14,7 @@ from search.findings import files, reconciler
 from search.findings.ledger import Kind, Ledger, changing_findings
 from search.findings.owners import set_owners
 from search.findings.review import Review, load_findings
+from search.findings.secret_marks import mark_secrets_of
 from search.models import Finding, FindingEvent, Observation, Owner, Rule
 from search.models.findings import ENDED, State
 from search.store import audit
@@ -110,6 +111,8 @@ def decide_batch(ledger: Ledger, findings: list[Finding], decision: Decision) ->
         rule = rules.get(finding.rule_id)
         if finding.pk not in stale:
             results[finding.pk] = _ACTIONS[decision.action](ledger, finding, rule, decision)
+    if decision.action == Action.CHANGED:
+        mark_secrets_of(ledger, [f for f in findings if results.get(f.pk) == Outcome.DONE])
     return results
 
 

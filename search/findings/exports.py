@@ -9,7 +9,7 @@ from search.output import aligned, csv_line, to_json
 
 FORMATS = ("table", "jsonl", "csv", "sarif")
 
-_HEADINGS = ["ID", "SEVERITY", "STATE", "RULE", "OWNER", "OPENED", "DUE", "CLOSED", "URL"]
+_HEADINGS = ["ID", "SEVERITY", "STATE", "RULE", "OWNER", "OPENED", "DUE", "CLOSED", "URL", "WHY"]
 
 
 def export_lines(file_format: str, items: Iterable[Item], warnings: Sequence[str]) -> Iterator[str]:
@@ -32,4 +32,5 @@ def _table_row(row: dict[str, Any]) -> list[object]:
         *(row[key] for key in ("id", "severity", "state", "rule", "owner")),
         *(row[key] and row[key][:10] for key in ("opened", "due", "closed")),
         row["url"] + "  (overdue)" * row["overdue"],
+        row["why"],
     ]

@@ -52,6 +52,19 @@ def current_at_url(ids: Collection[int]) -> dict[int, FileState]:
     return {row[0]: FileState(*row[1:]) for row in (rows.fetch() if ids else ())}
 
 
+def served_up_to(ids: Collection[int]) -> dict[int, list[int]]:
+    """Map observations to the ids of themselves and of the earlier ones at their URLs."""
+    rows = sql(
+        f"SELECT a.id, o.id {_FROM} WHERE {{}} AND {_SAME_URL} "
+        "AND (o.first_seen + 0, o.id) <= (a.first_seen, a.id)",
+        _among("a", ids),
+    )
+    found = defaultdict(list)
+    for row_id, earlier_id in rows.fetch() if ids else ():
+        found[row_id].append(earlier_id)
+    return dict(found)
+
+
 def findings_at_url(ids: Collection[int]) -> defaultdict[int, list[int]]:
     """Map observations to the ids of the findings at their URLs, under any rule."""
     rows = sql(

@@ -77,6 +77,13 @@ class Ledger:
         finding.due = self.time + self._seconds_to_fix[rule.severity]
         self.set_state(finding, State.OPEN, kind, note)
 
+    def change_rule(self, finding: Finding, rule: Rule, note: str) -> None:
+        """Put a finding under another rule, with its number, its state and its history."""
+        finding.rule_id, finding.rule_name, finding.severity = rule.pk, rule.name, rule.severity
+        finding.query_key = query_key(rule)
+        finding.due = finding.last_opened + self._seconds_to_fix[rule.severity]
+        self.note(finding, Kind.MOVED, note)
+
     def decide(
         self, finding: Finding, state: str, reason: str, until: date | None, who: str | None = None
     ) -> None:
@@ -88,7 +95,7 @@ class Ledger:
 
     def set_state(self, finding: Finding, state: State, kind: Kind, reason: str) -> None:
         self._log(finding, kind, reason, self._enter(finding, state, reason))
-        finding.is_closed_by_rule = kind == Kind.CLOSED
+        finding.is_closed_by_rule = kind in (Kind.CLOSED, Kind.CLEARED)
 
     def _enter(self, finding: Finding, state: str, reason: str) -> str:
         before, finding.state, finding.reason = finding.state, str(state), reason

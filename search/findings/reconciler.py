@@ -14,11 +14,12 @@ from django.utils.timezone import localdate
 from search.backends.database import conditions_met, matching_ids
 from search.db import dialect
 from search.db.lookups import AnyId
+from search.findings.leaks import covered
 from search.findings.ledger import changing_findings, query_key, seconds_to_fix
 from search.findings.periods import copy_details
-from search.findings.review import Review
+from search.findings.review import Review, load_findings
 from search.jobs import queue
-from search.models import Finding, FindingPeriod, Host, Observation, Rule
+from search.models import ChangedSecret, Finding, FindingPeriod, Host, Observation, Rule
 from search.models.findings import ENDED, TO_DO, State
 from search.query.conditions import (
     IS_PRESENT,
@@ -35,6 +36,7 @@ from search.query.conditions import (
 )
 from search.query.rules import rule_condition
 from search.store.outbox import drain_outbox, notify, write_transaction
+from search.values.inspection import FULL
 from search.values.record import COLUMNS, Status
 from search.values.times import now
 
@@ -172,7 +174,7 @@ def _reconcile(rules: list[Rule], host_ids: list[int] | None) -> None:
         else:
             in_doubt.append(finding_id)
     new = sorted({row_id for _, row_id in unclaimed if row_id <= newest_id})
-    review(sorted({*in_doubt, *_may_return(findings)}), new)
+    review(sorted({*in_doubt, *_may_return(findings), *_now_covered(findings)}), new)
 
 
 def _matches(rules: list[Rule], host_ids: list[int] | None) -> set[tuple[int, int]]:
@@ -201,3 +203,12 @@ def _may_return(findings: QuerySet[Finding]) -> list[int]:
     return list(
         closed.filter(is_raised | (Q(state__in=ENDED) & has_copy)).values_list("id", flat=True)
     )
+
+
+def _now_covered(findings: QuerySet[Finding]) -> list[int]:
+    """Return the removed findings that marks cover, as after a copy of their file is inspected."""
+    if not ChangedSecret.objects.exists():
+        return []
+    removed = findings.filter(state=State.REMOVED, observation__file__inspected=FULL)
+    batches = batched(list(removed.values_list("id", flat=True)))
+    return [pk for ids in batches for pk in covered(load_findings(ids))]

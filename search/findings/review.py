@@ -9,9 +9,11 @@ from search.backends.database import conditions_met
 from search.db.lookups import AnyId
 from search.findings import files
 from search.findings.files import FileState
+from search.findings.leaks import fix_as_covered
 from search.findings.ledger import Kind, Ledger, query_key
 from search.findings.owners import set_owners
 from search.findings.patterns import apply_patterns
+from search.findings.verdicts import Verdicts
 from search.models import Finding, Rule, ScanChange
 from search.models.findings import DECIDED, ENDED, State
 from search.query.rules import rule_condition
@@ -47,6 +49,8 @@ class Review:
         # Where two findings could take one URL, an active one comes first.
         for finding in sorted(findings, key=lambda finding: finding.state in ENDED):
             self._review(finding)
+            if finding.state == State.REMOVED and (mark := self._verdicts.covered.get(finding.pk)):
+                fix_as_covered(self._ledger, finding, mark, finding.reason)
         for file in files.states_of(observation_ids).values():
             for rule_id in self._matches.get(file.id, ()) if file.is_served else ():
                 if (rule_id, file.id) not in self._holders:
@@ -64,6 +68,7 @@ class Review:
             key: rule_condition(rule) for key, rule in self._rules.items() if rule.is_enabled
         }
         self._matches = conditions_met({*known, *served, *observation_ids}, enabled)
+        self._verdicts = Verdicts(findings, self._rules, known | served)
 
         # The finding that stands for each served file under each rule.
         self._holders: dict[tuple[int | None, int], int | None] = {}
@@ -94,7 +99,7 @@ class Review:
 
         if rule is None or not rule.is_enabled:
             self._close_with_rule(finding, "disabled" if rule else "deleted")
-        elif served and self._still_counts(finding, served, is_same):
+        elif served and self._still_counts(finding, rule, served, is_same):
             if self._holders.get((rule.pk, served.id), finding.pk) == finding.pk:
                 self._hold(finding, rule, served, is_same)
                 self._raise_what_was_left(finding, rule, before)
@@ -104,17 +109,20 @@ class Review:
             self._close_with_rule(finding, "edited, and no longer matches it")
         elif served and is_same:
             if not self._is_decided(finding):
-                self._end(finding, rule, "It no longer matches the rule.", is_gone=False)
+                self._end_unchanged(finding, rule, served)
         elif self._may_follow(finding) and (copy := self._free_copy(finding, before)):
             finding.basis = Basis.HAND if finding.basis == Basis.HAND else Basis.CONTENT
             self._hold(finding, rule, copy, is_same=True, has_moved=True)
         else:
-            self._end(finding, rule, self._evidence(finding, before, current), is_gone=True)
+            self._end(finding, rule, self._evidence(finding, rule, before, current), is_gone=True)
 
-    def _still_counts(self, finding: Finding, served: FileState, is_same: bool) -> bool:
-        if finding.basis == Basis.HAND and served.size != 0:
+    def _still_counts(self, finding: Finding, rule: Rule, served: FileState, is_same: bool) -> bool:
+        if self._is_match(finding, served.id):
             return True
-        return self._is_match(finding, served.id) or (finding.basis != Basis.RULE and is_same)
+        if finding.basis == Basis.HAND:
+            return is_same or served.size != 0
+        is_copy = finding.basis == Basis.CONTENT and is_same
+        return is_copy and not self._verdicts.is_harmless_copy(rule, served.id)
 
     def _is_decided(self, finding: Finding) -> bool:
         """Whether someone's decision on it is still in force."""
@@ -199,14 +207,43 @@ class Review:
     def _end(self, finding: Finding, rule: Rule, evidence: str, *, is_gone: bool) -> None:
         if finding.state not in (State.OPEN, State.ACCEPTED):
             return
-        if is_gone and rule.is_about_credentials and not finding.credential_changed:
-            self._ledger.set_state(finding, State.REMOVED, Kind.REMOVED, evidence)
-        else:
+        if not (is_gone and rule.is_about_credentials) or finding.credential_changed:
             self._ledger.set_state(finding, State.FIXED, Kind.FIXED, evidence)
+        elif mark := self._verdicts.covered.get(finding.pk):
+            fix_as_covered(self._ledger, finding, mark, evidence)
+        else:
+            self._ledger.set_state(finding, State.REMOVED, Kind.REMOVED, evidence)
 
-    def _evidence(self, finding: Finding, before: FileState, current: FileState | None) -> str:
+    def _end_unchanged(self, finding: Finding, rule: Rule, file: FileState) -> None:
+        """End a finding whose file is as it was, but no longer matches."""
+        if finding.state not in (State.OPEN, State.ACCEPTED):
+            return
+        if finding.basis == Basis.RULE and not self._verdicts.is_cleared(rule, file.id):
+            self._end(finding, rule, "It no longer matches the rule.", is_gone=False)
+            return
+        finding.basis = Basis.RULE
+        others = [self._rules[key] for key in self._matches.get(file.id, ())]
+        found = self._verdicts.what_was_found(file.id, others)
+        # A finding under another rule about credentials answers for the URL's past as well.
+        is_passed_on = any(other.is_about_credentials for other in others)
+        if (
+            rule.is_about_credentials
+            and not is_passed_on
+            and self._verdicts.has_past_to_change(finding)
+        ):
+            past = "What its URL served earlier is gone, but may have held credentials."
+            self._ledger.set_state(finding, State.REMOVED, Kind.REMOVED, f"{found} {past}")
+        else:
+            reason = f"{found} The file has not changed, so that is not a fix."
+            self._ledger.set_state(finding, State.DISMISSED, Kind.CLEARED, reason)
+
+    def _evidence(
+        self, finding: Finding, rule: Rule, before: FileState, current: FileState | None
+    ) -> str:
         if current is None or (current.status == Status.PRESENT and current.is_served):
             evidence = "Its URL now has other content, which the rule does not match."
+            if current and self._verdicts.is_unseen_successor(rule, before.id, current.id):
+                evidence += " That was not judged by its content, so it may hold the same."
         else:
             evidence = _HOW_IT_WENT[Refusal(current.refusal) if current.refusal else None]
         scan_id, time = self._scans.get(before.id, (None, 0))

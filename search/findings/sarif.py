@@ -12,6 +12,7 @@ from search.models import Finding, Rule
 from search.models.findings import DECIDED, State
 from search.models.rules import Severity
 from search.output import to_json
+from search.values.text import printable
 from search.values.urls import Url
 
 _SCHEMA = (
@@ -88,6 +89,9 @@ def _result(item: Item, rule_index: int) -> dict[str, Any]:
     level, score = _RATINGS[finding.severity]
     is_fixed = finding.state == State.FIXED
     text = _MESSAGES.get(State(finding.state), "{title} is exposed at {url}")
+    text = text.format(title=finding.title, url=uri)
+    if values["why"] and not is_fixed:
+        text += f" ({printable(values['why'])})"
     # Unlike the finding's id, this is the same in a pipeline's new index.
     fingerprints = {
         "ruleAndUrl/v1": hashlib.sha256(f"{finding.rule_name} {uri}".encode()).hexdigest()
@@ -103,7 +107,7 @@ def _result(item: Item, rule_index: int) -> dict[str, Any]:
         "ruleIndex": rule_index,
         "kind": "pass" if is_fixed else "fail",
         "level": "none" if is_fixed else level,
-        "message": _message(text.format(title=finding.title, url=uri)),
+        "message": _message(text),
         "locations": [{"physicalLocation": {"artifactLocation": {"uri": uri}}}],
         "fingerprints": fingerprints,
         "partialFingerprints": fingerprints,

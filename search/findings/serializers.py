@@ -10,6 +10,7 @@ from search.findings.services import FINDING_KEYS
 from search.models import DecisionPattern, FindingEvent
 from search.models.findings import State
 from search.models.rules import Severity
+from search.results.serializers import EvidenceItemSerializer, EvidenceRowSerializer, MarkSerializer
 from search.web.api.schema import RecordSerializer, SearchResultsSerializer
 from search.web.api.serializers import (
     ExposureSerializer,
@@ -59,6 +60,11 @@ class TrackedFindingSerializer(serializers.Serializer[Any]):
     title = CharField()
     sha256 = OptionalText()
     observation = IntegerField()
+    why = OptionalText()
+    evidence = EvidenceItemSerializer(many=True)
+    evidence_count = IntegerField()
+    inspected = OptionalText()
+    inspection_gap = OptionalText()
 
     def get_fields(self) -> dict[str, Any]:
         fields = super().get_fields()
@@ -80,7 +86,16 @@ class EventSerializer(serializers.Serializer[Any]):
 
 
 class FindingHistorySerializer(TrackedFindingSerializer):
+    exposed = EvidenceRowSerializer(
+        many=True, help_text="All of its evidence, and the secrets of its earlier contents."
+    )
     events = EventSerializer(many=True)
+
+
+class SecretMarkSerializer(serializers.Serializer[Any]):
+    fingerprint = CharField()
+    changed = MarkSerializer(source="mark", allow_null=True)
+    findings = ListField(child=IntegerField(), help_text="Those whose state this changed.")
 
 
 class DecisionSerializer(serializers.Serializer[Any]):

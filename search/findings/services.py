@@ -10,6 +10,7 @@ from search.backends.loading import load_records
 from search.backends.suppression import Rows, all_hidden, exclude_suppressed
 from search.db.lookups import AnyId
 from search.models import Finding, FindingEvent, Observation
+from search.results.why import Why, evidence_as_dict, why_of_finding
 from search.values.record import Record
 from search.values.times import format_iso
 
@@ -31,7 +32,13 @@ FINDING_KEYS = {
     "title": "The title of its rule.",
     "sha256": "SHA256 of the file's content.",
     "observation": "The id of the file's observation. It changes with the content.",
+    "why": "Why it is raised, in words: the first of its evidence, or that its name raised it.",
+    "evidence": "The first 20 things found in its file, starting with those of its rule.",
+    "evidence_count": "How many things were found in its file.",
+    "inspected": "full or partial, if its file was inspected.",
+    "inspection_gap": "Why its file was inspected only in part.",
 }
+_EVIDENCE_LISTED = 20
 _BATCH_SIZE = 2000
 _MOST_HIDDEN_FILES_LISTED = 200_000
 
@@ -42,9 +49,13 @@ class Item(NamedTuple):
     finding: Finding
     record: Record
 
+    @property
+    def why(self) -> Why:
+        return why_of_finding(*self)
+
     def as_dict(self) -> dict[str, Any]:
         """Return the public form, with the keys of `FINDING_KEYS`."""
-        finding, record = self
+        (finding, record), why = self, self.why
         return {
             "id": finding.pk,
             "rule": finding.rule_name,
@@ -63,6 +74,11 @@ class Item(NamedTuple):
             "title": finding.title,
             "sha256": record.hashes.sha256.hex() if record.hashes.sha256 else None,
             "observation": record.id,
+            "why": str(why) or None,
+            "evidence": [evidence_as_dict(each) for each in why.evidence[:_EVIDENCE_LISTED]],
+            "evidence_count": len(why.evidence),
+            "inspected": record.how_inspected,
+            "inspection_gap": record.inspection_gap or None,
         }
 
 

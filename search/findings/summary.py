@@ -32,6 +32,7 @@ _FIGURE_OF_CHANGE: dict[tuple[str, str], str] = {
     (Kind.FIXED, State.FIXED): "fixed",
     (Kind.DECIDED, State.ACCEPTED): "accepted",
     (Kind.DECIDED, State.DISMISSED): "dismissed",
+    (Kind.CLEARED, State.DISMISSED): "dismissed",
     (Kind.CLOSED, State.DISMISSED): "closed_with_rule",
 }
 _COUNTS = ("open", "removed", "overdue", *_FIGURE_OF_CHANGE.values())

@@ -10,6 +10,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from search.findings.decisions import Outcome, decide
+from search.findings.exposed import exposed_by
 from search.findings.filtersets import FindingFilters, find_findings
 from search.findings.forms import DecisionForm, PatternForm
 from search.findings.pattern_edits import add_pattern, remove_pattern
@@ -27,6 +28,7 @@ from search.findings.services import history_of, items_of, visible_findings, vis
 from search.findings.tasks import check_chosen
 from search.models import DecisionPattern, Finding
 from search.query.errors import QueryError
+from search.results.serializers import EvidenceRowSerializer
 from search.values.text import quoted, storable
 from search.web.api import schema
 from search.web.api.authentication import authenticated_api_view, require_permission
@@ -58,7 +60,9 @@ def finding(request: Request, finding_id: int) -> Response:
         EventSerializer({**vars(event), "url": url}).data
         for event, url in history_of(found.events.order_by("id"))
     ]
-    return Response({**items_of([found.pk])[0].as_dict(), "events": events})
+    [item] = items_of([found.pk])
+    exposed = EvidenceRowSerializer(exposed_by(item).rows, many=True).data
+    return Response({**item.as_dict(), "exposed": exposed, "events": events})
 
 
 @extend_schema(

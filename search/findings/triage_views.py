@@ -18,6 +18,7 @@ from search.backends.loading import load_records
 from search.backends.suppression import exclude_suppressed
 from search.findings import files, reconciler
 from search.findings.decisions import Outcome, Snapshot, decide, summary_of
+from search.findings.exposed import exposed_by
 from search.findings.filtersets import NO_OWNER, STATES, FindingFilters, filter_findings
 from search.findings.forms import DecisionForm, PatternForm
 from search.findings.pattern_edits import add_pattern, remove_pattern
@@ -170,6 +171,8 @@ def finding(request: HttpRequest, finding_id: int) -> HttpResponse:
     context |= {
         "finding": item.finding,
         "record": item.record,
+        "why": item.why,
+        "secrets": exposed_by(item),
         "cards": cards_of([item.record]),
         "page": page,
         "history": history_of(page),

@@ -1,17 +1,19 @@
-"""Making the first findings of an index that was filled before findings were stored."""
+"""Bringing findings through an upgrade, also from a release that did not store them."""
 
 from typing import Any
 
 from django.db.models import F
 
-from search.backends.database import matching_ids
+from search.backends.database import conditions_met, matching_ids
 from search.db.lookups import AnyId
 from search.findings import files, reconciler
+from search.findings.builtin_rules import is_unchanged
 from search.findings.ledger import DEFAULT_DAYS, Kind, Ledger, changing_findings
 from search.findings.owners import set_owners
+from search.findings.review import load_findings
 from search.jobs import queue
-from search.models import Deadline, Finding, Observation, Rule
-from search.models.findings import CheckResult, State
+from search.models import BuiltInRule, Deadline, Finding, Observation, Rule
+from search.models.findings import ENDED, CheckResult, State
 from search.query.conditions import NOTHING
 from search.query.rules import rule_condition
 from search.values.record import Status
@@ -30,10 +32,56 @@ def upgrade_findings() -> None:
         Deadline.objects.get_or_create({"days": days}, severity=severity)
     _adopt_old_findings()
     if Observation.objects.exists():
+        _keep_findings_raised_by_name()
         reconciler.apply_edits()
     else:
         for rule in reconciler.edited_rules():
             Rule.objects.filter(pk=rule.pk).update(applied_version=rule.version)
+
+
+def _keep_findings_raised_by_name() -> None:
+    """Keep the findings of built-in rules that went by names, and now go by content.
+
+    Nothing has been inspected yet, so no finding may close. One that a new rule describes better
+    goes under that rule. Any other stays for as long as its content does.
+    """
+    shipped = BuiltInRule.objects.in_bulk(field_name="name")
+    rules = [
+        rule
+        for rule in reconciler.edited_rules()
+        if rule.is_enabled and rule.name in shipped and is_unchanged(rule, shipped[rule.name])
+    ]
+    added = [rule for rule in rules if not rule.applied_version]
+    for rule in rules:
+        if (
+            "judged:" in rule.query
+            and rule.applied_version
+            and "judged:" not in rule.applied_version
+        ):
+            active = Finding.objects.filter(
+                rule=rule, basis=Finding.Basis.RULE, is_closed_by_rule=False
+            )
+            ids = list(active.exclude(state__in=ENDED).values_list("id", flat=True))
+            for batch in reconciler.batched(ids):
+                with changing_findings() as ledger:
+                    _keep(ledger, load_findings(batch), rule, added)
+
+
+def _keep(ledger: Ledger, findings: list[Finding], rule: Rule, added: list[Rule]) -> None:
+    ids = [finding.observation_id for finding in findings]
+    met = conditions_met(ids, {each: rule_condition(each) for each in (rule, *added)})
+    taken = set(
+        Finding.objects.filter(AnyId(F("observation_id"), ids)).values_list("rule", "observation")
+    )
+    for finding in findings:
+        if rule in (matching := met.get(finding.observation_id, [])):
+            continue
+        if free := [each for each in matching if (each.pk, finding.observation_id) not in taken]:
+            note = f"An upgrade moved it from the rule “{rule.title}” to “{free[0].title}”."
+            ledger.change_rule(finding, free[0], note)
+        else:
+            finding.basis = Finding.Basis.CONTENT
+            ledger.touch(finding)
 
 
 def _adopt_old_findings() -> None:

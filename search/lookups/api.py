@@ -23,6 +23,8 @@ from search.lookups.services import look_up
 from search.lookups.views import find_content
 from search.notes.serializers import NoteSerializer
 from search.query.errors import QueryError
+from search.results.inspections import evidence_rows
+from search.results.serializers import EvidenceRowSerializer
 from search.values import InvalidValue
 from search.values.hashes import kind_of_hash
 from search.values.text import storable
@@ -62,6 +64,8 @@ def file(request: Request, digest: str) -> Response:
     content = find_content(digest)
     if not content.is_known:
         return Response({"error": "Nothing is known of this hash.", "position": None}, status=404)
+    results = run_search(content.query, request)
+    found = results.records[0].evidence if results.records and not content.collisions else ()
     return Response(
         {
             **content.hashes.as_hex(),
@@ -71,7 +75,8 @@ def file(request: Request, digest: str) -> Response:
             "lists": [found.name for found in content.lists],
             "notes": NoteSerializer(content.notes, many=True).data,
             "other_contents": [hashes.as_hex() for hashes in content.collisions],
-            **results_page(request, run_search(content.query, request)),
+            "evidence": EvidenceRowSerializer(evidence_rows(found), many=True).data,
+            **results_page(request, results),
         }
     )
 

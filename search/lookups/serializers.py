@@ -6,6 +6,7 @@ from rest_framework import serializers
 from rest_framework.serializers import BooleanField, CharField, IntegerField, ListField
 
 from search.notes.serializers import NoteSerializer
+from search.results.serializers import EvidenceRowSerializer
 from search.web.api.schema import RecordSerializer, ReleaseSerializer
 from search.web.api.serializers import OptionalText, SecondsField
 
@@ -40,6 +41,7 @@ class ContentSerializer(TotalsSerializer):
     lists = ListField(child=CharField())
     notes = NoteSerializer(many=True)
     other_contents = DigestsSerializer(many=True)
+    evidence = EvidenceRowSerializer(many=True, help_text="What an inspection found in it.")
     count = IntegerField()
     count_is_exact = BooleanField()
     next = OptionalText()

@@ -5,6 +5,7 @@ from typing import Any
 
 from django.contrib import messages
 from django.core.exceptions import PermissionDenied
+from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods, require_safe
@@ -19,12 +20,15 @@ from search.lookups.services import Answer, look_up
 from search.notes.forms import NoteForm
 from search.query.syntax import quote
 from search.results.cards import cards_of
+from search.results.inspections import details_of, members_caveat
 from search.results.views import PAGE_SIZE
 from search.values.hashes import kind_of_hash
+from search.values.record import Record
 from search.values.text import counted, storable
 from search.web.downloads import download
 
 _ROWS_SHOWN = 500
+_MEMBERS_PER_PAGE = 200
 
 
 def find_content(text: str) -> Content:
@@ -39,7 +43,7 @@ def file_page(request: HttpRequest, digest: str) -> HttpResponse:
     content, cursor = find_content(digest), request.GET.get("cursor", "")
     results = search(content.query, sort="-last_seen", cursor=cursor, limit=PAGE_SIZE)
     best = content.hashes.best.hex()
-    context = {
+    context: dict[str, Any] = {
         "content": content,
         "digest": best,
         "names": [
@@ -50,7 +54,20 @@ def file_page(request: HttpRequest, digest: str) -> HttpResponse:
         "notes": content.notes,
         "note_form": NoteForm(initial={"subject": best}),
     }
+    if results.records and not content.collisions:
+        context |= _inspection_context(request, results.records[0])
     return render(request, "search/file.html", context, status=200 if content.is_known else 404)
+
+
+def _inspection_context(request: HttpRequest, record: Record) -> dict[str, Any]:
+    details = details_of(record)
+    members = Paginator(details.members, _MEMBERS_PER_PAGE)
+    return {
+        "record": record,
+        "inspection": details,
+        "members": members.get_page(request.GET.get("members")),
+        "members_caveat": members_caveat(details, members.count),
+    }
 
 
 @require_http_methods(["GET", "HEAD", "POST"])

@@ -12,6 +12,27 @@ class Migration(migrations.Migration):
     ]
 
     operations = [
+        migrations.AlterField(
+            model_name="findingevent",
+            name="kind",
+            field=models.CharField(
+                choices=[
+                    ("opened", "Opened"),
+                    ("reopened", "Reopened"),
+                    ("moved", "Moved"),
+                    ("checked", "Checked"),
+                    ("removed", "Removed"),
+                    ("fixed", "Fixed"),
+                    ("decided", "Decided"),
+                    ("closed", "Closed with its rule"),
+                    ("cleared", "Closed by an inspection"),
+                    ("changed", "Credential changed"),
+                    ("assigned", "Assigned"),
+                    ("commented", "Commented"),
+                ],
+                max_length=10,
+            ),
+        ),
         migrations.CreateModel(
             name="ArchiveMember",
             fields=[

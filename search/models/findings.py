@@ -24,6 +24,8 @@ TO_DO = (State.OPEN, State.REMOVED)
 """The states in which someone still has to act, and which can be overdue."""
 DECIDED = (State.ACCEPTED, State.DISMISSED)
 ENDED = (State.REMOVED, State.FIXED)
+INSPECTION_FOUND = "An inspection found"
+"""How the reason of a finding starts that an inspection has closed."""
 
 
 class CheckResult(models.TextChoices):
@@ -122,6 +124,11 @@ class Finding(models.Model):
         return self.rule.title if self.rule else self.rule_name
 
     @property
+    def is_cleared(self) -> bool:
+        """Whether an inspection showed that its rule does not apply."""
+        return self.is_closed_by_rule and self.reason.startswith(INSPECTION_FOUND)
+
+    @property
     def is_overdue(self) -> bool:
         return self.state in TO_DO and self.due < now()
 
@@ -138,6 +145,7 @@ class FindingEvent(models.Model):
         FIXED = "fixed"
         DECIDED = "decided"
         CLOSED = "closed", "Closed with its rule"
+        CLEARED = "cleared", "Closed by an inspection"
         CHANGED = "changed", "Credential changed"
         ASSIGNED = "assigned"
         COMMENTED = "commented"

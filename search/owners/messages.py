@@ -40,15 +40,20 @@ def _line(row: Item | Scan | Target, names_owner: bool) -> str:
     return f"{line} [{owner or 'no owner'}]" if names_owner else line
 
 
+def _message_section(contents: Contents, names_owner: bool) -> Section:
+    rows = contents.load(0, ROWS_SENT)
+    lines = [_line(row, names_owner) for row in rows]
+    # A fix needs no explaining.
+    explains = contents.part.has_findings and contents.part != Part.FIXED
+    details = [row.why.lines() for row in rows if explains]
+    return Section(contents.heading, lines, contents.total, details)
+
+
 @message_of.register
 def _message(digest: FindingDigest) -> Message | None:
     if not (contents := contents_of(digest)):
         return None
-    is_estate = digest.owner is None
-    sections = [
-        Section(each.heading, [_line(r, is_estate) for r in each.load(0, ROWS_SENT)], each.total)
-        for each in contents
-    ]
+    sections = [_message_section(each, names_owner=digest.owner is None) for each in contents]
     link = site_link(digest.get_absolute_url())
     return Message(f"{digest} ({summary_of(contents)})", sections, "See it all", link)
 

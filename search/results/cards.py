@@ -11,6 +11,7 @@ from search.query.regex import escape
 from search.query.syntax import quote
 from search.results.badges import Badges, badges_of
 from search.results.facet_panel import search_url
+from search.results.why import Why, explain
 from search.values.countries import country_name
 from search.values.hosts import decoded_host
 from search.values.record import Record, Status
@@ -38,14 +39,17 @@ class GroupLink(NamedTuple):
 
 
 def cards_of(records: Sequence[Record], *, is_dated: bool = False) -> list["Card"]:
-    marked = zip(records, badges_of(records), strict=True)
-    return [Card(record, badges, is_dated) for record, badges in marked]
+    badges = badges_of(records)
+    rules = {record.id: each.exposures for record, each in zip(records, badges, strict=True)}
+    parts = zip(records, badges, explain(records, rules), strict=True)
+    return [Card(*each, is_dated) for each in parts]
 
 
 @dataclass
 class Card:
     record: Record
     badges: Badges
+    why: Why
     is_dated: bool = False
     """Whether to show when it was seen, even if it is present."""
     group_link: GroupLink | None = None
