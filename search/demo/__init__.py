@@ -8,6 +8,7 @@ from django.db import transaction
 from search.demo.analysis import add_analysis, remove_analysis
 from search.demo.catalogue import CHANNEL, sample_builds
 from search.demo.history import add_history
+from search.demo.inspected import add_inspected, remove_marks
 from search.demo.monitoring import (
     add_history_scans,
     add_history_targets,
@@ -46,6 +47,7 @@ def load() -> int:
     add_targets()
     targets = add_history_targets()
     add_history(taken)
+    add_inspected(taken)
     add_history_scans(targets)
     add_analysis()
     return Observation.objects.filter(is_sample=True).count()
@@ -57,6 +59,7 @@ def remove() -> int:
     host_ids = set(samples.values_list("host_id", flat=True))
     remove_targets()
     remove_analysis()
+    remove_marks()
     removed = delete_observations(samples)
     delete_if_unused(Host, host_ids)
     remove_owners()
