@@ -148,7 +148,7 @@ def test_suppressed_files_are_covered_but_never_revealed(admin_client):
 def test_only_an_analyst_marks_a_secret_on_its_page(client, member):
     page = f"/file/{put('/a.js', A)}"
     remove("/a.js")
-    analyst, viewer = member("Analysts"), member("Viewers")
+    analyst, viewer = member("analyst"), member("viewer")
     [form] = get(analyst, page).xpath("//table//form")
     assert get(viewer, page).xpath("//table//form") == []
     assert [each.post(form.action).status_code for each in (client, viewer)] == [302, 403]
@@ -156,6 +156,6 @@ def test_only_an_analyst_marks_a_secret_on_its_page(client, member):
     assert analyst.post("/api/v1/secrets/nonsense/changed").status_code == 404
     assert states() == ["a.js removed"]
     assert "That fixed 1 finding." in analyst.post(form.action, {"next": page}, follow=True).text
-    assert text(get(client, page).find_class("mark")[0]).startswith("changed Analysts, ")
+    assert text(get(client, page).find_class("mark")[0]).startswith("changed analyst, ")
     analyst.post(form.action, {"undo": "1"})
     assert states() == ["a.js removed"]
