@@ -36,10 +36,12 @@ def test_daily_search_sends_one_mail_with_severities(admin_client, mailoutbox):
     for _ in range(2):
         run("worker", "--once")
     [mail] = mailoutbox
-    assert mail.body.splitlines()[2:6] == [
+    assert mail.body.splitlines()[2:8] == [
         "Severity: 1 critical, 1 high, 1 that no rule reports",
         f"  critical, Private key: {BASE}/id_rsa",
+        "    Raised by its name; not inspected",
         f"  high, Database or dump: {BASE}/a.sql",
+        "    Raised by its name; not inspected",
         f"  {BASE}/plain.txt",
     ]
 

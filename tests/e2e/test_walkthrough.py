@@ -17,6 +17,7 @@ pytestmark = pytest.mark.once
 
 def undated(text):
     """Hide a finding's dates, which depend on the day. A file's date has a time, and stays."""
+    text = re.sub("URL +WHY", "URL  WHY", text)  # The port's length sets that column's width.
     return re.sub(r"\d{4}-\d\d-\d\d(?! \d)", "DATE", text)
 
 

@@ -69,7 +69,7 @@ def news(mailoutbox):
         for mail in mailoutbox:
             sections = [part.splitlines() for part in mail.body.split("\n\n")[1:-1]]
             found[mail.to[0].partition("@")[0]] = {
-                heading: [line.partition(BASE)[2].split()[0] for line in lines]
+                heading: [line.partition(BASE)[2].split()[0] for line in lines if BASE in line]
                 for heading, *lines in sections
             }
         assert len(found) == len(mailoutbox)
