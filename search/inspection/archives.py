@@ -87,6 +87,10 @@ def _zip_members(stream: Stream) -> Iterator[Member]:
     for info in archive.infolist():
         if info.file_size or not info.filename.endswith("/"):
             yield Member(info.filename, _zip_member(archive, info), must_be_read=False)
+    # `zipfile` does not notice when damage to its index hides the later members.
+    stated = data[data.rindex(_ZIP[1]) + 10 :][:2]
+    if int.from_bytes(stated, "little") not in (len(archive.infolist()) % 2**16, 2**16 - 1):
+        raise Unreadable("the zip archive's index is broken")
     for _ in stream:  # This raises if the zip itself came from a broken stream.
         pass
 

@@ -39,7 +39,7 @@ _BY_SIGNATURE = {
     Format(Label.KEYSTORE): _signatures(rb"\x05\x02\0\0..\0[\x01-\x04]\0.[A-Z]"),  # A keytab
     Format(Label.DATABASE_ROWS): _signatures(
         rb"....Standard (?:Jet|ACE) DB",  # Access
-        rb"(?:REDIS00|VALKEY\d)\d\d.{0,400}\xfe",  # The byte starts a database's keys.
+        rb"(?:REDIS00|VALKEY\d)\d\d.{0,400}\xfe.[^\xff]",  # A database's keys start so.
         rb"[\x03\x30\x31\x83\x8b\xf5].[\x01-\x0c][\x01-\x1f](?!\0{4}).{28}[A-Z][\w\0]{9}\0[CDFILMN]",
         rb"\x6d\xe2\x99\x81|...\0\x07_id\0|...\0[\x02\x10\x12]_id\0",  # MongoDB
         rb"TAPE\0|MSSQLBAK|\x01\x0f\0\0\x08",  # SQL Server

@@ -39,8 +39,8 @@ _PROGRAM = re.compile(
     r"|\bclass \w+[^\n]{0,80}[:{]|\breturn\b|\bfunc |\b(?:self|this)\.|\w\(\)|\):\r?\n|;\r?\n\s*\}"
 )
 _TEST = re.compile(
-    r"\bdef test|\bassert|\b(?:describe|it|test|expect)\(|@Test\b|TestCase|\bfunc Test|>>> |@example"
-    r"|pytest|\bFactory"
+    r"\bdef test|\bassert|\b(?:describe|it|test|expect)\(|@Test\b|TestCase|\bfunc Test|>>> "
+    r"|@example|pytest|\bFactory"
 )
 _DOC_LINE, _DOC_GAP = re.compile(r"\s+\*\s"), re.compile(r"\n\s+\*(?:\r?\n| @[a-z])")
 _EXPRESSION = re.compile(
@@ -168,8 +168,6 @@ def _setting(candidate: Candidate) -> Secret | None:
     if not candidate.is_quoted and _is_part_of_program(candidate):
         return None
     strength = strength_of(value)
-    if " " in value and strength == Strength.RANDOM and value.count(" ") * 8 > len(value):
-        strength = Strength.WORDS
     if kind == PASSWORD_HASH:
         is_secret = bool(re.fullmatch(r"[\da-fA-F]{32,128}", value))
     elif strength == Strength.WORDS:
@@ -198,6 +196,8 @@ def _is_part_of_program(candidate: Candidate) -> bool:
         line = candidate.data[max(0, candidate.start - 200) : candidate.end + 100]
         if _CONNECTION.search(line.decode(errors="replace")) and value[-1] not in ",)":
             return False
+    elif ";" in value and _CONNECTION.search(candidate.line_before + value):
+        return True  # It runs on into the rest of a connection string.
     if len(candidate.line_before) > _MAX_SETTING_COLUMN and re.search(r"[,(){}]", value):
         return True
     is_assignment = name.isupper() and candidate.data[candidate.start - 1] == ord("=")
@@ -270,7 +270,9 @@ def _unless_example(candidate: Candidate, kind: str) -> Secret | None:
 _JUDGES: dict[str, Callable[[Candidate], Secret | None]] = {
     **dict.fromkeys(["data-source", "option", "login", "piped", "statement", "pgpass"], _password),
     **dict.fromkeys(["hash", "hash-line"], lambda found: _unless_example(found, PASSWORD_HASH)),
-    **dict.fromkeys(["nested-key", "jwt-key"], lambda found: _key(found, SIGNING_KEY)),
+    **dict.fromkeys(
+        ["nested-key", "jwt-key", "laravel-key"], lambda found: _key(found, SIGNING_KEY)
+    ),
     "private-key": lambda found: _unless_example(found, PRIVATE_KEY),
     **dict.fromkeys(["header", "token", "client"], _token),
     "url": lambda found: _password(found, unquote(found.value)),

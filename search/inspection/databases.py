@@ -20,6 +20,7 @@ _BOOKKEEPING = re.compile(
 _LOOKUPS = re.compile(
     r"role|permission|countr|currenc|language|locale|status|categor|type|time_?zone|setting|config"
     r"|option|unit|region|state|^tags?$|plan|flag|rate|priorit|colou?r|code|meta|method|reason"
+    r"|^system$|^updatelog$"
 )
 _MAX_SEED_ROWS = 20
 _SAMPLE_ROWS = 50
@@ -29,7 +30,8 @@ _COMMENT = re.compile(r"\s+|--[^\n]*|#[^\n]*|/\*.*?\*/;?|\\[a-z][^\n]*", re.DOTA
 _STATEMENT = re.compile(
     r"(?:create|alter|drop)\s+(?:\w+\s+){0,3}?(?:table|database|schema|view|index|function|procedure"
     r"|trigger|extension|sequence|type|user|role|keyspace)\b"
-    r"|(?:insert|replace)\s+(?:\w+\s+){0,2}?(?:into\s|\[)|select\s|with\s+(?:recursive\s+)?\w+\s+as\s*\("
+    r"|(?:insert|replace)\s+(?:\w+\s+){0,2}?(?:into\s|\[)|select\s"
+    r"|with\s+(?:recursive\s+)?\w+\s+as\s*\("
     r"|update\s+\S+\s+set\s|delete\s+from\s|set\s+[@\w.]+\s*(?:=|\s(?:on|off|to|utf8)|\s\S+\son)"
     r"|use\s+[`\[\w\]]+\s*(?:;|go\b)|(?:begin|start)(?:\s+transaction)?\s*;|pragma\s+\w+\s*[=(;]"
     r"|lock\s+tables\s|copy\s+[^\n]+from\s+stdin|truncate\s|grant\s|delimiter\s|rem\s+inserting"
@@ -42,9 +44,9 @@ _DUMP_HEADER = re.compile(
     re.IGNORECASE,
 )
 _INSERT = re.compile(
-    r"(?:^|;)[ \t]*(?:insert|replace)\s+(?:ignore\s+|or\s+\w+\s+)?(?:into\s+)?(?P<table>[^\s(]{1,200})"
-    r"\s*(?:\([^()]{0,9999}\)\s*)?(?:overriding system value\s+)?values\s*\(\s*"
-    r"(?:(?:null|default)\s*,\s*)?(?:-?\d|[nex]?['\"])"
+    r"(?:^|;)[ \t]*(?:insert|replace)\s+(?:ignore\s+|or\s+\w+\s+)?(?:into\s+)?"
+    r"(?P<table>[^\s(]{1,200})\s*(?:\([^()]{0,9999}\)\s*)?"
+    r"(?:overriding system value\s+)?values\s*\(\s*(?:(?:null|default)\s*,\s*)?(?:-?\d|[nex]?['\"])"
     r"(?P<rest>[^\n]{0,9999}(?:\n\s*\([^\n]{0,999}){0,30})"
     r"|^copy\s+(?P<copied>\S{1,200})[^\n]{0,9999}from stdin;\r?\n(?!\\\.)",
     re.IGNORECASE | re.MULTILINE,

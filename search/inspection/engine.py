@@ -9,8 +9,6 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from django.core.exceptions import ImproperlyConfigured
-
 from search.inspection import limits
 from search.inspection.candidates import OWN_KINDS, Candidate, Secret, secret_in
 from search.values.inspection import PRIVATE_KEY
@@ -20,25 +18,6 @@ if TYPE_CHECKING:
 
 RULES_FILE = Path(__file__).with_name("rules.yml")
 _loading = threading.Lock()
-
-
-def read_operator_rules(path: str) -> bytes:
-    """Return the content of a file of rules, having checked that they compile."""
-    try:
-        content = Path(path).read_bytes()
-        _check_rules(path, content)
-    except (OSError, RuntimeError, ValueError) as error:
-        cause = " ".join(str(getattr(error, "strerror", None) or error).split())
-        raise ImproperlyConfigured(f"FILESEARCH_SECRET_RULES: {path}: {cause}") from None
-    return content
-
-
-@cache
-def _check_rules(path: str, content: bytes) -> None:
-    from kingfisher_sdk import Rules
-
-    if not len(Rules([path], builtins=False, confidence="low", cache=False)):
-        raise ValueError("it holds no rules")
 
 
 class Engine:

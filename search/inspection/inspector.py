@@ -8,7 +8,8 @@ from importlib import metadata
 from django.conf import settings
 
 from search.db import dialect
-from search.inspection.engine import RULES_FILE, Engine, read_operator_rules
+from search.inspection.engine import RULES_FILE, Engine
+from search.inspection.operator_rules import read_operator_rules
 from search.inspection.results import Results
 from search.inspection.walk import Walk
 from search.models import File, FingerprintKey

@@ -21,9 +21,16 @@ rules:
     confidence: medium
     pattern: |
       (?xi)
-      (?P<name>jwt|crypt|token|signing|cipher|hmac)[a-z"']{0,10} \ ?(?:=>|:|=)\s*(?:[\[{]|array\ ?\()?
+      (?P<name>jwt|crypt|token|signing|cipher|hmac)[a-z"']{0,10} \ ?(?:=>|:|=)(?:\s*(?:[\[{]|array\ ?\()|\ *[\r\n])
       (?:[^{}\[\]]{0,200}?[\s,])? ["']?key["']? \ ?(?:=>|:|=)\ ?
       (?P<TOKEN>"[^"\r\n]{16,}"|'[^'\r\n]{16,}')
+
+  - id: filesearch.laravel-key
+    name: The key of a Laravel application, whatever its setting is called
+    confidence: medium
+    pattern: |
+      (?x)
+      (?P<TOKEN>base64:[A-Za-z0-9+/]{43}=) [^=]
 
   - id: filesearch.argument
     name: A name and a value that are passed to a function

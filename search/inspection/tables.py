@@ -12,6 +12,7 @@ from search.values.inspection import Label
 MIN_PEOPLE = 3
 _MIN_ADDRESSES_ALONE = 10
 _SAMPLE_ROWS = 200
+_SAMPLE_CELLS = 500
 _MAX_HEADING_CHARACTERS = 60
 
 # A heading is tested as its words in lower case, joined with nothing.
@@ -44,29 +45,49 @@ _JSON_FIELD = re.compile(r'"([^"\\\n]{1,60})"\s*:\s*(?:"([^"\n]{0,200})"|([-\d.]
 _XML_FIELD = re.compile(r"<([\w:.-]{1,60})(?: [^<>]{0,200})?>([^<>]{1,200})</")
 _CELL_TEXT = re.compile(r"<(?:t|text:p|Data)(?: [^<>]{0,200})?>([^<]{1,200})<")
 _SPREADSHEET = re.compile(r"<(?:sst|worksheet|Workbook|office:spreadsheet)\b")
+_XLS_TEXTS = re.compile(rb"\xfc\0.[\0-\x20]...\0...\0(?=[^\0]\0[\0\x01][^\0])", re.DOTALL)
 _PASSWORD_EXPORT = re.compile(
     r'"encryptedPassword"\s*:\s*"[\w+/]{20}|<KeePassFile>|\*\*\*5642bee8-a5ff-11dc'
     r'|"login"\s*:\s*\{.{0,600}?"password"\s*:\s*"(?=.{0,300}"totp")|"encKeyValidation_DO_NOT_EDIT"',
     re.DOTALL,
 )
-_MAY_BE_HEADINGS = re.compile(r"mail|na+me|nom|pass|pwd|phone|birth|ssn|iban|card", re.IGNORECASE)
+_EXPORT_WORDS = ("encryptedPassword", "<KeePassFile>", "5642bee8", '"totp"', "encKeyValidation")
+_HEADING_WORDS = "mail name naam nom pass pwd phone birth ssn iban card".split()
 
 
 def label_of_table(text: str) -> Label | None:
     """Judge the start of a text that may be CSV, JSON, XML, vCards or a workbook's sheet."""
     first = text.lstrip()[:1]
-    if first in "[{<" and _PASSWORD_EXPORT.search(text):
+    if first in "[{<" and _has_any(text, _EXPORT_WORDS) and _PASSWORD_EXPORT.search(text):
         return Label.PASSWORD_STORE
-    if text.count("BEGIN:VCARD") >= MIN_PEOPLE and text.startswith("BEGIN:VCARD"):
+    if text.startswith("BEGIN:VCARD") and text.count("BEGIN:VCARD") >= MIN_PEOPLE:
         return Label.PERSONAL_DATA
     if first == "<" and _SPREADSHEET.search(text[:4096]):
         return _label_of_sheet(_CELL_TEXT.findall(text))
     if first in "[{<":
-        if not _MAY_BE_HEADINGS.search(text[:8192]) or re.search("(?i)<html|<svg", text[:1024]):
+        start = text[:8192].lower()
+        if not _has_any(start, _HEADING_WORDS) or _has_any(start[:1024], ("<html", "<svg")):
             return None
         pattern = _XML_FIELD if first == "<" else _JSON_FIELD
         return _label_of_records([(match[1], match[2] or "") for match in pattern.finditer(text)])
     return _label_of_delimited(text)
+
+
+def _has_any(text: str, words: Iterable[str]) -> bool:
+    """This is many times quicker than a regular expression."""
+    return any(word in text for word in words)
+
+
+def label_of_old_workbook(data: bytes) -> Label | None:
+    """Judge the start of an .xls file by its table of texts, each of which follows its length."""
+    if not (table := _XLS_TEXTS.search(data)):
+        return None
+    cells, at = list[str](), table.end()
+    while len(cells) < _SAMPLE_CELLS and (length := int.from_bytes(data[at : at + 2], "little")):
+        is_wide = data[at + 2 : at + 3] == b"\x01"
+        start, at = at + 3, at + 3 + length * (1 + is_wide)
+        cells.append(data[start:at].decode("utf-16-le" if is_wide else "latin-1", "replace"))
+    return _label_of_sheet(cells)
 
 
 def _label_of_sheet(cells: list[str]) -> Label | None:
@@ -99,7 +120,11 @@ def _label_of_delimited(text: str) -> Label | None:
     # A title or a comment may come before the headings.
     for number, line in enumerate(lines[:4]):
         delimiter = max(",;\t|", key=line.count)
-        if len(line) < 4096 and _MAY_BE_HEADINGS.search(line) and not re.search("[=:{]", line):
+        if (
+            len(line) < 4096
+            and _has_any(line.lower(), _HEADING_WORDS)
+            and not _has_any(line, "=:{")
+        ):
             with suppress(csv.Error):
                 headings, *rows = csv.reader(lines[number:], delimiter=delimiter)
                 fitting = [row for row in rows if len(row) == len(headings)]

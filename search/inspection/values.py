@@ -8,11 +8,15 @@ _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\W\d_]")
 _PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+|[^\w\s./:-]")
 _CAMEL_CASE = re.compile(r"[a-z]{2,}(?:[A-Z][a-z]{2,}){2,}[,;]?")
 _CODE = re.compile(
-    r"""[A-Za-z_]{4,}\((?:$|[\w$.]*\)|[a-z_]+=|["'$][\w\\])  # A call
-    | ^\{" | ",$ | ===[ \w] | \$[a-z_]{2,}-> | ^\ ?[.+]\ ?[$a-z][\w$.\[\]]*\ ?[.+]\ ?$
+    r"""(?:[A-Za-z_]{4}|[a-z]\.[a-z_]{3})\((?:$|[\w$.:]*\)|[a-z_]+=|["'$][\w\\])  # A call
+    | ^[{\[]" | ",$ | ===[ \w] | \$[a-z_]{2,}-> | ^\$[a-z]+[A-Z][A-Za-z]+\.$
+    | ^["']\ ?[.,+]\ ?(?:\$|[\w.]+\() | ^\ ?[.+]\ ?[$a-z][\w$.\[\]]*\ ?[.+]\ ?$  # Joined strings
     | ,[a-z]+\.[a-z]+=  # Minified
-    | </[a-z]+> | <[a-z]+\ [a-z]+= | \)\]\( | [{;][a-z-]{3,}:[\w.]+[;}]  # Markup and styles
-    | ^(?:\\[ux][\da-fA-F]{2,4})+ | \\[dws][+*)] | \[(?:A-Z|a-z|0-9)  # Escapes and patterns
+    | ^(?:[A-Z][A-Za-z]+\\{1,2}){2}  # A class of PHP
+    | </[a-z]+> | <[a-z]+\ [a-z]+= | \)\]\( | ^&(?:\#39|quot|lt);  # Markup
+    | [{;][a-z-]{3,}:[\w.]+[;}] | ^[\#.][a-z]+[_-][a-z_-]+$  # Styles and their selectors
+    | ^(?:(?:first|last|nth)-|not\(|(?:visited|hover|focus|active|before|after|checked),?$)
+    | \\u[\da-fA-F]{4} | ^\\x[\da-f]{2} | \\[dws][+*)] | \[(?:A-Z|a-z|0-9)  # Escapes and patterns
     """,
     re.VERBOSE,
 )
@@ -21,13 +25,13 @@ _REFERENCE = re.compile(
     | \{[a-z_][a-z_.\[\]'"]*\}|\{[A-Z_]+\}|\{\d?\}|\{\$\w|<[a-z _-]+>|<[A-Z _-]+>
     | ^(?:\$\{|\{\{|\$\(|<%|\$env:|%env\(|!\w+$|\*[a-z_-]+$|&[a-z_-]+$)
     | ^(?:\$(?:[A-Z_][A-Z_\d]*|[a-z_]+(?:[A-Z][a-z]+)*\d?|(?:[A-Z][a-z]+)+)(?:$|\[|->|[.,;)])
-      | <.*>$ | \[[\w .-]*\]$ | %[\w.]+%$ | @[\w.]+@$ | __\w+__$ | \#\#?\w+\#\#?$ | %[sd]$
+      | <.*>$ | \[[\w .-]*\]$ | %[\w.]+%$ | @[\w.]+@$ | __\w+__$ | \#\#?\w+\#\#?$ | %[sd](?:$|\\n)
       | :[a-z_]+$ | (?:[a-z_]+(?::[^|]*)?\|)+[a-z_]+(?::[^|]*)?$ | [a-z]+[ ](?:-|.*[ ]\|[ ])
       | ENC[\[(] | \{cipher\} | \{vault\} | @Microsoft\.KeyVault | \$ANSIBLE_VAULT | \(\(.*\)\)$
       | (?:vault|env|file|arn|ssm|secrets?|classpath|ref|kms|encrypted|sha\d+|urn|pkcs11):
       | \w+:// | (?:~|\.\.?)?/[a-z_.-]+(?:/|$) | [A-Za-z]:[\\/] | [a-z_-]+(?:/[a-z\d_.-]+){2,}$
       | (?:process\.env|os\.environ|ENV\[|var\.|local\.|data\.|module\.|secrets\.|import\.meta)
-      | (?:anon|guest|ftp|user)[a-z]*@ | (?:first|last|nth)-(?:child|of)
+      | (?:anon|guest|ftp|user)[a-z]*@
       | (?:\^|\(\?).*[$)+*]$ )
     | \.(?:pem|key|json|txt|ya?ml|crt|p12|jks|php|html?|py|js|conf|png|svg|gpg)$""",
     re.VERBOSE,
@@ -57,7 +61,7 @@ _COMMON_WORDS = frozenset(
     email hello world tls ssl cert x y z mypassword mypass mysecret mysecretpassword
     mysecretkey supersecret topsecret secretkey secretpassword rootpassword rootpass
     dbpassword dbpass userpass userpassword newpassword apikey testpass testpassword
-    devpassword somepassword strongpassword securepassword""".split()
+    devpassword pmapass somepassword strongpassword securepassword""".split()
 )
 _LEET = str.maketrans("@$0345", "asoeas")
 # The starts of keys and hashes that manuals, emulators and project templates give to everyone.
@@ -88,7 +92,9 @@ def words_of(text: str) -> list[str]:
 
 
 def strength_of(value: str) -> Strength:
-    if _CAMEL_CASE.fullmatch(value):
+    is_translation = len(value.encode(errors="replace")) > len(value) + 4
+    is_sentence = " " in value and (len(value) < 32 or value.count(" ") * 10 > len(value))
+    if is_translation or is_sentence or _CAMEL_CASE.fullmatch(value):
         return Strength.WORDS
     pieces = len(_PIECE.findall(value))
     is_hex = re.fullmatch(r"[\da-f-]{16,}|[\dA-F-]{16,}", value) and not value.isdigit()

@@ -15,7 +15,7 @@ from search.inspection.member_names import label_by_name
 from search.inspection.names import PASSWORD_HASH
 from search.inspection.results import Results
 from search.inspection.stream import Stream, chunks_of
-from search.inspection.tables import label_of_table
+from search.inspection.tables import label_of_old_workbook, label_of_table
 from search.values.inspection import PRIVATE_KEY, Label
 from search.values.text import storable
 
@@ -23,6 +23,7 @@ _WINDOW_BYTES = 2**19
 # Each window repeats the end of the last, so that a key across their boundary is found.
 _OVERLAP_BYTES = 2**14
 _SAMPLE_BYTES = 2**16
+_OLD_OFFICE = b"\xd0\xcf\x11\xe0"
 
 
 class Place(NamedTuple):
@@ -98,7 +99,9 @@ class Walk:
                 results.add_secret(Secret(PRIVATE_KEY, head), member, None)
             self._scan(Stream([head[:_SAMPLE_BYTES]]) if binary.is_media else stream, member, False)
             return True
-        if not is_text and (encoding := text.wide_encoding(head)):
+        if head.startswith(_OLD_OFFICE):
+            results.add_label(label_of_old_workbook(head), member)
+        elif not is_text and (encoding := text.wide_encoding(head)):
             stream, is_text = Stream(text.as_utf8(stream, encoding)), True
             head = stream.peek(_WINDOW_BYTES)
         if is_text:

@@ -10,13 +10,15 @@ from urllib.parse import urlsplit
 
 from django.conf import settings
 from django.core import checks
+from django.core.exceptions import ImproperlyConfigured
 from django.http.request import split_domain_port, validate_host
 
 from search.accounts.clients import is_loopback
+from search.inspection.operator_rules import read_operator_rules
 
 
 def check_settings(**kwargs: Any) -> list[checks.CheckMessage]:
-    return [*_unknown_variables(), *_host_names(), *_mail()]
+    return [*_unknown_variables(), *_host_names(), *_mail(), *_secret_rules()]
 
 
 def _unknown_variables() -> Iterator[checks.CheckMessage]:
@@ -64,6 +66,15 @@ def _mail() -> Iterator[checks.CheckMessage]:
             "Give one such as filesearch@example.org.",
             id="search.E003",
         )
+
+
+def _secret_rules() -> Iterator[checks.CheckMessage]:
+    for path in settings.SECRET_RULES:
+        try:
+            read_operator_rules(path)
+        except ImproperlyConfigured as error:
+            hint = "Nothing can be inspected until it is corrected, or taken out of the setting."
+            yield checks.Error(str(error), hint, id="search.E004")
 
 
 def check_deployment(**kwargs: Any) -> list[checks.CheckMessage]:
