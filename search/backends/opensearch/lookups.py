@@ -45,7 +45,7 @@ def ids_in_set(test: InSet | ShippedBy, deadline: float) -> dict[str, list[int] 
         if attribute == Attribute.ID:
             rows["id"] = Plan(test).rows()
         elif attribute == Attribute.FILE_ID:
-            files = "SELECT o.file_id FROM search_inspectiondetail o WHERE {}"
+            files = "SELECT o.file_id AS id FROM search_inspectiondetail o WHERE {}"
             rows["file_id"] = sql(files, row_test(test, "o"))
         else:
             table = "host" if attribute == Attribute.HOST else "file"
