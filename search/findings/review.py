@@ -97,6 +97,9 @@ class Review:
         served = current if current and current.is_served else None
         is_same = served is not None and served.has_content_of(before)
 
+        if rule and served and not is_same and finding.state not in ENDED:
+            self._keep_if_unseen(finding, rule, served)
+
         if rule is None or not rule.is_enabled:
             self._close_with_rule(finding, "disabled" if rule else "deleted")
         elif served and self._still_counts(finding, rule, served, is_same):
@@ -107,6 +110,10 @@ class Review:
                 self._end(finding, rule, "Another finding has taken over its URL.", is_gone=False)
         elif served and finding.basis == Basis.RULE and finding.query_key != query_key(rule):
             self._close_with_rule(finding, "edited, and no longer matches it")
+        elif served and finding.basis == Basis.UNSEEN:
+            finding.basis = Basis.RULE
+            self._ledger.touch(finding)
+            self._end(finding, rule, self._evidence(finding, before, current), is_gone=True)
         elif served and is_same:
             if not self._is_decided(finding):
                 self._end_unchanged(finding, rule, served)
@@ -114,13 +121,22 @@ class Review:
             finding.basis = Basis.HAND if finding.basis == Basis.HAND else Basis.CONTENT
             self._hold(finding, rule, copy, is_same=True, has_moved=True)
         else:
-            self._end(finding, rule, self._evidence(finding, rule, before, current), is_gone=True)
+            self._end(finding, rule, self._evidence(finding, before, current), is_gone=True)
+
+    def _keep_if_unseen(self, finding: Finding, rule: Rule, served: FileState) -> None:
+        """A file that was raised for its content is not fixed by an edit that nobody has read."""
+        is_left = finding.basis != Basis.HAND and not self._is_match(finding, served.id)
+        verdicts = self._verdicts
+        if is_left and verdicts.rests_on_content(rule, finding) and verdicts.is_unread(served.id):
+            finding.basis = Basis.UNSEEN
 
     def _still_counts(self, finding: Finding, rule: Rule, served: FileState, is_same: bool) -> bool:
         if self._is_match(finding, served.id):
             return True
         if finding.basis == Basis.HAND:
             return is_same or served.size != 0
+        if finding.basis == Basis.UNSEEN:
+            return self._verdicts.is_unread(served.id)
         is_copy = finding.basis == Basis.CONTENT and is_same
         return is_copy and not self._verdicts.is_harmless_copy(rule, served.id)
 
@@ -149,7 +165,7 @@ class Review:
         """Tie a finding to a file that is served, and reopen it unless a decision covers that."""
         ledger, was = self._ledger, (finding.observation_id, finding.basis, finding.query_key)
         self._holders[rule.pk, file.id] = finding.pk
-        if finding.basis == Basis.CONTENT and self._is_match(finding, file.id):
+        if finding.basis != Basis.HAND and self._is_match(finding, file.id):
             finding.basis = Basis.RULE
         finding.observation_id, finding.query_key = file.id, query_key(rule)
         if was != (file.id, finding.basis, finding.query_key):
@@ -237,13 +253,9 @@ class Review:
             reason = f"{found} The file has not changed, so that is not a fix."
             self._ledger.set_state(finding, State.DISMISSED, Kind.CLEARED, reason)
 
-    def _evidence(
-        self, finding: Finding, rule: Rule, before: FileState, current: FileState | None
-    ) -> str:
+    def _evidence(self, finding: Finding, before: FileState, current: FileState | None) -> str:
         if current is None or (current.status == Status.PRESENT and current.is_served):
             evidence = "Its URL now has other content, which the rule does not match."
-            if current and self._verdicts.is_unseen_successor(rule, before.id, current.id):
-                evidence += " That was not judged by its content, so it may hold the same."
         else:
             evidence = _HOW_IT_WENT[Refusal(current.refusal) if current.refusal else None]
         scan_id, time = self._scans.get(before.id, (None, 0))

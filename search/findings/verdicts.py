@@ -14,7 +14,7 @@ from search.models.findings import INSPECTION_FOUND, State
 from search.query.rules import rule_condition
 from search.results.grounds import grounds_of
 from search.results.inspections import Mark, marks_of
-from search.values.inspection import Label
+from search.values.inspection import FULL, Label
 from search.values.record import Record
 
 
@@ -96,10 +96,12 @@ class Verdicts:
         is_left = any(each.fingerprint not in self._marks for each in leak.earlier_secrets)
         return is_left or leak.has_unknown_past
 
-    def is_unseen_successor(self, rule: Rule, before_id: int, current_id: int) -> bool:
-        """Whether a file was raised for its content, and its successor's is not known."""
+    def rests_on_content(self, rule: Rule, finding: Finding) -> bool:
+        """Whether an inspection found what the rule reports in the finding's file."""
         if not (grounds := grounds_of(rule.query)).wanted:
             return False
-        before, current = self._records[before_id], self._records[current_id]
-        is_seen = current.is_judged or current.size == 0
-        return not is_seen and any(map(grounds.rest_on, before.evidence))
+        return any(map(grounds.rest_on, self._records[finding.observation_id].evidence))
+
+    def is_unread(self, observation_id: int) -> bool:
+        record = self._records[observation_id]
+        return record.inspected != FULL and record.size != 0

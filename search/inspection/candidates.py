@@ -126,7 +126,8 @@ def _provider_secret(kind: str, candidate: Candidate) -> Secret | None:
     if kind == JWT and candidate.is_illustration:
         return None
     # Some rules take any word of the right length that comes soon after the provider's name.
-    if len(token) < 65 and not re.search(r"\d", token) and strength_of(token) != Strength.RANDOM:
+    may_be_word = len(token) < 65 and not re.search(r"\d|^[A-Z]{20}$", token)
+    if may_be_word and strength_of(token) != Strength.RANDOM:
         return None
     return Secret(kind, token.encode())
 

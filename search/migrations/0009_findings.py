@@ -185,6 +185,10 @@ class Migration(migrations.Migration):
                             (0, "it matches the rule"),
                             (1, "it has the content of a file that matched the rule"),
                             (2, "it was raised by hand"),
+                            (
+                                3,
+                                "it replaced a file that matched the rule, and has not been inspected in full",
+                            ),
                         ],
                         default=0,
                     ),

@@ -60,6 +60,7 @@ class Finding(models.Model):
         RULE = 0, "it matches the rule"
         CONTENT = 1, "it has the content of a file that matched the rule"
         HAND = 2, "it was raised by hand"
+        UNSEEN = 3, "it replaced a file that matched the rule, and has not been inspected in full"
 
     rule = models.ForeignKey(
         Rule, models.SET_NULL, null=True, db_index=False, help_text="None once it is deleted."

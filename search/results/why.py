@@ -16,6 +16,7 @@ FEW = 3
 _MEMBER_CHARACTERS = 120
 _BY_BASIS: dict[int, str] = {
     Basis.HAND: "Raised by hand",
+    Basis.UNSEEN: "Raised for its earlier content, as this has not been inspected in full",
     Basis.CONTENT: "Raised because its rule once matched this content",
 }
 

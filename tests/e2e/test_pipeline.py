@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.inspection import DUMP
 from tests.support.programs import ROOT
 
 pytestmark = pytest.mark.once
@@ -32,7 +33,7 @@ def test_recipe_fails_on_a_dump_and_passes_without_it(tmp_path):
     (public := tmp_path / "public").mkdir()
     (public / "index.html").write_text("Welcome")
     (public / "build.log").write_text("Built")
-    (public / "shop.sql").write_text("CREATE TABLE users (name text);")
+    (public / "shop.sql").write_text(DUMP)
     assert deploy() == (4, ["database-dump", "log"], True)
     (public / "shop.sql").unlink()
     assert deploy() == (0, ["log"], False)

@@ -8,7 +8,7 @@ from search.findings.upgrade import upgrade_findings
 from search.models import BuiltInRule, Estate, FindingDigest, Rule
 from search.owners.digests import send_if_due
 from search.values.inspection import Evidence
-from tests.support.findings import decide, events, kinds, states, tracked
+from tests.support.findings import decide, kinds, states, tracked
 from tests.support.index import hashes, names, store
 from tests.support.inspected import put, put_uninspected, secret
 from tests.support.pages import get, text
@@ -69,10 +69,14 @@ def test_harmless_content_does_not_clear_what_the_url_served_before():
     assert by_rule()["credentials"]["state"] == "removed"
 
 
-def test_new_content_that_was_not_inspected_is_not_called_clean():
+def test_finding_stays_open_until_new_content_has_been_inspected():
     put("/config.js", secret("a"))
-    put_uninspected("/config.js", "edited")
-    assert events()[-1]["note"].endswith("not judged by its content, so it may hold the same.")
+    for content in ("edited", "edited again"):
+        put_uninspected("/config.js", content)
+        assert (kinds(), names("exposure:credentials")) == (["opened"], ["config.js"])
+    assert "has not been inspected" in by_rule()["credentials"]["why"]
+    put("/config.js", content="edited again")
+    assert (kinds(), names("exposure:credentials")) == (["opened", "removed"], [])
 
 
 def test_upgrade_to_rules_that_go_by_content_closes_and_doubles_nothing(admin_client):

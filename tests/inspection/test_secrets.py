@@ -81,8 +81,9 @@ def test_look_alike_is_no_secret(name):
         (f"shop:{BCRYPT}\n", "password-hash"),
         (f"Authorization: Bearer {made_up(length=40)}\n", "api-key"),
         (f"pay('sk_live_{made_up(length=32)}')", "stripe-access-token"),
+        (f"id = AKIA{made_up(length=16, alphabet=string.ascii_uppercase)}\n", "aws-access-token"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_each_kind_is_told_apart(text, kind):
     assert inspect(text).secret_kinds == (kind,)

@@ -7,6 +7,7 @@ import pytest
 from django.contrib.auth.models import User
 
 from search.accounts.tokens import make_token
+from search.findings import reconciler
 from search.models import AuditLogEntry, Rule, Target
 from search.ops.backup import back_up
 from search.values.compression import zstd
@@ -42,6 +43,7 @@ def test_all_data_survives_a_round_trip_through_sqlite(
     token = make_token(User.objects.get(), "a", "full")
     run("suppress", "hush.example", "--reason", "Asked to")
     Rule.objects.filter(name="log").delete()
+    reconciler.catch_up()
     first, second, third = (tmp_path / name for name in "abc")
     before = found()
     run("backup", first)
