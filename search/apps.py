@@ -24,6 +24,7 @@ class SearchConfig(AppConfig):
 
         from search.accounts.roles import make_curators_staff
         from search.backends.checks import check_cluster_index
+        from search.components import inventory
         from search.findings import reconciler
         from search.findings.owners import follow_target
         from search.hosts.summary import refresh_summaries
@@ -43,6 +44,10 @@ class SearchConfig(AppConfig):
         subscribe("summaries", refresh_summaries)
         subscribe("coverage", count_exposed_on)
         subscribe(reconciler.SUBSCRIBER, reconciler.reconcile_hosts)
+        subscribe(inventory.SUBSCRIBER, inventory.refresh_components)
+        subscribe(
+            reconciler.COMPONENTS_SUBSCRIBER, reconciler.reconcile_components, to_components=True
+        )
         for signal in (post_save, post_delete):
             signal.connect(follow_target, sender=Target)
 

@@ -48,6 +48,8 @@ def csv_line(values: Iterable[Any]) -> str:
 def _cell(value: Any) -> Any:
     if isinstance(value, bool):
         return "true" if value else "false"
+    if isinstance(value, dict):
+        value = value["purl"]
     if isinstance(value, list):
         value = " ".join(map(_list_item, value))
     return escape_formula(printable(value)) if isinstance(value, str) else value

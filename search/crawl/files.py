@@ -172,7 +172,7 @@ class FileReader:
                 try:
                     if inspector:
                         most = min(limit, MAX_UNHASHED_BYTES) if is_too_large else limit
-                        read = await inspector.read(body, most)
+                        read = await inspector.read(entry.url, body, most)
                     while not is_too_large and await anext(body, None) is not None:
                         is_too_large = fingerprinter.size > limit
                 except FetchError as error:
@@ -200,7 +200,7 @@ class FileReader:
             record, hashes=hashes, size=size, size_is_exact=True, mime=mime, is_measured=True
         )
         if inspector and isinstance(read, list):
-            read = await inspector.inspect_held(read, hashes.sha256 or b"")
+            read = await inspector.inspect_held(entry.url, read, hashes.sha256 or b"")
         if isinstance(read, Inspection):
             record.set_inspection(read)
         return record

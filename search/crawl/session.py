@@ -59,9 +59,10 @@ class CrawlSession:
 
     async def store(self, record: Record, *, is_unlisted: bool = False) -> None:
         record.listing_key, record.is_unlisted = self.listing_key, is_unlisted
-        if record.inspection and record.inspection.gap:
-            self.report.partly_inspected += 1
-            self.log(f"{record.url}: inspected in part: {record.inspection.gap}")
+        if record.inspection:
+            self.report.partly_inspected += bool(record.inspection.gap)
+            for problem in record.inspection.problems:
+                self.log(f"{record.url}: {problem}")
         await self.db.add(record)
 
     def is_responsible_for(self, url: Url, key: int | None) -> bool:

@@ -61,7 +61,8 @@ def _finding_for(ledger: Ledger, rule: Rule, file: Observation, note: str) -> Fi
     ledger.who = who
     there = load_findings(files.findings_at_url([file.pk])[file.pk])
     ours = [finding for finding in there if finding.rule_id == rule.pk]
-    finding = min(ours, key=lambda finding: finding.state in ENDED, default=None)
+    # Several components in one file may each have a finding.
+    finding = min(ours, key=lambda f: (f.state in ENDED, f.state != State.OPEN), default=None)
     finding = finding or ledger.open(rule, file.pk, file.host_id, note)
     finding.observation_id = file.pk
     set_owners([finding])

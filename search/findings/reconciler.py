@@ -12,14 +12,24 @@ from django.db.models import Exists, F, Max, OuterRef, Q, QuerySet
 from django.utils.timezone import localdate
 
 from search.backends.database import conditions_met, matching_ids
+from search.components import inventory, matching
 from search.db import dialect
 from search.db.lookups import AnyId
+from search.findings.component_review import ComponentReview
 from search.findings.leaks import covered
 from search.findings.ledger import changing_findings, query_key, seconds_to_fix
 from search.findings.periods import copy_details
 from search.findings.review import Review, load_findings
 from search.jobs import queue
-from search.models import ChangedSecret, Finding, FindingPeriod, Host, Observation, Rule
+from search.models import (
+    ChangedSecret,
+    ComponentCopy,
+    Finding,
+    FindingPeriod,
+    Host,
+    Observation,
+    Rule,
+)
 from search.models.findings import ENDED, TO_DO, State
 from search.query.conditions import (
     IS_PRESENT,
@@ -41,7 +51,9 @@ from search.values.record import COLUMNS, Status
 from search.values.times import now
 
 SUBSCRIBER = "findings"
+COMPONENTS_SUBSCRIBER = "component-findings"
 BATCH_SIZE = 4000
+_HOSTS_IN_A_BATCH = 50
 # Up to this many files, testing each against all rules is quicker than a search for each rule.
 _FEW_FILES = 2000
 # A change to any of these reaches the reconciler through the outbox.
@@ -52,12 +64,24 @@ _STEADY = {
     *(Attribute.PACKAGE_STATUS, Attribute.EXPECTED),
     *(Attribute(column.name) for column in COLUMNS),
 }
+_OF_COMPONENTS = Finding.objects.filter(basis=Finding.Basis.COMPONENT)
 _IS_SERVED = all_of([IS_PRESENT, Not(IS_REFUSED)])
 
 
 def reconcile_hosts(host_ids: Collection[int]) -> None:
     """The outbox subscriber, for hosts whose files have changed."""
     _reconcile(list(Rule.objects.filter(is_enabled=True)), sorted(host_ids))
+
+
+def reconcile_components(host_ids: Collection[int] | None) -> None:
+    """The outbox subscriber, for hosts whose components have changed. None stands for all."""
+    concerned: set[int] = set()
+    for rows in (ComponentCopy.objects.filter(component__severity__gt=0), _OF_COMPONENTS.all()):
+        on_hosts = [] if host_ids is None else [AnyId(F("host_id"), sorted(host_ids))]
+        concerned.update(rows.filter(*on_hosts).values_list("host", flat=True).distinct())
+    for batch in batched(sorted(concerned), _HOSTS_IN_A_BATCH):
+        with changing_findings() as ledger:
+            ComponentReview(ledger, batch).run()
 
 
 def reconcile_rule(rule: Rule) -> None:
@@ -70,6 +94,8 @@ def reconcile_rule(rule: Rule) -> None:
         if unfixed.update(severity=rule.severity, due=due):
             copy_details(FindingPeriod.objects.filter(finding__rule=rule), now())
     _reconcile([rule], None)
+    if rule.advisory_level:
+        reconcile_components(None)
     Rule.objects.filter(pk=rule.pk).update(applied_version=rule.version)
 
 
@@ -117,17 +143,24 @@ def refresh_host(host: Host) -> None:
     """Bring one host's findings up to date now, if the worker may have something left to do."""
     if edited_rules() or _unsteady_rules() or queue.unfinished(SUBSCRIBER).exists():
         reconcile_hosts([host.pk])
+    if any(
+        queue.unfinished(name).exists() for name in (inventory.SUBSCRIBER, COMPONENTS_SUBSCRIBER)
+    ):
+        inventory.refresh_components([host.pk])
+        reconcile_components([host.pk])
 
 
 def catch_up() -> None:
     """Bring all findings up to date now, without waiting for a worker."""
+    matching.update_matches()
     drain_outbox()
     apply_edits()
     refresh_unsteady_rules()
 
 
 def is_behind() -> bool:
-    return has_edits() or queue.unfinished(SUBSCRIBER).exists()
+    names = (SUBSCRIBER, inventory.SUBSCRIBER, COMPONENTS_SUBSCRIBER)
+    return has_edits() or any(queue.unfinished(name).exists() for name in names)
 
 
 def apply_deadlines() -> None:
@@ -149,8 +182,9 @@ def review(finding_ids: list[int], observation_ids: list[int] | None = None) -> 
             pause()
 
 
-def batched(ids: list[int]) -> Iterator[list[int]]:
-    return (ids[start : start + BATCH_SIZE] for start in range(0, len(ids), BATCH_SIZE))
+def batched(ids: list[int], size: int = 0) -> Iterator[list[int]]:
+    size = size or BATCH_SIZE
+    return (ids[start : start + size] for start in range(0, len(ids), size))
 
 
 def _reconcile(rules: list[Rule], host_ids: list[int] | None) -> None:
@@ -163,6 +197,7 @@ def _reconcile(rules: list[Rule], host_ids: list[int] | None) -> None:
         findings = Finding.objects.filter(rule__in=rules)
     else:
         findings = Finding.objects.filter(AnyId(F("host_id"), host_ids))
+    findings = findings.exclude(basis=Finding.Basis.COMPONENT)
 
     active = findings.exclude(state__in=ENDED).filter(is_closed_by_rule=False)
     in_doubt = []

@@ -8,6 +8,7 @@ from django.utils.timezone import localdate
 from search.backends.database import conditions_met
 from search.db.lookups import AnyId
 from search.findings import files
+from search.findings.component_review import ComponentReview
 from search.findings.files import FileState
 from search.findings.leaks import fix_as_covered
 from search.findings.ledger import Kind, Ledger, query_key
@@ -45,6 +46,11 @@ class Review:
     def run(self, finding_ids: Collection[int], observation_ids: Collection[int] = ()) -> None:
         at_new = files.findings_at_url(observation_ids)
         findings = load_findings({*finding_ids, *(i for ids in at_new.values() for i in ids)})
+        of_components = [finding for finding in findings if finding.basis == Basis.COMPONENT]
+        if hosts := {finding.host_id for finding in of_components if finding.pk in finding_ids}:
+            ComponentReview(self._ledger, hosts).run()
+            self._ledger.save()
+        findings = [finding for finding in findings if finding.basis != Basis.COMPONENT]
         self._look_up(findings, observation_ids)
         # Where two findings could take one URL, an active one comes first.
         for finding in sorted(findings, key=lambda finding: finding.state in ENDED):

@@ -93,9 +93,10 @@ def _result(item: Item, rule_index: int) -> dict[str, Any]:
     if values["why"] and not is_fixed:
         text += f" ({printable(values['why'])})"
     # Unlike the finding's id, this is the same in a pipeline's new index.
-    fingerprints = {
-        "ruleAndUrl/v1": hashlib.sha256(f"{finding.rule_name} {uri}".encode()).hexdigest()
-    }
+    identity = f"{finding.rule_name} {uri}"
+    if component := values["component"]:
+        identity += f" {component['purl']} {component['member']}"
+    fingerprints = {"ruleAndUrl/v1": hashlib.sha256(identity.encode()).hexdigest()}
     suppression = {
         "kind": "external",
         "status": "accepted",

@@ -42,6 +42,24 @@ class FindingSerializer(serializers.Serializer[Any]):
     until = serializers.DateField(required=False, help_text="The last day of an acceptance.")
 
 
+class FoldedAdvisorySerializer(serializers.Serializer[Any]):
+    id = CharField()
+    aliases = ListField(child=CharField())
+    severity = CharField(help_text="low, medium, high, critical or unrated.")
+    fixed_in = OptionalText()
+
+
+class AffectedComponentSerializer(serializers.Serializer[Any]):
+    ecosystem = CharField()
+    name = CharField()
+    version = CharField()
+    purl = CharField()
+    member = OptionalText()
+    evidence = CharField(help_text="installed or declared.")
+    fixed_in = OptionalText()
+    advisories = FoldedAdvisorySerializer(many=True)
+
+
 class TrackedFindingSerializer(serializers.Serializer[Any]):
     id = IntegerField()
     rule = CharField()
@@ -65,6 +83,7 @@ class TrackedFindingSerializer(serializers.Serializer[Any]):
     evidence_count = IntegerField()
     inspected = OptionalText()
     inspection_gap = OptionalText()
+    component = AffectedComponentSerializer(allow_null=True)
 
     def get_fields(self) -> dict[str, Any]:
         fields = super().get_fields()

@@ -37,6 +37,7 @@ FINDING_KEYS = {
     "evidence_count": "How many things were found in its file.",
     "inspected": "full or partial, if its file was inspected.",
     "inspection_gap": "Why its file was inspected only in part.",
+    "component": "For an affected component: it, its advisories, and the version that fixes them.",
 }
 _EVIDENCE_LISTED = 20
 _BATCH_SIZE = 2000
@@ -79,6 +80,7 @@ class Item(NamedTuple):
             "evidence_count": len(why.evidence),
             "inspected": record.how_inspected,
             "inspection_gap": record.inspection_gap or None,
+            "component": finding.component,
         }
 
 

@@ -8,12 +8,15 @@ from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TYPE_CHECKING
 
+from search.ecosystems import manifest_at
+from search.ecosystems.base import ManifestKind
 from search.ingest.context import Context
 from search.inspection.inspector import Inspector
 from search.inspection.limits import Unreadable
 from search.inspection.stream import chunks_of
 from search.values.inspection import Inspection
 from search.values.record import Record
+from search.values.text import decode
 
 if TYPE_CHECKING:
     from search.ingest.folder import MeasuredFile
@@ -29,23 +32,24 @@ def with_inspections(
     inspector, cancelled = Inspector(dry_run=dry_run), threading.Event()
     waiting: deque[tuple[Record, Future[Inspection] | None]] = deque()
 
-    def inspect(file: "MeasuredFile") -> Inspection:
+    def inspect(file: "MeasuredFile", kind: ManifestKind | None) -> Inspection:
         chunks = _read_again(file) if file.content is None else [file.content]
-        return inspector.inspect(chunks, file.record.hashes.sha256, cancelled.is_set)
+        return inspector.inspect(chunks, file.record.hashes.sha256, cancelled.is_set, kind)
 
     def next_record() -> Record:
         record, future = waiting.popleft()
         if future:
             record.set_inspection(inspection := future.result())
-            if inspection.gap:
-                context.log(f"{record.source}: inspected in part: {inspection.gap}")
+            for problem in inspection.problems:
+                context.log(f"{record.source}: {problem}")
         return record
 
     threads = ThreadPoolExecutor(_THREADS, "inspector")
     try:
         for file in files:
-            is_known = inspector.has_judged(file.record.hashes.sha256 or b"")
-            waiting.append((file.record, None if is_known else threads.submit(inspect, file)))
+            record, kind = file.record, manifest_at(decode(file.record.url.path))
+            is_known = not kind and inspector.has_judged(record.hashes.sha256 or b"")
+            waiting.append((record, None if is_known else threads.submit(inspect, file, kind)))
             if len(waiting) > _MAX_WAITING:
                 yield next_record()
         while waiting:

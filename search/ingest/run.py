@@ -13,6 +13,7 @@ from search.ingest.formats import read_records
 from search.ingest.source import Source
 from search.ingest.sync import mark_as_gone
 from search.store.bulk import write_all
+from search.store.outbox import drain_outbox
 from search.store.writer import Counts, Writer
 from search.values.record import Record
 from search.values.text import printable
@@ -50,13 +51,17 @@ def ingest(
         (name, _from_path(path, name, context, contents, dry_run))
         for path, name in zip(paths, names, strict=True)
     )
-    outcome = _write(sources, context, dry_run, progress, all(map(_is_regular_file, paths)))
+    reads_ahead = all(map(_is_regular_file, paths))
     if not (syncs and context.base_url):
-        return outcome
-    if outcome.unreadable:
-        context.log("Nothing was marked as gone, since a folder could not be read.")
-        return outcome
-    return replace(outcome, gone=mark_as_gone(context.base_url, contents, dry_run=dry_run))
+        return _write(sources, context, dry_run, progress, reads_ahead)
+    # Findings must see what came and what went together, to follow a rename or an upgrade.
+    outcome = _write(sources, context, dry_run, progress, reads_ahead, notifies=False)
+    if not outcome.unreadable:
+        return replace(outcome, gone=mark_as_gone(context.base_url, contents, dry_run=dry_run))
+    context.log("Nothing was marked as gone, since a folder could not be read.")
+    if not dry_run:
+        drain_outbox()
+    return outcome
 
 
 def _is_regular_file(path: str) -> bool:
@@ -81,6 +86,8 @@ def _write(
     dry_run: bool,
     progress: Callable[[int], None],
     reads_ahead: bool,
+    *,
+    notifies: bool = True,
 ) -> Outcome:
     failures: list[Exception] = []
 
@@ -99,7 +106,7 @@ def _write(
     writer = Writer(context.log, dry_run=dry_run)
     write_all(writer, read_all(), reads_ahead=reads_ahead)
     needs_option = any(isinstance(error, NeedsOption) for error in failures)
-    counts = writer.finish()
+    counts = writer.finish(notifies=notifies)
     if writer.still_refused:
         context.log(
             f"Files that stay refused, as their own URLs last answered: {writer.still_refused:,}. "

@@ -8,6 +8,7 @@ from importlib import metadata
 from django.conf import settings
 
 from search.db import dialect
+from search.ecosystems.base import ManifestKind
 from search.inspection.engine import RULES_FILE, Engine
 from search.inspection.operator_rules import read_operator_rules
 from search.inspection.results import Results
@@ -47,14 +48,18 @@ class Inspector:
         chunks: Iterable[bytes],
         sha256: bytes | None = None,
         is_cancelled: Callable[[], bool] = lambda: False,
+        kind: ManifestKind | None = None,
     ) -> Inspection:
-        """Inspect some bytes. If their hash is known, a copy that was just inspected stands in."""
-        if sha256 and (known := self._recent.get(sha256)):
+        """Inspect some bytes. If their hash is known, a copy that was just inspected stands in.
+
+        With a `kind`, they are also read as such a manifest, which has no bearing on the rest.
+        """
+        if sha256 and not kind and (known := self._recent.get(sha256)):
             return known
         results = Results(self._fingerprint)
-        is_recognised = Walk(self._engine, results, is_cancelled).run(chunks)
+        is_recognised = Walk(self._engine, results, is_cancelled).run(chunks, kind)
         inspection = results.as_inspection(self.version, is_recognised=is_recognised)
-        if sha256 and not (inspection.members or inspection.gap):
+        if sha256 and not (inspection.members or inspection.gap or kind):
             if len(self._recent) >= _RECENT_CONTENTS:
                 self._recent = {}
             self._recent[sha256] = inspection

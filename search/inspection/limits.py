@@ -16,6 +16,8 @@ MAX_MEMBERS = 100_000
 MAX_MEMBER_PATHS = 10_000
 MAX_PATH_CHARACTERS = 1000
 MAX_EVIDENCE = 200
+MAX_MANIFEST_BYTES = 16 * 2**20
+MAX_COMPONENTS = 50_000
 MAX_SECONDS = 60
 """Of processor time, so waiting for a slow server does not count."""
 IN_MEMORY_BYTES = 16 * 2**20

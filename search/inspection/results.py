@@ -5,6 +5,8 @@ from collections.abc import Callable
 
 from search.inspection import limits
 from search.inspection.candidates import JWT, OWN_KINDS, Secret
+from search.inspection.manifests import ArchiveManifests
+from search.values.components import Reading
 from search.values.inspection import (
     PRIVATE_KEY,
     Evidence,
@@ -26,6 +28,8 @@ class Results:
         self._counts: dict[tuple[str, bool], int] = {}
         self._members: list[str] = []
         self._gap, self._more_gaps = "", set[str]()
+        self.manifest: Reading | None = None
+        self.in_archive = ArchiveManifests()
         self.count = 0
         """How many things have been found, including those that were not kept."""
 
@@ -86,6 +90,7 @@ class Results:
             tuple(self._members),
             self._gap + (f"; and {others:,} more" if others > 0 else ""),
             is_recognised,
+            tuple(filter(None, [self.manifest, self.in_archive.as_reading()])),
         )
 
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
+from search.ecosystems.base import ManifestKind
 from search.inspection import databases, limits, text
 from search.inspection.archives import Member, members_of
 from search.inspection.binary import format_of
@@ -11,6 +12,7 @@ from search.inspection.candidates import Secret
 from search.inspection.compression import WITH_LARGE_WINDOW, compression_of, decompress
 from search.inspection.engine import Engine
 from search.inspection.limits import Budget, OverBudget, Unreadable
+from search.inspection.manifests import read_manifest
 from search.inspection.member_names import label_by_name
 from search.inspection.names import PASSWORD_HASH
 from search.inspection.results import Results
@@ -37,10 +39,13 @@ class Walk:
         engine.load()
         self._engine, self._results, self._budget = engine, results, Budget(is_cancelled)
 
-    def run(self, chunks: Iterable[bytes]) -> bool:
+    def run(self, chunks: Iterable[bytes], kind: ManifestKind | None) -> bool:
         """Fill in the results, and return whether the kind of file was recognised."""
         try:
-            return self._visit(Stream(chunks), Place())
+            stream = Stream(chunks)
+            if kind:
+                self._results.manifest = read_manifest(kind, stream)
+            return self._visit(stream, Place())
         except OverBudget as cause:
             self._results.add_gap(None, str(cause), is_final=True)
         except MemoryError:
@@ -78,7 +83,8 @@ class Walk:
                 path = "…" + path[1 - limits.MAX_PATH_CHARACTERS :]
             self._results.add_member(path)
             content, found_before = self._counted(chunks), self._results.count
-            is_judged = self._visit(Stream(content), place._replace(member=path))
+            self._results.in_archive.visit(path, stream := Stream(content))
+            is_judged = self._visit(stream, place._replace(member=path))
             if not is_judged and self._results.count == found_before:
                 self._results.add_label(label_by_name(path), path)
             for _ in content if must_be_read else ():

@@ -1,9 +1,11 @@
 """The tables. Read them freely; write them only through `search.store`."""
 
 from search.models.accounts import AuditLogEntry, BuiltInGroup, Token
+from search.models.advisories import Advisory, AdvisoryMatch, AdvisoryName, AffectedPackage
 from search.models.alerts import AlertDigest, Delivery, Match, SavedSearch
 from search.models.catalogue import Installation, Package, PackageFile, PackageMember
 from search.models.cluster import ClusterIndex
+from search.models.components import Component, ComponentCopy, ComponentGap, Manifest
 from search.models.file import File
 from search.models.findings import DecisionPattern, Finding, FindingEvent, FindingPeriod
 from search.models.host import Host
@@ -26,6 +28,10 @@ from search.models.suppression import Suppression
 from search.models.upload import Upload
 
 __all__ = [
+    "Advisory",
+    "AdvisoryMatch",
+    "AdvisoryName",
+    "AffectedPackage",
     "AlertDigest",
     "ArchiveMember",
     "AuditLogEntry",
@@ -33,6 +39,9 @@ __all__ = [
     "BuiltInRule",
     "ChangedSecret",
     "ClusterIndex",
+    "Component",
+    "ComponentCopy",
+    "ComponentGap",
     "Deadline",
     "DecisionPattern",
     "Delivery",
@@ -55,6 +64,7 @@ __all__ = [
     "JobInput",
     "ListedDirectory",
     "ListedHash",
+    "Manifest",
     "Match",
     "MediaType",
     "Name",

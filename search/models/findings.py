@@ -1,5 +1,8 @@
 """Findings and their history. `search.findings.ledger` makes every change to them."""
 
+import json
+from typing import Any
+
 from django.db import models
 from django.urls import reverse
 
@@ -52,7 +55,7 @@ class DecisionPattern(models.Model):
 
 
 class Finding(models.Model):
-    """One rule at one URL. Times are seconds since 1970."""
+    """One rule at one URL, or one affected copy of a component. Times are seconds since 1970."""
 
     class Basis(models.IntegerChoices):
         """Why the file counts under the rule."""
@@ -61,6 +64,7 @@ class Finding(models.Model):
         CONTENT = 1, "it has the content of a file that matched the rule"
         HAND = 2, "it was raised by hand"
         UNSEEN = 3, "it replaced a file that matched the rule, and has not been inspected in full"
+        COMPONENT = 4, "an advisory affects a component in it"
 
     rule = models.ForeignKey(
         Rule, models.SET_NULL, null=True, db_index=False, help_text="None once it is deleted."
@@ -73,6 +77,10 @@ class Finding(models.Model):
         Observation, models.CASCADE, help_text="The latest one that counted. It gives the URL."
     )
     host = models.ForeignKey(Host, models.DO_NOTHING, db_constraint=False)
+    place_key = models.BigIntegerField(null=True, help_text="For a component: that of its copy.")
+    component_json = models.TextField(
+        null=True, help_text="For a component: it and its advisories, when last affected."
+    )
     target = models.ForeignKey(
         Target, models.SET_NULL, null=True, help_text="The closest above it."
     )
@@ -125,6 +133,10 @@ class Finding(models.Model):
         return self.rule.title if self.rule else self.rule_name
 
     @property
+    def component(self) -> dict[str, Any] | None:
+        return json.loads(self.component_json) if self.component_json else None
+
+    @property
     def is_cleared(self) -> bool:
         """Whether an inspection showed that its rule does not apply."""
         return self.is_closed_by_rule and self.reason.startswith(INSPECTION_FOUND)
@@ -141,6 +153,7 @@ class FindingEvent(models.Model):
         OPENED = "opened"
         REOPENED = "reopened"
         MOVED = "moved"
+        UPDATED = "updated", "Component changed"
         CHECKED = "checked"
         REMOVED = "removed"
         FIXED = "fixed"

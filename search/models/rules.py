@@ -32,6 +32,12 @@ class Rule(models.Model):
         default=False,
         help_text="Removing such a file is not enough. What it held must be marked as changed.",
     )
+    advisory_level = models.CharField(
+        max_length=10,
+        blank=True,
+        help_text="It also reports the installed components whose worst advisory has this "
+        "severity, or with `declared`, the affected components of lock files.",
+    )
     former_names = models.JSONField(default=list, help_text="Searches may still use these.")
     applied_version = models.TextField(
         blank=True, help_text="The `version` that its findings were last brought in line with."

@@ -146,9 +146,37 @@ class InspectedWith:
 
 
 @dataclass(frozen=True)
+class NamedComponents:
+    """The observations with a copy of a component whose name matches the pattern."""
+
+    parts: tuple[str, ...]
+    bounds: tuple[tuple[str, str], ...] = ()
+    """Each is an operator, such as `<`, and a version. The copy's version must pass them all."""
+    is_installed: bool = True
+
+
+@dataclass(frozen=True)
+class AffectedComponents:
+    """The observations with a copy that is affected by an advisory whose id or alias matches."""
+
+    parts: tuple[str, ...]
+    is_installed: bool = True
+    is_certain: bool = True
+    """If false, those for which it is unknown whether they are affected."""
+
+
+@dataclass(frozen=True)
 class InSet:
     attribute: Attribute
-    source: ListedHashes | TaggedSubjects | DecidedFindings | RaisedFindings | InspectedWith
+    source: (
+        ListedHashes
+        | TaggedSubjects
+        | DecidedFindings
+        | RaisedFindings
+        | InspectedWith
+        | NamedComponents
+        | AffectedComponents
+    )
 
 
 @dataclass(frozen=True)

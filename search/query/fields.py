@@ -6,6 +6,7 @@ from search.query.conditions import Attribute, Term
 from search.query.field_types import (
     FieldType,
     catalogue,
+    components,
     content,
     inspection,
     labels,
@@ -218,6 +219,38 @@ SECTIONS = {
             "the fingerprint of a secret in it",
             "It holds the same secret as another file. A content's page links to this search.",
             "fingerprint:*",
+        ),
+    ],
+    "Components": [
+        Field(
+            "component",
+            components.component_type(is_installed=True),
+            "an installed component",
+            "It is the manifest or the archive of an installed copy. Add a range of versions, in "
+            "quotes. Start with an ecosystem, as in npm:lodash, to search only that.",
+            'component:"example-lib>=1.0,<2"',
+        ),
+        Field(
+            "vuln",
+            components.vuln_type(is_installed=True),
+            "an installed component",
+            "The same, for a copy that an advisory affects, by its id or an alias. "
+            "unknown finds the copies for which that could not be decided.",
+            "vuln:*",
+        ),
+        Field(
+            "declared",
+            components.component_type(is_installed=False),
+            "a declared component",
+            "It is a lock file or a list of requirements that asks for this component.",
+            "declared:*",
+        ),
+        Field(
+            "declared_vuln",
+            components.vuln_type(is_installed=False),
+            "a declared component",
+            "The same, for a version that an advisory affects.",
+            "declared_vuln:*",
         ),
     ],
     "Packages": [

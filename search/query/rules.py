@@ -5,11 +5,11 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils.timezone import localdate
 
 from search.models import Finding, Rule
-from search.models.findings import DECIDED
+from search.models.findings import DECIDED, State
 from search.query.conditions import (
     IS_PRESENT,
     IS_REFUSED,
@@ -50,7 +50,10 @@ def decided_findings() -> QuerySet[Finding]:
 
 
 def raised_findings() -> QuerySet[Finding]:
-    return Finding.objects.filter(basis__gt=Finding.Basis.RULE)
+    """A component's file is still served once no advisory affects it, and then does not count."""
+    has_ended = Q(state=State.FIXED) | Q(is_closed_by_rule=True)
+    raised = Finding.objects.filter(basis__gt=Finding.Basis.RULE)
+    return raised.exclude(has_ended, basis=Finding.Basis.COMPONENT)
 
 
 def active_rules() -> list[ActiveRule]:

@@ -17,6 +17,7 @@ _MEMBER_CHARACTERS = 120
 _BY_BASIS: dict[int, str] = {
     Basis.HAND: "Raised by hand",
     Basis.UNSEEN: "Raised for its earlier content, as this has not been inspected in full",
+    Basis.COMPONENT: "An advisory affects a component in it",
     Basis.CONTENT: "Raised because its rule once matched this content",
 }
 
@@ -67,7 +68,18 @@ def why_of(record: Record, rules: Sequence[Rule], basis: int = Basis.RULE) -> Wh
 
 
 def why_of_finding(finding: Finding, record: Record) -> Why:
+    if component := finding.component:
+        return Why([], _affected(component), is_partial=False, note_is_first=True)
     return why_of(record, [finding.rule] if finding.rule else [], finding.basis)
+
+
+def _affected(component: dict[str, Any]) -> str:
+    ids = [flaw["id"] for flaw in component["advisories"]]
+    place = f", in {_shortened(component['member'])}," if component["member"] else ""
+    more = f" and {len(ids) - FEW:,} more" if ids[FEW:] else ""
+    fix = f"; fixed in {component['fixed_in']}" if component["fixed_in"] else ""
+    subject = f"{component['name']} {component['version']}{place}"
+    return f"{subject} is affected by {', '.join(ids[:FEW])}{more}{fix}"
 
 
 def explain(records: Sequence[Record], rules: Mapping[int, Sequence[Rule]]) -> list[Why]:

@@ -5,8 +5,11 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+from django.db.models import F
+
 from search.db import dialect
 from search.db.common import Row, update
+from search.db.lookups import AnyId
 from search.models import Directory, Name, Observation
 from search.models.names import extension_of, stored_name
 from search.store.columns import merge_values, stated_values
@@ -14,7 +17,7 @@ from search.store.contents import Content, Contents
 from search.store.draft import STATE_COLUMNS, ObservationDraft
 from search.store.history import History
 from search.store.hosts import store_hosts
-from search.store.inspections import save_inspections
+from search.store.inspections import save_inspections, save_readings
 from search.store.names import media_type_ids, path_part_ids
 from search.store.outbox import ChangeSet
 from search.values.inspection import Inspection
@@ -153,7 +156,7 @@ class Batch:
         self._save_inspections()
 
     def _save_inspections(self) -> None:
-        by_file: dict[int, Inspection] = {}
+        by_file: list[tuple[int, Inspection]] = []
         by_row: dict[int, Inspection | None] = {}
         for url_key, records in self.records.items() if self._inspected else ():
             record, row = records[-1], self.histories[url_key].current
@@ -162,9 +165,15 @@ class Batch:
                 by_row[row.id] = record.inspection if row.value_of("own_labels") else None
         for content, inspection in self._inspected:
             if content and (file_id := content.survivor().id):
-                by_file[file_id] = inspection
-        save_inspections("file_id", by_file)
+                by_file.append((file_id, inspection))
+        save_inspections("file_id", dict(by_file))
         save_inspections("observation_id", by_row)
+        save_readings("file_id", by_file)
+        save_readings("observation_id", by_row.items())
+        if read := [key for key, inspection in by_file if inspection.readings]:
+            # What a content names may have changed although its columns have not.
+            hosts = Observation.objects.filter(AnyId(F("file_id"), read)).values_list("host_id")
+            self._change_set.hosts_with_changed_files.update(key for (key,) in hosts.distinct())
 
 
 @lru_cache(maxsize=256)

@@ -10,7 +10,7 @@ from django.db.models import F
 from search.db import dialect
 from search.db.common import Row, update
 from search.db.lookups import AnyId
-from search.models import File, InspectionDetail, Observation
+from search.models import File, InspectionDetail, Manifest, Observation
 from search.store.columns import merge_values, stated_values
 from search.store.outbox import ChangeSet
 from search.values.hashes import Hashes
@@ -156,6 +156,7 @@ class Contents:
                 details = InspectionDetail.objects
                 if content.columns != _NO_VALUES and not details.filter(file_id=keeper).exists():
                     details.filter(file_id=file_id).update(file_id=keeper)
+                    Manifest.objects.filter(file_id=file_id).update(file_id=keeper)
                 File.objects.filter(id=file_id).delete()
         rows = [(*c.values, file_id) for file_id, c in changed.items() if not c.merged_into]
         update(_TABLE, _VALUE_COLUMNS, rows)

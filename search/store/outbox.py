@@ -34,15 +34,23 @@ class ChangeSet:
     """Hosts whose address, country or network changed."""
     hosts_with_changed_files: set[int] = field(default_factory=set)
     """Hosts on which some file came, went, was refused, or changed in size or content."""
+    hosts_with_changed_components: set[int] = field(default_factory=set)
+    """Hosts whose copies of components, or the advisories that match those, have changed."""
 
 
 Subscriber = Callable[[set[int]], None]
 SUBSCRIBERS: dict[str, Subscriber] = {}
+_FOLLOWING_COMPONENTS: set[str] = set()
 
 
-def subscribe(name: str, subscriber: Subscriber) -> None:
-    """Have a function called with the ids of hosts whose files changed, maybe more than once."""
+def subscribe(name: str, subscriber: Subscriber, *, to_components: bool = False) -> None:
+    """Have a function called with the ids of hosts whose files, or else components, changed.
+
+    It may be called more than once for one change.
+    """
     SUBSCRIBERS[name] = subscriber
+    if to_components:
+        _FOLLOWING_COMPONENTS.add(name)
     task(name, batch_size=_BATCH_SIZE)(lambda run: subscriber(queue.ids_of(run.jobs)))
 
 
@@ -55,7 +63,10 @@ def write_transaction(*, dry_run: bool = False) -> Iterator[ChangeSet]:
         yield change_set
         later = queue.in_seconds(_DELAY_SECONDS)
         for name in SUBSCRIBERS:
-            queue.enqueue_ids(name, change_set.hosts_with_changed_files, run_after=later)
+            if name in _FOLLOWING_COMPONENTS:
+                queue.enqueue_ids(name, change_set.hosts_with_changed_components)
+            else:
+                queue.enqueue_ids(name, change_set.hosts_with_changed_files, run_after=later)
         _queue_for_cluster(change_set)
         if dry_run:
             transaction.set_rollback(True)

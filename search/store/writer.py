@@ -78,7 +78,7 @@ class Writer:
             if scan_changes:
                 scan_changes.save()
 
-    def finish(self) -> Counts:
+    def finish(self, *, notifies: bool = True) -> Counts:
         """Store the records that were held back, and bring the subscribers up to date."""
         spool, self._spool = self._spool, None
         for records in spool.drain(BATCH_SIZE) if spool else ():
@@ -91,7 +91,8 @@ class Writer:
         if not self._dry_run:
             if self.counts.new >= _NEW_ROWS_BEFORE_ANALYZE:
                 dialect().refresh_statistics()
-            drain_outbox()
+            if notifies:
+                drain_outbox()
         return self.counts
 
     def _merge(self, batch: Batch, may_spool: bool) -> None:

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, NamedTuple
 
+from search.values.components import Reading
+
 FULL, PARTIAL = "full", "partial"
 PRIVATE_KEY = "private-key"
 DEPENDENCY_FOLDERS = (
@@ -96,6 +98,14 @@ class Inspection:
     """Why not all of it was inspected. Empty if it was."""
     is_recognised: bool = False
     """Whether it is a kind of file in which the inspector would have found what matters."""
+    readings: tuple[Reading, ...] = ()
+    """The components that it names as a manifest, or in its members."""
+
+    @property
+    def problems(self) -> list[str]:
+        """Return what a crawl or an import reports about it."""
+        unread = [f"components may be missing: {r.problem}" for r in self.readings if r.problem]
+        return [f"inspected in part: {self.gap}"] * bool(self.gap) + unread
 
     @property
     def secret_kinds(self) -> tuple[str, ...]:

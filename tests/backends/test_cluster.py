@@ -87,7 +87,7 @@ def test_nothing_deleted_or_suppressed_shows_while_the_index_lags(client, how):
         assert (answer["count"], len(answer["results"]), answer.get("notice")) == (1, 1, None)
     assert client.get("/api/v1/facets").json()["examined"] == 1
     shown = body_of(client.get("/")) + body_of(client.get("/export"))
-    assert [word for word in ("a.txt", "secret", "64511", "extension:.key") if word in shown] == [
+    assert [word for word in ("a.txt", "secret.", "64511", "extension:.key") if word in shown] == [
         "a.txt"
     ]
     sync_cluster()

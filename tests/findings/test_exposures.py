@@ -1,6 +1,7 @@
 import pytest
 
 from search.models import Rule
+from search.models.rules import Severity
 from tests.support.index import found, hashes, names, run, store
 from tests.support.pages import get, text
 
@@ -20,6 +21,7 @@ RAISED = {
     "dependency-secret": "node_modules/ssh/test/id_rsa vendor/acme/mail/.env.testing",
 }
 NOT_BY_NAME = {"altered", "sensitive", "personal-data", "settings-or-schema"}
+NOT_BY_NAME |= {f"{level}-vulnerability" for level in (*Severity.labels, "declared")}
 HARMLESS = (
     "id_rsa.pub public.key cacert.pem .env.example environment.py app/migrations/1.sql .gitignore "
     "release.zip history.html catalog config keyboard.js login.php"

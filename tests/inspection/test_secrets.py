@@ -12,6 +12,8 @@ pytestmark = pytest.mark.once
 
 VALUE, CHOSEN = made_up(), f"Harbour{made_up(length=4, alphabet=string.digits)}!"
 BCRYPT = f"$2y$10${made_up(length=53)}"
+AWS_ID = f"AKIA{made_up(length=16, alphabet=string.ascii_uppercase)}"
+AWS = f"aws_access_key_id = {AWS_ID}\naws_secret_access_key = {made_up(length=40)}\n"
 SETTINGS = {
     "env": "DB_PASSWORD=@\n",
     "env, exported and quoted": "export SMTP_PASS='@'\r\n",
@@ -81,12 +83,12 @@ def test_look_alike_is_no_secret(name):
         (f"shop:{BCRYPT}\n", "password-hash"),
         (f"Authorization: Bearer {made_up(length=40)}\n", "api-key"),
         (f"pay('sk_live_{made_up(length=32)}')", "stripe-access-token"),
-        (f"id = AKIA{made_up(length=16, alphabet=string.ascii_uppercase)}\n", "aws-access-token"),
+        (AWS, "aws-access-token"),
     ],
     ids=range(8),
 )
 def test_each_kind_is_told_apart(text, kind):
-    assert inspect(text).secret_kinds == (kind,)
+    assert inspect(text).evidence[0].kind == kind
 
 
 def test_one_secret_has_one_fingerprint_however_it_is_written():

@@ -88,3 +88,10 @@ def test_deleting_a_file_deletes_what_was_kept_of_it(tmp_path):
     assert (EvidenceItem.objects.count(), ArchiveMember.objects.count()) == (1, 1)
     delete_observations(Observation.objects.all())
     assert (EvidenceItem.objects.count(), ArchiveMember.objects.count()) == (0, 0)
+
+
+def test_sync_follows_a_renamed_file_as_one_finding(tmp_path):
+    ingest_files(tmp_path, {"server.key": pem()})
+    (tmp_path / "server.key").rename(tmp_path / "server.txt")
+    ingest_files(tmp_path, {}, "--sync")
+    assert [row["url"] for row in tracked(state="any")] == [f"{BASE}/server.txt"]

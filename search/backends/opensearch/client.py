@@ -1,5 +1,6 @@
 """Send requests to the cluster."""
 
+import ssl
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -42,7 +43,8 @@ def _transport(nodes: bytes, ca_file: str) -> "Transport":
     return OpenSearch(
         orjson.loads(nodes),
         serializer=Serializer(),
-        ca_certs=ca_file or None,
+        # Left to itself, the client would try to read the folder in SSL_CERT_DIR as a file.
+        ca_certs=ca_file or ssl.get_default_verify_paths().cafile,
         pool_maxsize=8,
         max_retries=0,
         retry_on_timeout=True,

@@ -1,18 +1,22 @@
-"""Subqueries for the members of hash lists, tags and accepted findings."""
+"""Subqueries for the members of hash lists, tags, findings and components."""
 
 from typing import Any
 
-from django.db.models import F, Q, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.db.models.functions import Length
 
 from search.db.lookups import Like
 from search.db.statements import Sql, from_queryset
-from search.models import HashList, ListedHash, Note
+from search.models import Finding, HashList, ListedHash, Note
+from search.models.findings import State
+from search.query.component_sets import copies_in
 from search.query.conditions import (
+    AffectedComponents,
     Attribute,
     DecidedFindings,
     InSet,
     ListedHashes,
+    NamedComponents,
     RaisedFindings,
     TaggedSubjects,
 )
@@ -24,7 +28,13 @@ def members_of(test: InSet) -> Sql:
     rows: QuerySet[Any, Any]
     match test.source:
         case DecidedFindings(rule_id):
-            return from_queryset(decided_findings().filter(rule=rule_id).values("observation_id"))
+            # One file may hold several affected components, each with its own finding.
+            beside = Finding.objects.filter(observation=OuterRef("observation"), state=State.OPEN)
+            has_open = Q(basis=Finding.Basis.COMPONENT) & Exists(beside.filter(rule=rule_id))
+            decided = decided_findings().filter(rule=rule_id).exclude(has_open)
+            return from_queryset(decided.values("observation_id"))
+        case NamedComponents() | AffectedComponents():
+            return from_queryset(copies_in(test.source).values("observation_id"))
         case RaisedFindings(rule_id):
             return from_queryset(raised_findings().filter(rule=rule_id).values("observation_id"))
         case ListedHashes(parts, is_malicious):

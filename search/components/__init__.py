@@ -1,0 +1,1 @@
+"""The components on each server, and the advisories that affect them."""
