@@ -6,6 +6,7 @@ from enum import StrEnum
 
 from django.db.models import F, QuerySet
 
+from search.components import totals
 from search.components.matching import outdate_matches
 from search.components.osv import OsvRecord, Package
 from search.db import dialect
@@ -16,6 +17,7 @@ from search.store.outbox import write_transaction
 
 _TABLE = Advisory._meta.db_table
 _COLUMNS = [*OsvRecord._fields[:-1], "is_sample"]
+_DELETED_AT_A_TIME = 5000
 
 
 class Outcome(StrEnum):
@@ -43,6 +45,8 @@ def store_advisories(records: Iterable[OsvRecord], *, is_sample: bool = False) -
                     changed[row_id] = record
                 else:
                     new.append(record)
+        totals.subtract(list(changed))
+        totals.add(latest.values(), [*new, *changed.values()], is_sample=is_sample)
         _drop_details(list(changed))
         update(_TABLE, _COLUMNS, [(*r[:-1], is_sample, row_id) for row_id, r in changed.items()])
         ids = dialect().insert(_TABLE, _COLUMNS, [(*record[:-1], is_sample) for record in new])
@@ -50,10 +54,16 @@ def store_advisories(records: Iterable[OsvRecord], *, is_sample: bool = False) -
     return +outcomes
 
 
-def delete_advisories(advisories: QuerySet[Advisory]) -> None:
+def delete_advisories(advisories: QuerySet[Advisory]) -> int:
+    """Delete them in one transaction, and return how many there were."""
     with write_transaction():
-        _drop_details(list(advisories.values_list("id", flat=True)))
-        advisories.only("id").delete()
+        ids = list(advisories.values_list("id", flat=True))
+        for start in range(0, len(ids), _DELETED_AT_A_TIME):
+            batch = ids[start : start + _DELETED_AT_A_TIME]
+            _drop_details(batch)
+            Advisory.objects.filter(AnyId(F("id"), batch)).only("id").delete()
+        totals.recount()
+    return len(ids)
 
 
 def _outcome(record: OsvRecord, stored_modified: int | None) -> Outcome:

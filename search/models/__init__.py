@@ -1,7 +1,14 @@
 """The tables. Read them freely; write them only through `search.store`."""
 
 from search.models.accounts import AuditLogEntry, BuiltInGroup, Token
-from search.models.advisories import Advisory, AdvisoryMatch, AdvisoryName, AffectedPackage
+from search.models.advisories import (
+    Advisory,
+    AdvisoryMatch,
+    AdvisoryName,
+    AdvisoryRefresh,
+    AdvisoryTotal,
+    AffectedPackage,
+)
 from search.models.alerts import AlertDigest, Delivery, Match, SavedSearch
 from search.models.catalogue import Installation, Package, PackageFile, PackageMember
 from search.models.cluster import ClusterIndex
@@ -31,6 +38,8 @@ __all__ = [
     "Advisory",
     "AdvisoryMatch",
     "AdvisoryName",
+    "AdvisoryRefresh",
+    "AdvisoryTotal",
     "AffectedPackage",
     "AlertDigest",
     "ArchiveMember",

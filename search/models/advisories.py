@@ -67,3 +67,38 @@ class AdvisoryMatch(models.Model):
 
     def __str__(self) -> str:
         return f"Advisory {self.advisory_id} on component {self.component_id}"
+
+
+class AdvisoryTotal(models.Model):
+    """The totals of one ecosystem's real advisories, or of its samples. Each load keeps them."""
+
+    ecosystem = models.CharField(max_length=20)
+    is_sample = models.BooleanField()
+    advisories = models.IntegerField(default=0, help_text="Without those that are withdrawn.")
+    newest_modified = models.BigIntegerField(default=0)
+    loaded = models.BigIntegerField(default=0, help_text="When a load last held one of them.")
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["ecosystem", "is_sample"], name="one_advisory_total")
+        ]
+
+    def __str__(self) -> str:
+        return self.ecosystem
+
+
+class AdvisoryRefresh(models.Model):
+    """How the last daily refresh of one source ended."""
+
+    key = models.CharField(max_length=64, unique=True, help_text="A digest of the source.")
+    source = models.TextField(help_text="Its path, or its URL without any secret.")
+    tried = models.BigIntegerField()
+    due = models.BigIntegerField()
+    failures = models.IntegerField(default=0, help_text="Since it last succeeded.")
+    error = models.TextField(blank=True)
+
+    class Meta:
+        verbose_name_plural = "advisory refreshes"
+
+    def __str__(self) -> str:
+        return self.source
