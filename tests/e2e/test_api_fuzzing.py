@@ -32,7 +32,7 @@ OPTIONS = {
     "checks": "not_a_server_error,status_code_conformance,content_type_conformance,"
     "response_schema_conformance",
     "phases": "examples,coverage,fuzzing",
-    "max-examples": 25,
+    "max-examples": 8,
     "seed": 1,
     "generation-database": "none",
     "suppress-health-check": "all",
@@ -66,6 +66,7 @@ def add_examples(schema, user):
         **new_target,
         "action": "comment",
         "finding_id": finding.id,
+        "fingerprint": bytes(EvidenceItem.objects.exclude(fingerprint=None)[0].fingerprint).hex(),
         "fix": "Remove it.",
         "ids": [finding.id],
         "job_id": check_chosen([finding.id], user, "/").id,

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import lru_cache
 
 from search.backends.sql.tables import column_of
 from search.models.names import extension_of
@@ -14,6 +15,7 @@ from search.query.conditions import (
     Equals,
     Exposed,
     HasValue,
+    InIds,
     InSet,
     Not,
     Pattern,
@@ -37,8 +39,9 @@ def normalize(condition: Condition, *, is_negated: bool = False) -> Condition:
         case Not(member):
             return normalize(member, is_negated=not is_negated)
         case All(members) | AnyOf(members):
-            parts = (normalize(member, is_negated=is_negated) for member in members)
-            return _group_by_subject(parts, is_all=isinstance(condition, All) != is_negated)
+            # Rules are long, and recur in every search. A list of ids is large, and never recurs.
+            has_ids = any(isinstance(member, InIds) for member in members)
+            return (_normalize_group if has_ids else _cached_group)(condition, is_negated)
         case Pattern() if extension := as_extension(condition):
             return normalize(extension, is_negated=is_negated)
         case Equals(attribute) | HasValue(attribute) | InSet(attribute) if attribute in OWN_HASHES:
@@ -48,6 +51,14 @@ def normalize(condition: Condition, *, is_negated: bool = False) -> Condition:
             # Few rows have their own hash. If none does, `gather` can just count the last branch.
             return any_of([own, condition])
     return _negate(condition) if is_negated else condition
+
+
+def _normalize_group(group: All | AnyOf, is_negated: bool) -> Condition:
+    parts = (normalize(member, is_negated=is_negated) for member in group.members)
+    return _group_by_subject(parts, is_all=isinstance(group, All) != is_negated)
+
+
+_cached_group = lru_cache(maxsize=1024)(_normalize_group)
 
 
 def as_extension(test: Condition) -> Equals | None:

@@ -1,17 +1,28 @@
 """Find the exposure rules that match some observations."""
 
 from collections.abc import Collection, Mapping
+from functools import lru_cache
 from itertools import compress
 from typing import TypeVar
 
 from search.backends.sql.clauses import as_test, compile_normalized
 from search.backends.sql.indexes import ID
 from search.backends.sql.normalize import normalize, subject_of
-from search.backends.sql.tables import PATH_PARTS, row_test
+from search.backends.sql.tables import PATH_PARTS, column_of, row_test
 from search.db import dialect
 from search.db.statements import Sql, conjunction, disjunction, joined, sql
 from search.models import Rule
-from search.query.conditions import All, AnyOf, Condition
+from search.query.conditions import (
+    All,
+    AnyOf,
+    Between,
+    Condition,
+    Equals,
+    HasValue,
+    Not,
+    Pattern,
+    Term,
+)
 from search.query.rules import active_rules, expand_rules
 
 K = TypeVar("K")
@@ -35,10 +46,31 @@ def conditions_met(ids: Collection[int], conditions: Mapping[K, Condition]) -> d
         "LEFT JOIN search_file t ON t.id = o.file_id "
         "LEFT JOIN search_name name ON name.id = o.name_id "
         "LEFT JOIN search_directory directory ON directory.id = o.directory_id WHERE {}",
-        joined(", ", (_on_joined_row(normalize(expand_rules(c))) for c in conditions.values())),
+        joined(", ", map(_test_of, conditions.values())),
         dialect().indexed_id_in(ID, list(ids)),
     ).fetch()
     return {row[0]: list(compress(conditions, row[1:])) for row in rows if any(row[1:])}
+
+
+def _test_of(condition: Condition) -> Sql:
+    return _fixed_test(condition) or _on_joined_row(normalize(expand_rules(condition)))
+
+
+@lru_cache(maxsize=256)
+def _fixed_test(condition: Condition) -> Sql | None:
+    """Compile a condition once, unless its SQL depends on what the database holds."""
+    return _on_joined_row(normalize(condition)) if _is_fixed(condition) else None
+
+
+def _is_fixed(condition: Condition) -> bool:
+    match condition:
+        case Term(condition=member) | Not(member):
+            return _is_fixed(member)
+        case All(members) | AnyOf(members):
+            return all(map(_is_fixed, members))
+        case Equals(attribute) | Between(attribute) | Pattern(attribute) | HasValue(attribute):
+            return column_of(attribute).relation in ("", "file", *PATH_PARTS)
+    return False
 
 
 def _on_joined_row(condition: Condition) -> Sql:
