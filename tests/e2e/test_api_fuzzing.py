@@ -16,6 +16,7 @@ from search.models import (
     AlertDigest,
     DecisionPattern,
     Estate,
+    EvidenceItem,
     Finding,
     Note,
     Owner,
