@@ -115,14 +115,14 @@ def _load_packages(file_ids: set[int]) -> dict[int, tuple[Release, ...]]:
     if not file_ids:
         return {}
     rows = sql(
-        "SELECT DISTINCT f.id, p.key, b.version FROM search_file f "
+        "SELECT DISTINCT f.id, p.key, b.version, p.ecosystem FROM search_file f "
         f"JOIN search_member m ON m.sha256 = f.sha256 {_RELEASES} WHERE {{}} AND f.sha256 <> {{}}",
         dialect().indexed_id_in(Sql("f.id"), list(file_ids)),
         EMPTY_SHA256,  # An empty file proves nothing.
     ).fetch()
     packages = defaultdict(list)
-    for file_id, name, version in sorted(rows, key=lambda row: (row[1], version_key(row[2]))):
-        packages[file_id].append(Release(name, version))
+    for file_id, *release in sorted(rows, key=lambda row: (row[3], row[1], version_key(row[2]))):
+        packages[file_id].append(Release(*release))
     return {file_id: tuple(releases) for file_id, releases in packages.items()}
 
 
@@ -130,7 +130,8 @@ def _load_expectations(member_ids: set[int]) -> dict[int, Expectation]:
     if not member_ids:
         return {}
     rows = sql(
-        f"SELECT m.id, m.sha256, p.key, b.version FROM search_member m {_RELEASES} WHERE {{}}",
+        f"SELECT m.id, m.sha256, p.key, b.version, p.ecosystem FROM search_member m {_RELEASES} "
+        "WHERE {}",
         dialect().indexed_id_in(Sql("m.id"), list(member_ids)),
     ).fetch()
     return {row_id: Expectation(digest or b"", Release(*rest)) for row_id, digest, *rest in rows}

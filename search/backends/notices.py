@@ -1,4 +1,4 @@
-"""The message that tells a user that a backend failed or is behind.
+"""The message that tells a user that a backend failed or is behind, or that a query may mislead.
 
 One page runs several searches in different places, so the message is kept in a context variable,
 where whatever shows the results can pick it up.
@@ -12,6 +12,7 @@ from search.values.text import counted
 _MIN_REPORTED_LAG_SECONDS = 30
 
 _notice = ContextVar("notice", default="")
+_warnings: ContextVar[tuple[str, ...]] = ContextVar("warnings", default=())
 
 
 def report_fallback(backend: str, error: BackendError, fallback: str) -> None:
@@ -24,9 +25,16 @@ def report_lag(backend: str, seconds: int) -> None:
         _notice.set(f"The {backend} is {span} behind, so the latest changes may be missing.")
 
 
+def warn(text: str) -> None:
+    """Add a warning about the query itself. It is shown once, beside any other message."""
+    if text not in _warnings.get():
+        _warnings.set((*_warnings.get(), text))
+
+
 def current() -> str:
-    return _notice.get()
+    return " ".join(filter(None, (_notice.get(), *_warnings.get())))
 
 
 def clear() -> None:
     _notice.set("")
+    _warnings.set(())

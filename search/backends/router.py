@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from search.backends import notices
 from search.backends.base import BackendError, SearchBackend
+from search.backends.catalogue import warn_of_unknown_packages
 from search.backends.loading import load_records
 from search.backends.opensearch.backend import OpenSearchBackend
 from search.backends.sql.backend import SqlBackend
@@ -43,6 +44,7 @@ class Router:
     """Chooses the backend for one query. Keep it for all pages of that query."""
 
     def __init__(self, query: Query) -> None:
+        warn_of_unknown_packages(query.explicit)
         self._condition = query.condition
         self._backends = [
             backend()

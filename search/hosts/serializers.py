@@ -13,6 +13,7 @@ from search.web.api.serializers import OptionalText, TallySerializer
 
 class InstallationSerializer(serializers.Serializer[Any]):
     name = CharField(source="package_file.package.name")
+    is_npm = BooleanField(source="package_file.package.is_npm")
     versions = ListField(child=CharField())
     root = CharField()  # type: ignore[assignment]
     is_identified = BooleanField()

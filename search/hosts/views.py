@@ -15,7 +15,7 @@ from search.hosts.summary import files_in, host_query, summary_of
 from search.models import Note
 from search.monitoring.coverage import recent_scans
 from search.notes.forms import NoteForm
-from search.packages.missing import missing_releases
+from search.packages.missing import missing_npm_releases, missing_releases
 from search.query.budget import time_budget
 from search.query.regex import escape
 from search.results.cards import cards_of
@@ -33,7 +33,9 @@ def host_page(request: HttpRequest, name: str) -> HttpResponse:
     installations = host.installations.select_related("package_file__package").order_by(
         "root", "package_file__package__name"
     )
+    in_order = sorted(installations, key=lambda found: found.shared_root)
     has_environment = any(path.endswith(".dist-info/") for path, *_ in summary.directories)
+    has_modules = any("/node_modules/" in path for path, *_ in summary.directories)
     context = {
         "summary": summary,
         "whole": whole,
@@ -41,8 +43,9 @@ def host_page(request: HttpRequest, name: str) -> HttpResponse:
         "more_folders": len(folders[_FOLDERS_PER_PAGE:]),
         "loose_files": whole.files - sum(folder.files for folder in folders),
         "tallies": [count for count in count_by_rule(host_query(host)) if count.files],
-        "roots": [(root, list(rows)) for root, rows in groupby(installations, lambda i: i.root)],
+        "roots": [(root, list(rows)) for root, rows in groupby(in_order, lambda i: i.shared_root)],
         "missing": missing_releases(host) if has_environment else [],
+        "missing_npm": missing_npm_releases(host).releases if has_modules else [],
         "scans": recent_scans().filter(host_name=host.name).defer("problems")[:SCANS_SHOWN],
         "notes": Note.objects.filter(host_name=host.name).select_related("author").order_by("id"),
         "note_form": NoteForm(initial={"subject": host.name}),

@@ -71,7 +71,7 @@ def file(request: Request, digest: str) -> Response:
             **content.hashes.as_hex(),
             **TotalsSerializer(content).data,
             "names": [{"name": name, "count": count} for name, count in content.names],
-            "packages": [release._asdict() for release in content.packages],
+            "packages": [release.as_dict() for release in content.packages],
             "lists": [found.name for found in content.lists],
             "notes": NoteSerializer(content.notes, many=True).data,
             "other_contents": [hashes.as_hex() for hashes in content.collisions],

@@ -102,8 +102,12 @@ def _names(rows: Sql) -> list[tuple[str, int]]:
 def _packages(sha256: bytes | None) -> list[Release]:
     if sha256 in (None, EMPTY_SHA256):
         return []
-    columns = ("package_file__package__key", "package_file__version")
+    columns = (
+        "package_file__package__key",
+        "package_file__version",
+        "package_file__package__ecosystem",
+    )
     releases = set(
         map(Release._make, PackageMember.objects.filter(sha256=sha256).values_list(*columns))
     )
-    return sorted(releases, key=lambda release: (release.name, version_key(release.version)))
+    return sorted(releases, key=lambda release: (release.search_name, version_key(release.version)))

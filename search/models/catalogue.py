@@ -4,25 +4,49 @@ from django.db import models
 from django.urls import reverse
 
 from search.models.host import Host
+from search.values.versions import NPM
 
 
 class Package(models.Model):
     """One package name in one channel, such as numpy in conda-forge."""
 
     channel = models.CharField(max_length=200)
+    ecosystem = models.CharField(
+        max_length=20,
+        blank=True,
+        db_default="",
+        default="",
+        help_text="npm, or blank for Python and conda, which share their names.",
+    )
     name = models.CharField(max_length=200)
     key = models.CharField(max_length=200, db_index=True, help_text="The normalised name.")
     summary = models.TextField(blank=True)
     is_sample = models.BooleanField("sample", default=False)
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["channel", "name"], name="package_name")]
+        constraints = [
+            models.UniqueConstraint(fields=["channel", "name", "ecosystem"], name="package_name")
+        ]
 
     def __str__(self) -> str:
-        return f"{self.channel}/{self.name}"
+        return f"{self.channel}/{self.search_name}"
 
     def get_absolute_url(self) -> str:
-        return reverse("package-files", args=[self.channel, self.name])
+        return reverse("package-files", args=[self.channel, self.slug])
+
+    @property
+    def is_npm(self) -> bool:
+        return self.ecosystem == NPM
+
+    @property
+    def search_name(self) -> str:
+        """Its name for `package:`."""
+        return f"{self.ecosystem}:{self.name}" if self.ecosystem else self.name
+
+    @property
+    def slug(self) -> str:
+        """Its name in an address, such as `numpy` or `npm:@types+node`."""
+        return self.search_name.replace("/", "+")
 
 
 class PackageFile(models.Model):
@@ -60,7 +84,7 @@ class PackageFile(models.Model):
         return self.name
 
     def get_absolute_url(self) -> str:
-        return reverse("package-file", args=[self.package.channel, self.package.name, self.pk])
+        return reverse("package-file", args=[self.package.channel, self.package.slug, self.pk])
 
     @property
     def label_list(self) -> list[str]:
@@ -107,6 +131,10 @@ class Installation(models.Model):
     )
     matching = models.IntegerField()
     differing = models.IntegerField()
+    witness_id = models.BigIntegerField(
+        null=True,
+        help_text="If its version is certain, the observation of its manifest or of another file.",
+    )
 
     def __str__(self) -> str:
         return f"{self.package_file} in {self.root}"
@@ -114,3 +142,9 @@ class Installation(models.Model):
     @property
     def unseen(self) -> int:
         return max(0, self.total - self.matching - self.differing)
+
+    @property
+    def shared_root(self) -> str:
+        """The root, or the outermost node_modules, since each npm package has a root of its own."""
+        above, folder, _ = self.root.partition("/node_modules/")
+        return above + folder if self.package_file.type == NPM else self.root

@@ -28,12 +28,12 @@ class ChannelFilter(TypedFilter):
 
 @admin.register(Package)
 class PackageAdmin(LargeTableAdmin[Package]):
-    list_display = ["name", "channel", "summary"]
+    list_display = ["name", "ecosystem", "channel", "summary"]
     sortable_by = ["name"]
     list_filter = [ChannelFilter, "is_sample"]
     search_fields = ["name", "summary"]
-    fields = ["channel", "name", "summary", "archives"]
-    readonly_fields = ["channel", "name", "archives"]
+    fields = ["channel", "ecosystem", "name", "summary", "archives"]
+    readonly_fields = ["channel", "ecosystem", "name", "archives"]
     dependents = PackageFile
     deletion_batch_size = 20
 

@@ -15,13 +15,15 @@ from search.db import dialect
 from search.db.lookups import AnyId
 from search.models import Host, Installation, Observation, PackageFile, PackageMember
 from search.models.observation import PackageStatus
-from search.packages.install_paths import source_of
+from search.packages.install_paths import NPM_MANIFEST, source_of
 from search.packages.matching import BuildMatch, Candidate, ExpectedFile, OriginFiles
+from search.packages.npm_manifests import named_releases
 from search.store.outbox import write_transaction
 from search.store.package_status import save_package_statuses
 from search.values.hashes import EMPTY_SHA256
 from search.values.record import Status
 from search.values.urls import Url
+from search.values.versions import NPM
 
 _HASHES_PER_QUERY = 2000
 _CANDIDATE_COLUMNS = ("id", "package__name", "version", "build", "type", "is_python", "dist_info")
@@ -56,8 +58,19 @@ def _attribute_files(host_id: int) -> None:
         if host is None:
             return
         host.installations.all().delete()
-        for (is_https, port), rows in _rows_by_origin(host).items():
+        origins = _rows_by_origin(host)
+        has_npm = any(
+            r.path.endswith(f"/{NPM_MANIFEST}") for rows in origins.values() for r in rows
+        )
+        named = dict(named_releases(host.observation_set.all())) if has_npm else {}
+        for (is_https, port), rows in origins.items():
             files = OriginFiles({row.path: row.sha256 for row in rows if row.is_present})
+            files.npm_releases = {
+                row.path.removesuffix(NPM_MANIFEST): named[row.id]
+                for row in rows
+                if row.id in named
+            }
+            ids: dict[str | None, int] = {row.path: row.id for row in rows if row.is_present}
             stock = _cast_votes(files, {row.sha256 for row in rows if row.sha256} - {EMPTY_SHA256})
             matches = list(
                 files.best_matches(_builds_in_conda_meta(files), lru_cache(16)(_expected_members))
@@ -66,7 +79,8 @@ def _attribute_files(host_id: int) -> None:
             _ignore_shared_paths(files, identified)
             origin = Url("https" if is_https else "http", host.name, port, b"/")
             Installation.objects.bulk_create(
-                _installation(host, origin, best[0]) for best in matches
+                _installation(host, origin, best[0], ids.get(files.witness_of(best[0])))
+                for best in matches
             )
             save_package_statuses(_changed_statuses(rows, stock, identified), change_set)
 
@@ -116,12 +130,24 @@ def _builds_in_conda_meta(files: OriginFiles) -> list[Candidate]:
 
 
 def _expected_members(build: Candidate) -> list[ExpectedFile]:
-    members = PackageMember.objects.filter(package_file=build.id, is_rewritten=False)
-    rows = members.values_list("id", "path", "sha256")
-    return [ExpectedFile(row_id, path, bytes(sha256)) for row_id, path, sha256 in rows if sha256]
+    members = PackageMember.objects.filter(package_file=build.id)
+    rows = members.values_list("id", "path", "sha256", "is_rewritten")
+    # A script whose first line npm corrects is listed again, in that form.
+    forms = {
+        path: bytes(sha256)
+        for _, path, sha256, is_rewritten in rows
+        if sha256 and is_rewritten and build.type == NPM
+    }
+    return [
+        ExpectedFile(row_id, path, bytes(sha256), forms.get(path))
+        for row_id, path, sha256, is_rewritten in rows
+        if sha256 and not is_rewritten
+    ]
 
 
-def _installation(host: Host, origin: Url, match: BuildMatch) -> Installation:
+def _installation(
+    host: Host, origin: Url, match: BuildMatch, witness_id: int | None
+) -> Installation:
     return Installation(
         host=host,
         root=str(origin._replace(directory=match.root.encode())),
@@ -131,6 +157,7 @@ def _installation(host: Host, origin: Url, match: BuildMatch) -> Installation:
         total=match.total,
         matching=match.matching,
         differing=len(match.differing),
+        witness_id=witness_id,
     )
 
 

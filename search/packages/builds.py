@@ -9,7 +9,7 @@ from search.ingest.source import MAX_EXPANSION
 from search.values import InvalidValue
 from search.values.hashes import kind_of_hash
 from search.values.text import clean_label, quoted, whole_number
-from search.values.versions import parse_name, parse_version
+from search.values.versions import NPM, parse_name, parse_npm_name, parse_version
 
 MAX_MANIFEST_BYTES = 128 * 2**20
 MAX_MANIFEST_LINES = 1_000_000
@@ -47,18 +47,27 @@ class Build:
     members: list[ArchiveMember] | None = None
     """None for a channel's metadata, which does not say what is inside."""
     members_are_hashed: bool = False
-    """True if we hashed the members ourselves. False if the hashes come from the manifest."""
+    """True if we hashed the members ourselves, so that they may correct a manifest's hashes."""
     is_python: bool = False
     dist_info: str = ""
 
     def __post_init__(self) -> None:
-        self.package = parse_name(self.package).lower()
+        is_npm = self.ecosystem == NPM
+        self.package = parse_npm_name(self.package) if is_npm else parse_name(self.package).lower()
         parse_version(self.version)
         limits = {"name": 500, "type": 30, "build": 200, "platform": 200, "dist_info": 500}
         for field, limit in limits.items():
             value = getattr(self, field)
             if len(value) > limit or not value.isprintable():
                 raise InvalidValue(f"{quoted(value)} is not a usable {field}")
+
+    @property
+    def ecosystem(self) -> str:
+        return NPM if self.type == NPM else ""
+
+
+class NotAPackage(InvalidValue):
+    """The file is of no kind that the catalogue takes."""
 
 
 def check_lines(name: str, count: int) -> None:

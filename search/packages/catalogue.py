@@ -15,7 +15,7 @@ from search.store.writer import Counts
 from search.values import InvalidValue
 from search.values.hashes import EMPTY_SHA256
 from search.values.text import clean_label, quoted
-from search.values.versions import name_key, version_key
+from search.values.versions import package_key, version_key
 
 DEFAULT_CHANNEL = "local"
 
@@ -62,18 +62,19 @@ class _Batch:
     def __init__(self, builds: Sequence[Build], change_set: ChangeSet) -> None:
         self._change_set = change_set
         packages = Package.objects.filter(name__in={build.package for build in builds})
-        self._packages = {(package.channel, package.name): package for package in packages}
+        self._packages = {(p.channel, p.ecosystem, p.name): p for p in packages}
         by_id = {package.pk: package for package in self._packages.values()}
-        self._rows: dict[tuple[str, str], list[PackageFile]] = {}
+        self._rows: dict[tuple[str, str, str], list[PackageFile]] = {}
         for row in PackageFile.objects.filter(package__in=by_id, name__in={b.name for b in builds}):
             row.package = by_id[row.package_id]
-            self._rows.setdefault((row.package.name, row.name), []).append(row)
+            key = row.package.ecosystem, row.package.name, row.name
+            self._rows.setdefault(key, []).append(row)
         self._new: list[PackageFile] = []
         self._maybe_empty: set[int] = set()
 
     def merge(self, build: Build) -> str:
         """Add or update one build. Return "new", "changed" or "unchanged"."""
-        rows = self._rows.setdefault((build.package, build.name), [])
+        rows = self._rows.setdefault((build.ecosystem, build.package, build.name), [])
         row = _same_file(build, rows)
         if row and _contradicts(build, row):
             raise InvalidValue(
@@ -108,10 +109,16 @@ class _Batch:
     def _package(self, channel: str, build: Build) -> tuple[Package, bool]:
         """Find or create the package. Also return whether its empty summary was just filled in."""
         summary = clean_label(build.summary)
-        package = self._packages.get((channel, build.package))
+        package = self._packages.get((channel, build.ecosystem, build.package))
         if package is None:
-            package = self._packages[channel, build.package] = Package.objects.create(
-                channel=channel, name=build.package, key=name_key(build.package), summary=summary
+            package = self._packages[channel, build.ecosystem, build.package] = (
+                Package.objects.create(
+                    channel=channel,
+                    ecosystem=build.ecosystem,
+                    name=build.package,
+                    key=package_key(build.package, build.ecosystem),
+                    summary=summary,
+                )
             )
         elif package.is_sample:
             raise InvalidValue(f"{package} is sample data; use another --channel")

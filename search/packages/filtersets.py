@@ -13,7 +13,7 @@ from search.models import Package, PackageFile, PackageMember
 from search.models.suppression import Suppressed
 from search.query.conditions import Between
 from search.query.filters import date_range, labelled_range, term_range_filter
-from search.values.versions import name_key, version_key
+from search.values.versions import NPM, name_key, package_key, version_key
 
 PAGE_SIZE = 25
 SORT_COLUMNS = {
@@ -39,7 +39,7 @@ def packages() -> QuerySet[Package]:
         latest_version=Subquery(files.order_by("-version_key").values("version")[:1]),
         file_count=count(files),
         read_count=count(files.filter(has_contents=True)),
-    ).order_by("name", "channel")
+    ).order_by("name", "channel", "ecosystem")
 
 
 def files_of(package: Package) -> QuerySet[PackageFile]:
@@ -52,7 +52,10 @@ def files_of(package: Package) -> QuerySet[PackageFile]:
 
 def get_package_or_404(channel: str, name: str) -> Package:
     """Find a package by any spelling of its name. The exact spelling wins if there are several."""
-    alike = Package.objects.filter(channel=channel, key=name_key(name))
+    ecosystem = NPM if name.startswith(f"{NPM}:") else ""
+    name = name.removeprefix(f"{NPM}:").replace("+", "/") if ecosystem else name
+    key = package_key(name, ecosystem)
+    alike = Package.objects.filter(channel=channel, ecosystem=ecosystem, key=key)
     if "\0" in channel + name or not alike:
         raise Http404("The catalogue has no such package.")
     return min(alike, key=lambda package: package.name != name)
@@ -65,10 +68,14 @@ class PackageFilters(django_filters.FilterSet):  # type: ignore[misc]
     channel = django_filters.CharFilter(label="Channel", help_text="Only this channel.")
 
     def search(self, rows: QuerySet[Package], name: str, text: str) -> QuerySet[Package]:
-        key = name_key(text)
-        closeness = Case(When(key=key, then=0), When(key__startswith=key, then=1), default=2)
-        found = rows.filter(Q(key__contains=key) | Q(summary__icontains=text))
-        return found.order_by(closeness, "name", "channel")
+        def named(lookup: str) -> Q:
+            return Q((lookup, name_key(text))) | Q((lookup, package_key(text, NPM)))
+
+        closeness = Case(
+            When(named("key"), then=0), When(named("key__startswith"), then=1), default=2
+        )
+        found = rows.filter(named("key__contains") | Q(summary__icontains=text))
+        return found.order_by(closeness, "name", "channel", "ecosystem")
 
 
 def _within(rows: QuerySet[PackageFile], column: str, ends: slice) -> QuerySet[PackageFile]:

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from search.values.versions import Release, name_key
 
+NPM_MANIFEST = "package.json"
+
 # SHA256s of the INSTALLER files written by distributors, who may have patched the project.
 REPACKAGERS = {
     hashlib.sha256(name + ending).digest()
@@ -25,6 +27,7 @@ _DIST_INFO = re.compile(
     r"([A-Za-z0-9][A-Za-z0-9_.-]{0,199}?)-([0-9][A-Za-z0-9_.+!]{0,99}(?:-[0-9]+)?)"
     r"(?:\.dist-info|(?:-py[0-9.]+)?\.egg-info)"
 )
+_NPM_FOLDER = re.compile(r"(?:.*/)?node_modules/((?:@[^/]+/)?[^/.@][^/]*)/", re.DOTALL)
 _CACHED = re.compile(r"(.*/)__pycache__/([^/]+?)\.(?:cpython|pypy|graalpy)[^/]*\.pyc", re.DOTALL)
 
 
@@ -38,7 +41,8 @@ class InstallPath(NamedTuple):
 def install_path_of(path: str, archive_type: str, is_python: bool) -> InstallPath | None:
     """Return where an archive's member is installed, or None if that cannot be known.
 
-    The root is site-packages for a Python package, and the environment's prefix for any other.
+    The root is site-packages for a Python package, its own folder for an npm package, and the
+    environment's prefix for any other.
     """
     if archive_type == "wheel":
         data = _WHEEL_DATA.fullmatch(path)
@@ -55,6 +59,12 @@ def prefix_of(site_packages: str) -> str | None:
     """Return the folder of the environment that holds this site-packages folder."""
     site = _SITE_IN_ROOT.search(site_packages)
     return site_packages[: site.start()] if site else None
+
+
+def npm_folder_of(path: str) -> str:
+    """Return the innermost package folder under node_modules that a path lies in, if any."""
+    match = _NPM_FOLDER.match(path)
+    return match[0] if match else ""
 
 
 def is_rewritten(path: str) -> bool:

@@ -1,19 +1,23 @@
 """Find the releases that are installed on indexed hosts but are missing from the catalogue."""
 
 from collections import defaultdict
+from typing import NamedTuple
 
-from django.db.models import F
+from django.db.models import Exists, F, OuterRef
 
 from search.backends.suppression import exclude_suppressed
 from search.db.lookups import Like
+from search.ecosystems import manifest_at
 from search.models import Directory, Host, Observation, PackageFile, PackageMember
-from search.packages.install_paths import release_of
+from search.packages.install_paths import NPM_MANIFEST, release_of
+from search.packages.npm_manifests import named_releases
+from search.packages.sources.npm import is_pinned_spec
 from search.values.record import Status
-from search.values.versions import Release
+from search.values.versions import NPM, Release, version_key
 
 
 def missing_releases(host: Host | None = None) -> list[Release]:
-    """Return the missing releases, for one host or for all.
+    """Return the missing Python releases, for one host or for all.
 
     A release counts as missing until the catalogue has a build with the same WHEEL file as the
     host, since a build for another platform has other files.
@@ -50,3 +54,31 @@ def missing_releases(host: Host | None = None) -> list[Release]:
 def _release_at(path: str) -> Release | None:
     """Return the release for the path of a `.dist-info` folder, or of a file in one."""
     return release_of(path.split("/")[-2])
+
+
+class MissingFromNpm(NamedTuple):
+    releases: list[Release]
+    unread_folders: int
+    """How many more are installed whose package.json has not been read, so has no known version."""
+
+
+def missing_npm_releases(host: Host | None = None) -> MissingFromNpm:
+    """Return the missing npm releases, for one host or for all.
+
+    One that another package bundles is not missing, since the catalogue has its files.
+    """
+    shipped = PackageMember.objects.filter(sha256=OuterRef("file__sha256"))
+    present = Observation.objects.filter(
+        ~Exists(shipped), status=Status.PRESENT, name__text=NPM_MANIFEST
+    )
+    present = exclude_suppressed(present.filter(host=host) if host else present, "id")
+    named = dict(named_releases(present))
+    unread = present.filter(file__inspected=None).values_list("id", "directory__text")
+    archives = PackageFile.objects.filter(type=NPM).values_list("package__name", "version")
+    releases = set(named.values()) - {Release(*row, NPM) for row in archives if named}
+    # The names come from strangers, and npm takes some texts for a repository or a file.
+    safe = (each for each in releases if is_pinned_spec(str(each)))
+    return MissingFromNpm(
+        sorted(safe, key=lambda release: (release.name, version_key(release.version))),
+        sum(i not in named and bool(manifest_at(path + NPM_MANIFEST)) for i, path in unread),
+    )

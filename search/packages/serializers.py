@@ -9,16 +9,25 @@ from search.web.api.serializers import SecondsField
 
 
 class PackageSerializer(serializers.ModelSerializer[Package]):
+    is_npm = serializers.BooleanField()
     latest_version = serializers.CharField()
     file_count = serializers.IntegerField()
     files_url = serializers.SerializerMethodField()
 
     class Meta:
         model = Package
-        fields = ["channel", "name", "summary", "latest_version", "file_count", "files_url"]
+        fields = [
+            "channel",
+            "name",
+            "summary",
+            "latest_version",
+            "file_count",
+            "files_url",
+            "is_npm",
+        ]
 
     def get_files_url(self, package: Package) -> str:
-        path = reverse("api-package-files", args=[package.channel, package.name])
+        path = reverse("api-package-files", args=[package.channel, package.slug])
         return str(self.context["request"].build_absolute_uri(path))
 
 
@@ -45,7 +54,7 @@ class PackageFileSerializer(serializers.ModelSerializer[PackageFile]):
         return file.url or None
 
     def get_contents_url(self, file: PackageFile) -> str | None:
-        path = reverse("api-package-file", args=[file.package.channel, file.package.name, file.pk])
+        path = reverse("api-package-file", args=[file.package.channel, file.package.slug, file.pk])
         return self.context["request"].build_absolute_uri(path) if file.has_contents else None
 
 

@@ -10,6 +10,8 @@ from django.views.decorators.http import require_safe
 
 from search.models import Package
 from search.packages import filtersets
+from search.packages.whereabouts import whereabouts_of
+from search.values.versions import NPM
 
 _MEMBERS_PAGE_SIZE = 100
 # The first click on these columns sorts with the greatest first.
@@ -51,7 +53,16 @@ def package_files(request: HttpRequest, channel: str, name: str) -> HttpResponse
         filtersets.PAGE_SIZE,
         package=package,
         columns=columns,
+        search_name=_search_name(package),
+        whereabouts=whereabouts_of(package),
     )
+
+
+def _search_name(package: Package) -> str:
+    """Return a name for `package:` that does not also find an npm package of the same name."""
+    if package.is_npm or not Package.objects.filter(ecosystem=NPM, key=package.key).exists():
+        return package.search_name
+    return f"{'pypi' if package.files.filter(is_python=True).exists() else 'conda'}:{package.name}"
 
 
 def _column_header(name: str, sort: str) -> dict[str, str]:
@@ -66,5 +77,11 @@ def package_file(request: HttpRequest, channel: str, name: str, file_id: int) ->
     file = get_object_or_404(filtersets.files_of(package), pk=file_id)
     filters = filtersets.MemberFilters(request.GET, file.members.all())
     return _render_list(
-        request, "packages/file.html", filters, _MEMBERS_PAGE_SIZE, package=package, file=file
+        request,
+        "packages/file.html",
+        filters,
+        _MEMBERS_PAGE_SIZE,
+        package=package,
+        file=file,
+        search_name=_search_name(package),
     )

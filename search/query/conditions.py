@@ -196,7 +196,10 @@ class ShippedBy:
     """The file is not empty, and a package whose name matches the pattern ships it."""
 
     parts: tuple[str, ...]
+    """As they were written, since each ecosystem normalises names in its own way."""
     version: str | None = None
+    ecosystem: str = ""
+    """Blank for any."""
 
 
 @dataclass(frozen=True)

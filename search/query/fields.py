@@ -265,7 +265,8 @@ SECTIONS = {
             "package",
             catalogue.PACKAGE,
             "the package",
-            "A package in the catalogue ships this content. Add ==VERSION for one version.",
+            "A package in the catalogue ships this content. Add ==VERSION for one version. "
+            "Put npm:, pypi: or conda: before a name that several have.",
             "package:gunicorn",
         ),
         Field(

@@ -148,7 +148,7 @@ class Card:
     @property
     def packages(self) -> list[Link]:
         links = []
-        for name, releases in groupby(self.record.packages, lambda release: release.name):
+        for name, releases in groupby(self.record.packages, lambda release: release.search_name):
             versions = [release.version for release in releases]
             query = f"package:{name}" + ("" if versions[1:] else f"=={versions[0]}")
             hint = ", ".join(versions) if versions[2:] else ""

@@ -167,7 +167,7 @@ class Record:
             "last_seen": format_iso(self.last_seen),
             "status": self.status.word,
             "unlisted": None,
-            "packages": [release._asdict() for release in self.packages],
+            "packages": [release.as_dict() for release in self.packages],
             "expected_sha256": self.expected.sha256.hex() if self.expected else None,
             "refused": self.is_refused,
             "secrets": [each.as_dict() for each in secrets_among(self.evidence)],

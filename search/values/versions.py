@@ -11,7 +11,10 @@ from packaging.version import InvalidVersion, Version
 from search.values import InvalidValue
 from search.values.text import quoted
 
+NPM = "npm"
+
 _NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.+-]{0,199}")
+_NPM_NAME = re.compile(r"(?=.{1,200}$)(?:@[\w~][\w.~-]*/[\w.~-]|[\w~])[\w.~-]*", re.ASCII)
 _VERSION = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.+!-]{0,99}")
 _POST_BY_ANOTHER_NAME = re.compile(r"-[0-9]|[._-]r(?:ev)?[._-]?[0-9]|rev", re.IGNORECASE)
 _SPELLINGS = {"alpha": "a", "beta": "b", "pre": "rc", "preview": "rc"}
@@ -23,6 +26,21 @@ def parse_name(text: str, what: str = "package name") -> str:
     if not _NAME.fullmatch(text):
         raise InvalidValue(f"{quoted(text)} is not a {what} of letters, digits, dots and dashes")
     return text
+
+
+def is_npm_name(text: str) -> bool:
+    return bool(_NPM_NAME.fullmatch(text))
+
+
+def parse_npm_name(text: str) -> str:
+    if not is_npm_name(text):
+        raise InvalidValue(f"{quoted(text)} is not an npm name, such as lodash or @types/node")
+    return text
+
+
+def package_key(name: str, ecosystem: str) -> str:
+    """Normalise a name in the catalogue. For npm, `a.b` and `a-b` are different packages."""
+    return name.lower() if ecosystem == NPM else name_key(name)
 
 
 def name_key(name: str) -> str:
@@ -77,9 +95,20 @@ class Release(NamedTuple):
 
     name: str
     version: str
+    ecosystem: str = ""
+    """`npm`, or blank for Python and conda, which share their names."""
 
     def __str__(self) -> str:
-        return f"{self.name}=={self.version}"
+        """As its installer writes it."""
+        return f"{self.name}{'@' if self.ecosystem == NPM else '=='}{self.version}"
+
+    @property
+    def search_name(self) -> str:
+        """Its name for `package:`."""
+        return f"{self.ecosystem}:{self.name}" if self.ecosystem else self.name
+
+    def as_dict(self) -> dict[str, str]:
+        return {key: value for key, value in self._asdict().items() if value}
 
     @property
     def identity(self) -> tuple[str, bytes]:

@@ -101,7 +101,7 @@ def test_bad_filter_is_refused(client, four, parameters):
 
 def test_pages_hold_twenty_five(client, publish, django_assert_max_num_queries):
     publish(*(entry(f"1.{n}", n) for n in range(26)))
-    with django_assert_max_num_queries(6):
+    with django_assert_max_num_queries(8):
         page = get(client, FILES)
     assert len(rows(page)) == 25
     assert rows(get(client, FILES + page.xpath("//a[@rel='next']/@href")[0]))[0][2] == "1.25"

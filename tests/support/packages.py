@@ -76,3 +76,11 @@ def conda(
 
 def serve(files, root=SITE):
     store(*({"url": root + path, "size": len(c), **hashes(c)} for path, c in files.items()))
+
+
+def tarball(folder, name, version, files, top="package"):
+    """Returns its path, and all of its files."""
+    files = files | {"package.json": json.dumps({"name": name, "version": version})}
+    path = folder / f"{name.replace('/', '-')}-{version}.tgz"
+    path.write_bytes(_tar({f"{top}/{member}": text for member, text in files.items()}, "w:gz"))
+    return path, files

@@ -2,14 +2,11 @@
 
 from typing import NamedTuple
 
-from django.db.models import F, Q, QuerySet
-
+from search.backends.catalogue import archives_of
 from search.backends.sql.sets import members_of
 from search.db import dialect
 from search.db.common import like_pattern
-from search.db.lookups import Like
 from search.db.statements import Sql, conjunction, disjunction, from_queryset, sql
-from search.models import Package, PackageFile
 from search.models.names import lookup_key
 from search.query.conditions import (
     All,
@@ -31,7 +28,6 @@ from search.query.conditions import (
 from search.values.hashes import EMPTY_SHA256
 from search.values.record import COLUMNS
 from search.values.text import decode, fold
-from search.values.versions import version_key
 
 
 class SqlColumn(NamedTuple):
@@ -172,18 +168,8 @@ def _shipped(shipped: ShippedBy, is_for_one_row: bool) -> Sql:
     members = sql(
         "SELECT m.sha256 FROM search_member m WHERE m.sha256 <> {} AND m.package_file_id IN ({})",
         EMPTY_SHA256,
-        from_queryset(_package_files(shipped).values("id")),
+        from_queryset(archives_of(shipped).values("id")),
     )
     if is_for_one_row:
         return sql("EXISTS ({} AND m.sha256 = t.sha256)", members)
     return sql("t.sha256 IN ({})", members)
-
-
-def _package_files(shipped: ShippedBy) -> QuerySet[PackageFile]:
-    parts, version = shipped.parts, shipped.version
-    packages = Package.objects.filter(Like(F("key"), parts) if parts[1:] else Q(key=parts[0]))
-    files = PackageFile.objects.filter(package__in=packages, has_contents=True)
-    if not version:
-        return files
-    # As in pip, 2.8.0 also matches 2.8.0+cpu.
-    return files.filter(Q(version_key=version_key(version)) | Q(version__startswith=f"{version}+"))

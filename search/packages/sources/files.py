@@ -2,6 +2,7 @@
 
 import bz2
 import csv
+import gzip
 import io
 import lzma
 import re
@@ -12,12 +13,20 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import IO, Any, cast
 
+from search.ecosystems.maven import ARCHIVE_ENDINGS
 from search.ingest.context import Context
 from search.ingest.formats.json_stream import broken_json_explained
 from search.ingest.source import Source
-from search.packages.builds import Build, check_unpacked, digest_of_stream, max_unpacked_bytes
+from search.packages.builds import (
+    Build,
+    NotAPackage,
+    check_unpacked,
+    digest_of_stream,
+    max_unpacked_bytes,
+)
 from search.packages.sources.conda import Entries, read_conda
 from search.packages.sources.metadata import channel_in, public_url, read_metadata
+from search.packages.sources.tarball import read_tarball
 from search.packages.sources.wheel import read_wheel
 from search.values import InvalidValue
 from search.values.compression import zstd
@@ -27,7 +36,7 @@ from search.values.text import quoted
 # zipfile raises the last two for an encrypted member and an unknown compression.
 _BROKEN = (
     *(zipfile.BadZipFile, tarfile.TarError, zlib.error, zstd.ZstdError, EOFError),
-    *(csv.Error, lzma.LZMAError, RuntimeError, NotImplementedError),
+    *(csv.Error, gzip.BadGzipFile, lzma.LZMAError, RuntimeError, NotImplementedError),
 )
 
 
@@ -44,6 +53,8 @@ def read_builds(
         build = _read_archive(file, filename, is_whole)
     except _BROKEN as error:
         raise InvalidValue(f"the archive is broken: {error}") from error
+    if build is None and filename.endswith(".tgz"):
+        raise NotAPackage("it is not an npm tarball, which has a package.json in its top folder")
     if build is None:
         yield from _read_json(file, place, context, url)
         return
@@ -56,7 +67,7 @@ def read_builds(
 
 
 def _read_archive(file: IO[bytes], filename: str, is_whole: bool) -> Build | None:
-    """Read a wheel or a conda package. None for any other file.
+    """Read a wheel, a conda package or an npm tarball. None for any other file.
 
     A whole archive is checked to its end, since a broken copy's hashes would keep out a good one.
     """
@@ -72,8 +83,15 @@ def _read_archive(file: IO[bytes], filename: str, is_whole: bool) -> Build | Non
                 check_unpacked(unpacked.seek(most + 1), most)
             unpacked.seek(0)
             return read_conda(_entries_in(unpacked), ".tar.bz2", most, is_whole)
+    if signature.startswith(b"\x1f\x8b"):
+        return _read_gzip(file, filename, most)
     if not signature.startswith(b"PK"):
         return None
+    if filename.lower().endswith(ARCHIVE_ENDINGS):
+        raise NotAPackage(
+            "the catalogue takes no Java archives, and component: needs none: "
+            "it finds them when their folder or server is inspected"
+        )
     archive = zipfile.ZipFile(file)
     check_unpacked(sum(member.file_size for member in archive.infolist()), most)
     infos, payloads = (_conda_parts(archive, kind) for kind in ("info", "pkg"))
@@ -84,6 +102,20 @@ def _read_archive(file: IO[bytes], filename: str, is_whole: bool) -> Build | Non
     parts = infos + payloads * is_whole
     entries = chain.from_iterable(_entries_of(archive, part, most) for part in parts)
     return read_conda(entries, ".conda", most, is_whole)
+
+
+def _read_gzip(file: IO[bytes], filename: str, most_bytes: int) -> Build | None:
+    with gzip.open(file) as unpacked:
+        try:
+            first = tarfile.TarInfo.frombuf(unpacked.read(tarfile.BLOCKSIZE), "utf-8", "replace")
+        except tarfile.HeaderError:
+            return None
+        # Python's source distributions are named so, and some of them hold a package.json.
+        if filename.endswith(".tar.gz") and first.name.partition("/")[0] != "package":
+            return None
+        check_unpacked(unpacked.seek(most_bytes + 1), most_bytes)
+        unpacked.seek(0)
+        return read_tarball(_entries_in(unpacked), most_bytes)
 
 
 def _conda_parts(archive: zipfile.ZipFile, kind: str) -> list[str]:
@@ -109,7 +141,7 @@ def _read_json(file: IO[bytes], place: str, context: Context, url: str) -> Itera
         return Source(place, cast(io.BufferedIOBase, file), context)
 
     if not reopen().head.lstrip().startswith("{"):
-        raise InvalidValue("it is not a wheel, a conda package, or a channel's JSON")
+        raise NotAPackage("it is not a wheel, a conda package, an npm tarball, or a channel's JSON")
     with broken_json_explained():
         yield from read_metadata(
             lambda: LimitedJson(reopen().as_utf8(), has_items=False),

@@ -62,7 +62,9 @@ class _RangedFile(io.RawIOBase):
             if response.status != 206:
                 response.require_ok()
             # A range of what a server compresses on the way is of no use.
-            is_packed = bool(response.coding) and not self._url.name.endswith((b".gz", b".zst"))
+            is_packed = bool(response.coding) and not self._url.name.endswith(
+                (b".gz", b".tgz", b".zst")
+            )
             is_open_ended = response.headers.get("Content-Range", "").endswith("/*")
             if response.status == 206 and not whole and (is_packed or is_open_ended):
                 return None

@@ -49,6 +49,7 @@ SEARCH_PARAMETERS = [
 class ReleaseSerializer(serializers.Serializer[Any]):
     name = serializers.CharField()
     version = serializers.CharField()
+    ecosystem = serializers.CharField(required=False, help_text="Only npm packages have it.")
 
 
 class SecretSerializer(serializers.Serializer[Any]):
