@@ -9,16 +9,17 @@ from typing import Any
 from django.db.models import Exists, F, Model, OuterRef
 
 from search.backends.database import matching_rows
+from search.components.catalogued import catalogued_on, certain_installations
 from search.components.matching import match_components
-from search.components.places import Place, ServedFile, one_for_each_copy
+from search.components.places import Place, ServedFile, not_yet_known, one_for_each_copy
 from search.db import dialect
 from search.db.common import Row
 from search.db.lookups import AnyId
-from search.ecosystems import ECOSYSTEMS
+from search.ecosystems import ECOSYSTEMS, manifest_at
 from search.models import Component, ComponentCopy, ComponentGap, Manifest, Observation
 from search.query.conditions import IS_PRESENT, Attribute, Condition, InIds, all_of, any_of
 from search.query.reader import read_query
-from search.store.outbox import write_transaction
+from search.store.outbox import notify, write_transaction
 from search.values.components import ARCHIVE, Entry, Reading
 from search.values.inspection import PARTIAL
 from search.values.record import Refusal, Status
@@ -31,6 +32,9 @@ _COPY_COLUMNS += ["member", "is_installed", "basis", "place_key"]
 
 def refresh_components(host_ids: Collection[int]) -> None:
     """The outbox subscriber, for hosts whose files have changed."""
+    # Some copies come from what the catalogue has identified, so that must be up to date.
+    while notify("packages"):
+        pass
     candidates = _candidates(sorted(host_ids))
     with dialect().bulk_write_mode() as pause:
         for hosts in _batches(candidates):
@@ -60,6 +64,7 @@ def _candidates(host_ids: list[int]) -> dict[int, set[int]]:
             archives.filter(file=OuterRef("file")),
         )
         rows += on_hosts.filter(Exists(shared) | Exists(own)).values_list("id", "host")
+    rows += certain_installations(host_ids).values_list("witness_id", "host")
     found = defaultdict(set)
     for row_id, host_id in [*rows, *_stored_files(host_ids)]:
         found[host_id].add(row_id)
@@ -85,8 +90,15 @@ def _batches(candidates: dict[int, set[int]]) -> Iterator[list[int]]:
 def _refresh(host_ids: list[int], candidates: set[int]) -> None:
     with write_transaction() as change_set:
         # What is stored may come from a later refresh, which saw newer files.
-        files = _served_files(candidates | {row_id for row_id, _ in _stored_files(host_ids)})
-        places = one_for_each_copy(place for file in files for place in file.places())
+        stored = {row_id for row_id, _ in _stored_files(host_ids)}
+        catalogued = list(catalogued_on(host_ids))
+        served = _served_files(candidates | stored | {each.observation_id for each in catalogued})
+        files = {file.id: file for file in served}
+        known = [place for file in served for place in file.places()]
+        added = not_yet_known(
+            [(root, Place(files[i], entry)) for i, root, entry in catalogued if i in files], known
+        )
+        places = one_for_each_copy(known + added)
         ids = _component_ids(places)
         copies = {
             (
@@ -95,7 +107,12 @@ def _refresh(host_ids: list[int], candidates: set[int]) -> None:
             )
             for each in places
         }
-        gaps = {(file.origin[0], file.id, cause) for file in files if (cause := file.gap())}
+        explained = {place.file.id for place in added if manifest_at(place.path)}
+        gaps = {
+            (file.origin[0], file.id, cause)
+            for file in served
+            if file.id not in explained and (cause := file.gap())
+        }
         changed = _replace(ComponentCopy, _COPY_COLUMNS, host_ids, copies)
         changed |= _replace(ComponentGap, [*_COPY_COLUMNS[:2], "cause"], host_ids, gaps)
         change_set.hosts_with_changed_components |= changed

@@ -10,6 +10,7 @@ from search.ecosystems.maven import ARCHIVE_ENDINGS
 from search.models.names import lookup_key
 from search.values.components import ARCHIVE, Basis, Entry, Reading
 from search.values.inspection import PARTIAL
+from search.values.versions import NPM
 
 
 class ServedFile(NamedTuple):
@@ -81,6 +82,25 @@ class Place(NamedTuple):
         unversioned = re.sub(rf"(?<=[-@/]){re.escape(version)}(?!\.?\d)", "", self.unit)
         place = self.file.origin[1:], unversioned, ecosystem, name
         return lookup_key(ascii(place).encode())
+
+
+def not_yet_known(catalogued: list[tuple[str, Place]], known: list[Place]) -> list[Place]:
+    """Keep the catalogue's places, each with its root, that no manifest or path gives already."""
+    installed = (place for place in known if place.entry.is_installed) if catalogued else ()
+    taken = {_slot(place, root) for place in installed for root in _roots_of(place)}
+    return [place for root, place in catalogued if _slot(place, root) not in taken]
+
+
+def _roots_of(place: Place) -> list[str]:
+    """Return the folders that the catalogue may give as the root of this copy."""
+    above = place.unit.rpartition("/")[0] + "/"
+    # An egg is a root of its own.
+    return [above.removesuffix("conda-meta/"), f"{place.unit}/"]
+
+
+def _slot(place: Place, root: str) -> tuple[object, ...]:
+    name, ecosystem, _ = place.component
+    return place.file.origin, root, ecosystem, "" if ecosystem == NPM else name
 
 
 def one_for_each_copy(places: Iterable[Place]) -> list[Place]:
