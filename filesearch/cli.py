@@ -32,6 +32,7 @@ usage: filesearch COMMAND [options]
   findings         Print findings, or fail a pipeline on them.
   report           Print the summary of a month's findings.
   packages         Add to the catalogue of packages, or list what it lacks.
+  advisories       Load, list or remove the advisories that components are matched with.
   worker           Scan the targets that are due, and send alerts.
   demo             Load or remove sample data.
   enrich           Refresh each host's country and network owner.

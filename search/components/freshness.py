@@ -3,18 +3,16 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from django.db.models import QuerySet
 from django.utils.text import get_text_list
 
 from search.ecosystems import ECOSYSTEMS
 from search.ecosystems.base import Ecosystem
 from search.models import AdvisoryRefresh, AdvisoryTotal
+from search.values.text import counted
 from search.values.times import DAY_SECONDS, format_iso, now
 
 OLD_LOAD_DAYS = 7
 OLD_ADVISORY_DAYS = 30
-RETRY_SECONDS = 3600
-"""The longest wait before a source that failed is tried again."""
 
 
 @dataclass(frozen=True)
@@ -69,15 +67,18 @@ def warnings(ecosystems: Iterable[str] | None = None) -> list[str]:
             f"known of {'their' if sampled[1:] else 'its'} real vulnerabilities."
         )
     sentences += filter(None, (_age(each) for each in in_osv if each.advisories > each.samples))
-    if in_osv and failing_refreshes().exists():
+    if in_osv and refresh_failures():
         sentences.append("A daily refresh of the advisories is failing, so some may be missing.")
     return sentences + [_not_in_osv(ECOSYSTEMS[e.ecosystem]) for e in asked if e not in in_osv]
 
 
-def failing_refreshes() -> QuerySet[AdvisoryRefresh]:
-    """A source that is no longer tried has left the setting, which only workers need to have."""
-    recent = AdvisoryRefresh.objects.filter(tried__gt=now() - 3 * RETRY_SECONDS)
-    return recent.exclude(error="").order_by("source")
+def refresh_failures() -> list[str]:
+    """Say why each daily refresh is failing. These are for staff, since they name the sources."""
+    return [
+        f"The advisories from {each} could not be refreshed ({counted(each.failures, 'attempt')}, "
+        f"the last at {format_iso(each.tried)}): {each.error}. It will be tried again."
+        for each in AdvisoryRefresh.objects.exclude(error="").order_by("source")
+    ]
 
 
 def _age(each: Coverage) -> str:

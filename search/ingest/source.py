@@ -27,7 +27,7 @@ _COMPRESSIONS: dict[bytes, Callable[[Any], Any]] = {
     b"BZh[1-9]1AY": bz2.open,
     b"\\(\xb5/\xfd": zstd.open,
 }
-_BROKEN_COMPRESSION = (EOFError, zlib.error, gzip.BadGzipFile, zstd.ZstdError)
+BROKEN_COMPRESSION = (EOFError, zlib.error, gzip.BadGzipFile, zstd.ZstdError)
 
 
 class Line(NamedTuple):
@@ -49,7 +49,7 @@ class Source:
                 if re.match(signature, head):
                     head, self._stream = _peek(unpack(self._stream), self._stream.raw)
                     break
-        except _BROKEN_COMPRESSION as error:
+        except BROKEN_COMPRESSION as error:
             raise Unreadable(f"the compressed data is broken: {error}") from error
         self._encoding = codecs.lookup(context.encoding or "utf-8").name
         self.is_zip = head.startswith(b"PK\3\4")
@@ -88,7 +88,7 @@ class Source:
 
         `keeps_bytes` is for formats that write names as the file system has them, in no encoding.
         """
-        return io.BufferedReader(_IteratorStream(self._utf8_blocks(keeps_bytes)), _BLOCK_BYTES)
+        return io.BufferedReader(IteratorStream(self._utf8_blocks(keeps_bytes)), _BLOCK_BYTES)
 
     def _utf8_blocks(self, keeps_bytes: bool) -> Iterator[bytes]:
         blocks = _blocks(self._stream)
@@ -104,7 +104,7 @@ class Source:
                     # A list that was gathered from several places may mix encodings.
                     lines = block.splitlines(keepends=True)
                     yield b"".join(self._utf8_line(line, keeps_bytes) for line in lines)
-        except (*_BROKEN_COMPRESSION, UnicodeError) as error:
+        except (*BROKEN_COMPRESSION, UnicodeError) as error:
             where = f" after line {self._line_number}" if self._line_number else ""
             raise Unreadable(
                 f"the text{where} is not {self._encoding}; name its --encoding"
@@ -139,13 +139,13 @@ def is_nul_separated(head: str) -> bool:
     return "\0\0" not in head and head.count("\0") > head.rstrip("\r\n").count("\n")
 
 
-class _IteratorStream(io.RawIOBase):
+class IteratorStream(io.RawIOBase):
     """A stream of the blocks that an iterator yields.
 
     If they are decompressed from another stream, `packed` is that one, and the ratio is limited.
     """
 
-    def __init__(self, blocks: Iterator[bytes], packed: "_IteratorStream | None" = None) -> None:
+    def __init__(self, blocks: Iterator[bytes], packed: "IteratorStream | None" = None) -> None:
         self._blocks, self._left, self._packed = filter(None, blocks), b"", packed
         self.bytes_read = 0
 
@@ -181,7 +181,7 @@ def _peek(stream: io.BufferedIOBase, packed: Any = None) -> tuple[bytes, io.Buff
         # A compressed file was cut short. That is reported when reading reaches the place.
         if not head:
             raise
-    replayed = _IteratorStream(chain([head], _blocks(stream)), packed)
+    replayed = IteratorStream(chain([head], _blocks(stream)), packed)
     return head, io.BufferedReader(replayed, _BLOCK_BYTES)
 
 

@@ -1,5 +1,6 @@
 """Warnings for staff when background work is not getting done."""
 
+from search.components import freshness
 from search.jobs import health, queue
 from search.monitoring import targets
 from search.values.text import counted
@@ -19,7 +20,7 @@ def current_warnings() -> list[str]:
     for what, seconds in (("job", health.overdue_seconds()), ("scan", targets.overdue_seconds())):
         if seconds > health.LATE_SECONDS:
             warnings.append(f"The queue is late: a {what} has waited for {_duration(seconds)}.")
-    return warnings
+    return warnings + freshness.refresh_failures()
 
 
 def _duration(seconds: int) -> str:

@@ -1,0 +1,1 @@
+"""Reading OSV records from files, folders, archives and URLs."""
