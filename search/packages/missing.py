@@ -3,7 +3,8 @@
 from collections import defaultdict
 from typing import NamedTuple
 
-from django.db.models import Exists, F, OuterRef
+from django.db.models import Exists, F, OuterRef, Q, TextField, Value
+from django.db.models.functions import Concat
 
 from search.backends.suppression import exclude_suppressed
 from search.db.lookups import Like
@@ -65,9 +66,17 @@ class MissingFromNpm(NamedTuple):
 def missing_npm_releases(host: Host | None = None) -> MissingFromNpm:
     """Return the missing npm releases, for one host or for all.
 
-    One that another package bundles is not missing, since the catalogue has its files.
+    A copy inside a package that bundles it is not missing, since the catalogue has its files.
     """
-    shipped = PackageMember.objects.filter(sha256=OuterRef("file__sha256"))
+    shipped = PackageMember.objects.alias(
+        found_at=Concat(OuterRef("directory__text"), Value(NPM_MANIFEST), output_field=TextField()),
+        bundled_at=Concat(
+            "package_file__package__name", Value("/"), "path", output_field=TextField()
+        ),
+    ).filter(
+        Q(path=NPM_MANIFEST) | Q(found_at__endswith=F("bundled_at")),
+        sha256=OuterRef("file__sha256"),
+    )
     present = Observation.objects.filter(
         ~Exists(shipped), status=Status.PRESENT, name__text=NPM_MANIFEST
     )
