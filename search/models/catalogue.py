@@ -1,5 +1,7 @@
 """The catalogue of packages, and the installations of them that were found on hosts."""
 
+from urllib.parse import unquote
+
 from django.db import models
 from django.urls import reverse
 
@@ -148,3 +150,9 @@ class Installation(models.Model):
         """The root, or the outermost node_modules, since each npm package has a root of its own."""
         above, folder, _ = self.root.partition("/node_modules/")
         return above + folder if self.package_file.type == NPM else self.root
+
+    @property
+    def subfolder(self) -> str:
+        """Its folder under the shared root, where its name does not tell that."""
+        folder = unquote(self.root.removeprefix(self.shared_root)).removesuffix("/")
+        return "" if folder == self.package_file.package.name else folder

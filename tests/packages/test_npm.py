@@ -46,7 +46,7 @@ def under(folder, files):
 
 
 @pytest.mark.searches
-def test_stock_altered_and_private_files_are_told_apart_in_every_layout(tmp_path):
+def test_stock_altered_and_private_files_are_told_apart_in_every_layout(tmp_path, client):
     _, files = tarball(tmp_path, "@my/lib.js", "1.0.0", LIB, top="other")
     folders = ["@my/lib.js", "a/node_modules/@my/lib.js", "alias"]
     folders += [".pnpm/@my+lib.js@1.0.0/node_modules/@my/lib.js"]
@@ -59,6 +59,9 @@ def test_stock_altered_and_private_files_are_told_apart_in_every_layout(tmp_path
     assert names("known:false") == ["index.js"] * 4 + ["mine.js"] * 4
     assert names("package:@my/lib.js==1.0.0") == names("package:@my/*") == names("known:true")
     assert names("package:@my/lib-js") == []
+    assert "1 differs, in a/node_modules/@my/lib.js" in text(
+        get(client, f"/host/{found()[0]['host']}")
+    )
     assert "0 new" in run("packages", "add", tmp_path).out
 
 
@@ -143,6 +146,14 @@ def test_missing_lists_only_safe_npm_names_and_only_when_asked(release, tmp_path
     assert "Add --npm to list 2 missing npm packages" in plain.err
     assert "Left out 1 npm package of unknown version" in npm.err
     assert "packages missing --npm" in text(get(client, f"/host/{found()[0]['host']}"))
+
+
+def test_a_bundled_release_is_missing_only_where_it_is_installed_by_itself(release, tmp_path):
+    inner = {"node_modules/inner/package.json": package_json("inner", "1.0.0")}
+    ingest_files(tmp_path / "www", under("node_modules/outer", release("outer", files=inner)))
+    assert run("packages", "missing", "--npm").out == ""
+    ingest_files(tmp_path / "www", inner)
+    assert run("packages", "missing", "--npm").out == "inner@1.0.0\n"
 
 
 @pytest.mark.once
