@@ -12,6 +12,7 @@ from search.findings.services import visible_findings
 from search.models import Finding, Host, Owner, Rule, Target
 from search.models.findings import TO_DO, State
 from search.models.rules import Severity
+from search.monitoring.ownership import NO_OWNER, find_owner
 from search.query.budget import time_budget
 from search.query.errors import QueryError
 from search.query.reader import read_query
@@ -28,7 +29,6 @@ STATES: dict[str, tuple[str, ...]] = {
     **{state: (state,) for state in State.values},
     "any": tuple(State.values),
 }
-NO_OWNER = "(none)"
 _ORDERS: dict[str, tuple[str, tuple[Any, ...]]] = {
     "severity": ("Most severe", ("-severity", "due", "id")),
     "due": ("Due first", ("due", "id")),
@@ -125,12 +125,6 @@ def targets_within(target: Target) -> list[int]:
     """Return the ids of a target and of those under it, which are closer to some of its files."""
     beside = Target.objects.filter(host_name=target.host_name, port=target.port)
     return [other.pk for other in beside if other.directory.startswith(target.directory)]
-
-
-def find_owner(name: str) -> Owner:
-    if owner := Owner.objects.filter(key=fold(clean_label(name))).first():
-        return owner
-    raise QueryError(f"Unknown owner {quoted(name)}", advice="Give an owner's whole name.")
 
 
 def find_findings(parameters: Mapping[str, Any], default_state: str = "open") -> Findings:

@@ -8,7 +8,7 @@ from django.utils.timezone import localdate
 
 from search.backends.suppression import exclude_suppressed
 from search.findings.decisions import Action, Decision, Snapshot
-from search.findings.filtersets import find_owner
+from search.monitoring.ownership import find_owner
 from search.models import DecisionPattern, Observation, Owner, Rule
 from search.models.findings import State
 from search.query.conditions import EVERYTHING

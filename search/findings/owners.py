@@ -11,6 +11,7 @@ from search.db.lookups import AnyId
 from search.findings.periods import copy_details, periods_of
 from search.models import Finding, Host, Observation, Target
 from search.models.findings import State
+from search.monitoring.ownership import closest_targets
 from search.store.outbox import write_transaction
 from search.values.times import now
 from search.values.urls import DEFAULT_PORTS
@@ -20,19 +21,7 @@ _BATCH_SIZE = 5000
 
 def set_owners(findings: Sequence[Finding]) -> None:
     """Set `target` and `owner` on these instances. A target covers what `owner:` says it does."""
-    hosts = Host.objects.filter(AnyId(F("id"), sorted({f.host_id for f in findings})))
-    targets = defaultdict(list)
-    for target in Target.objects.filter(host_name__in=hosts.values("name")) if findings else ():
-        targets[target.host_name].append(target)
-    closest: dict[int, Target] = {}
-    rows = Observation.objects.filter(AnyId(F("id"), [f.observation_id for f in findings]))
-    for row_id, host, port, directory in (
-        rows.values_list("id", "host__name", "port", "directory__text") if targets else ()
-    ):
-        ports = (port, None) if port in DEFAULT_PORTS.values() else (port,)
-        above = [t for t in targets[host] if t.port in ports and directory.startswith(t.directory)]
-        if above:
-            closest[row_id] = max(above, key=lambda target: (len(target.directory), -target.pk))
+    closest = closest_targets({f.host_id for f in findings}, {f.observation_id for f in findings})
     for finding in findings:
         found = closest.get(finding.observation_id)
         finding.target_id = found.pk if found else None

@@ -9,7 +9,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from search.findings import summary_output
-from search.findings.filtersets import NO_OWNER
+from search.monitoring.ownership import NO_OWNER
 from search.findings.report import report_on
 from search.findings.report_serializers import (
     MonthlySummarySerializer,

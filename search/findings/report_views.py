@@ -9,7 +9,7 @@ from django.urls import reverse
 from django.utils.http import urlencode
 from django.views.decorators.http import require_POST, require_safe
 
-from search.findings.filtersets import NO_OWNER
+from search.monitoring.ownership import NO_OWNER
 from search.findings.report import EVIDENCE_PER_RULE, Subject, findings_of, report_on, targets_of
 from search.findings.summary import summarise
 from search.findings.tasks import check_chosen, check_host

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from django.db.models import Count, Q, QuerySet
 
-from search.findings.filtersets import NO_OWNER, find_owner
+from search.monitoring.ownership import NO_OWNER, find_owner
 from search.findings.ledger import Kind
 from search.findings.services import exclude_hidden
 from search.findings.warnings import warnings_about

@@ -7,7 +7,7 @@ from typing import Any
 from django.contrib.staticfiles import finders
 from django.template.loader import render_to_string
 
-from search.findings.filtersets import NO_OWNER
+from search.monitoring.ownership import NO_OWNER
 from search.findings.summary import Figures, Summary
 from search.findings.trend_chart import chart_of
 from search.output import csv_line, to_json

@@ -19,7 +19,8 @@ from search.backends.suppression import exclude_suppressed
 from search.findings import files, reconciler
 from search.findings.decisions import Outcome, Snapshot, decide, summary_of
 from search.findings.exposed import exposed_by
-from search.findings.filtersets import NO_OWNER, STATES, FindingFilters, filter_findings
+from search.findings.filtersets import STATES, FindingFilters, filter_findings
+from search.monitoring.ownership import NO_OWNER
 from search.findings.forms import DecisionForm, PatternForm
 from search.findings.pattern_edits import add_pattern, remove_pattern
 from search.findings.services import (

@@ -5,7 +5,7 @@ from typing import Any
 
 from search.backends.database import matching_ids
 from search.findings import reconciler
-from search.findings.filtersets import NO_OWNER, find_owner
+from search.monitoring.ownership import NO_OWNER, find_owner
 from search.models import Rule
 from search.monitoring.coverage import not_fully_seen
 from search.query.budget import time_budget

@@ -3,7 +3,7 @@
 from django import forms
 
 from search.alerts.forms import ADDRESS_FIELDS, RecipientForm
-from search.findings.filtersets import NO_OWNER
+from search.monitoring.ownership import NO_OWNER
 from search.models import Estate, Owner
 from search.values.text import fold
 from search.web.forms import LabelField

@@ -2,7 +2,7 @@ from argparse import ArgumentParser, ArgumentTypeError
 from typing import Any
 
 from search.findings import reconciler
-from search.findings.filtersets import NO_OWNER
+from search.monitoring.ownership import NO_OWNER
 from search.findings.summary import summarise
 from search.findings.summary_output import FORMATS
 from search.management import base
