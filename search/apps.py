@@ -24,7 +24,8 @@ class SearchConfig(AppConfig):
 
         from search.accounts.roles import make_curators_staff
         from search.backends.checks import check_cluster_index
-        from search.components import inventory
+        from search.backends.router import QUERY_CHECKS
+        from search.components import caveats, inventory
         from search.findings import reconciler
         from search.findings.owners import follow_target
         from search.hosts.summary import refresh_summaries
@@ -40,6 +41,7 @@ class SearchConfig(AppConfig):
         checks.register(check_settings, "settings")
         checks.register(check_cluster_index, "settings", checks.Tags.database)
         checks.register(check_deployment, checks.Tags.security, deploy=True)
+        QUERY_CHECKS.add(caveats.about_query)
         subscribe("packages", attribute_files_on)
         subscribe("summaries", refresh_summaries)
         subscribe("coverage", count_exposed_on)

@@ -24,6 +24,8 @@ T = TypeVar("T")
 
 BACKENDS: list[type[SearchBackend]] = [OpenSearchBackend, SqlBackend]
 """In order of preference. The last is always there to fall back on."""
+QUERY_CHECKS: set[Callable[[Condition], list[str]]] = set()
+"""Features add functions here that say what a search cannot tell."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,9 @@ class Router:
 
     def __init__(self, query: Query) -> None:
         warn_of_unknown_packages(query.explicit)
+        for check in QUERY_CHECKS:
+            for warning in check(query.explicit):
+                notices.warn(warning)
         self._condition = query.condition
         self._backends = [
             backend()
