@@ -7,6 +7,7 @@ from django.db import transaction
 
 from search.demo.analysis import add_analysis, remove_analysis
 from search.demo.catalogue import CHANNEL, sample_builds
+from search.demo.components import add_components, remove_advisories
 from search.demo.history import add_history
 from search.demo.inspected import add_inspected, remove_marks
 from search.demo.monitoring import (
@@ -48,6 +49,7 @@ def load() -> int:
     targets = add_history_targets()
     add_history(taken)
     add_inspected(taken)
+    add_components(taken)
     add_history_scans(targets)
     add_analysis()
     return Observation.objects.filter(is_sample=True).count()
@@ -63,6 +65,7 @@ def remove() -> int:
     removed = delete_observations(samples)
     delete_if_unused(Host, host_ids)
     remove_owners()
+    remove_advisories()
     delete_packages(Package.objects.filter(is_sample=True))
     drain_outbox()
     return removed

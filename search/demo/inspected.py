@@ -11,6 +11,7 @@ from dataclasses import replace
 
 from search.demo.history import ANALYST
 from search.demo.samples import DATA, INTRANET, SampleHost
+from search.ecosystems import manifest_at
 from search.inspection.inspector import Inspector
 from search.models import ChangedSecret
 from search.store.writer import Writer
@@ -29,7 +30,7 @@ _random = random.SystemRandom()
 def add_inspected(taken_hosts: Collection[str]) -> None:
     """Add the files. Two then go: one had only a secret that was changed, and one had another."""
     inspector, writer = Inspector(), Writer()
-    records = {path: _record(site, path, data, inspector) for site, path, data in _files()}
+    records = {path: inspected_record(site, path, data, inspector) for site, path, data in _files()}
     records = {path: each for path, each in records.items() if each.url.host not in taken_hosts}
     writer.write(records.values())
     writer.finish()
@@ -106,7 +107,7 @@ def _locked_zip(path: str) -> bytes:
     return output.getvalue()
 
 
-def _record(site: SampleHost, path: str, data: bytes, inspector: Inspector) -> Record:
+def inspected_record(site: SampleHost, path: str, data: bytes, inspector: Inspector) -> Record:
     today = now()
     record = Record(
         url=parse_url(site.url).child(path.encode()),
@@ -121,5 +122,5 @@ def _record(site: SampleHost, path: str, data: bytes, inspector: Inspector) -> R
     fingerprinter = Fingerprinter()
     fingerprinter.update(data)
     record.hashes, record.size, record.mime = fingerprinter.result(record.url.name)
-    record.set_inspection(inspector.inspect([data]))
+    record.set_inspection(inspector.inspect([data], kind=manifest_at(f"/{path}")))
     return record

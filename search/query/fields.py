@@ -228,7 +228,7 @@ SECTIONS = {
             "an installed component",
             "It is the manifest or the archive of an installed copy. Add a range of versions, in "
             "quotes. Start with an ecosystem, as in npm:lodash, to search only that.",
-            'component:"example-lib>=1.0,<2"',
+            'component:"sample-logging>=2.0,<2.15"',
         ),
         Field(
             "vuln",
@@ -236,14 +236,14 @@ SECTIONS = {
             "an installed component",
             "The same, for a copy that an advisory affects, by its id or an alias. "
             "unknown finds the copies for which that could not be decided.",
-            "vuln:*",
+            "vuln:SAMPLE-0001",
         ),
         Field(
             "declared",
             components.component_type(is_installed=False),
             "a declared component",
             "It is a lock file or a list of requirements that asks for this component.",
-            "declared:*",
+            "declared:npm:sample-template",
         ),
         Field(
             "declared_vuln",
