@@ -30,6 +30,7 @@ usage: filesearch COMMAND [options]
   lookup           Say which of a list of hashes are in the index.
   targets          Add, list, remove or scan the URLs that are watched.
   findings         Print findings, or fail a pipeline on them.
+  components       Print the libraries that files hold, and their advisories.
   report           Print the summary of a month's findings.
   packages         Add to the catalogue of packages, or list what it lacks.
   advisories       Load, list or remove the advisories that components are matched with.

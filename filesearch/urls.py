@@ -10,6 +10,7 @@ urlpatterns = [
     path("", include("search.site.urls")),
     path("", include("search.hosts.urls")),
     path("", include("search.findings.urls")),
+    path("", include("search.components.urls")),
     path("", include("search.lookups.urls")),
     path("", include("search.notes.urls")),
     path("", include("search.alerts.urls")),

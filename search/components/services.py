@@ -26,7 +26,7 @@ from search.ecosystems import ECOSYSTEMS
 from search.models import Advisory, AdvisoryMatch, Component, ComponentCopy, ComponentGap, Owner
 from search.models.rules import Severity
 from search.monitoring.ownership import closest_targets
-from search.query.component_sets import advisory_ids_named
+from search.query.component_sets import advisory_ids_named, components_named
 from search.values.components import Basis
 from search.values.record import Record
 
@@ -90,7 +90,7 @@ class Copy(NamedTuple):
 
     @property
     def severity_word(self) -> str | None:
-        return str(Severity(self.component.severity).label) if self.component.severity else None
+        return _worst(self.flaws)
 
     @property
     def fixed_in(self) -> str | None:
@@ -147,6 +147,15 @@ class Version(NamedTuple):
     declared: int
     hosts: int
     flaws: list[Flaw]
+
+    @property
+    def severity_word(self) -> str | None:
+        return _worst(self.flaws)
+
+
+def _worst(flaws: list[Flaw]) -> str | None:
+    level = max((flaw.level for flaw in flaws if flaw.is_certain), default=0)
+    return str(Severity(level).label) if level else None
 
 
 def visible_copies() -> Copies:
@@ -252,13 +261,10 @@ def gaps_of(rows: Iterable[ComponentGap]) -> list[Gap]:
     return [Gap(records[row_id], cause) for row_id, cause in causes.items() if row_id in records]
 
 
-def copies_of_package(copies: Copies, ecosystem: str, name: str) -> Copies:
-    key = ECOSYSTEMS[ecosystem].normalise(name)
-    return copies.filter(component__ecosystem=ecosystem, component__key=key)
-
-
-def versions_among(copies: Copies) -> list[Version]:
+def versions_of(ecosystem: str, name: str) -> list[Version]:
     """Total the copies of one package by version: the highest first, and the unorderable last."""
+    named = components_named(tuple(name.split("*"))).filter(ecosystem=ecosystem)
+    copies = visible_copies().filter(component__in=named)
     rows = list(
         with_status(copies)
         .values_list("component", "status")

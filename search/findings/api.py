@@ -11,6 +11,8 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from search.backends.rule_counts import count_by_rule
+from search.components import freshness
+from search.components.services import ecosystems_among, visible_copies
 from search.findings.by_hand import FileChanged, accept_file, raise_file
 from search.findings.forms import FileForm
 from search.findings.report import report_on
@@ -112,4 +114,5 @@ def findings(request: Request) -> Response:
 def exposures(request: Request) -> Response:
     """Each rule, and how many of the matches it reports."""
     counts = count_by_rule(query_from(request.query_params))
-    return Response(TalliesSerializer({"results": counts}).data)
+    warnings = freshness.warnings(ecosystems_among(visible_copies()) or None)
+    return Response(TalliesSerializer({"results": counts, "warnings": warnings}).data)

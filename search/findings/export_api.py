@@ -1,7 +1,5 @@
 """The API view that streams findings as a file."""
 
-import json
-
 from django.http import StreamingHttpResponse
 from django_filters.rest_framework import DjangoFilterBackend
 from drf_spectacular.types import OpenApiTypes
@@ -16,9 +14,7 @@ from search.findings.warnings import warnings_about
 from search.models import Finding
 from search.query.errors import QueryError
 from search.values.text import quoted
-from search.web.downloads import download
-
-_WARNINGS_HEADER = "X-Filesearch-Warnings"
+from search.web.downloads import WARNINGS_HEADER, download
 
 
 class Export(GenericAPIView[Finding]):
@@ -34,7 +30,7 @@ class Export(GenericAPIView[Finding]):
         parameters=[
             OpenApiParameter("format", str, enum=FORMATS, default="csv"),
             OpenApiParameter(
-                _WARNINGS_HEADER,
+                WARNINGS_HEADER,
                 str,
                 OpenApiParameter.HEADER,
                 response=[200],
@@ -57,8 +53,4 @@ class Export(GenericAPIView[Finding]):
             raise QueryError(f"Unknown format {quoted(file_format)}", advice=advice)
         findings, warnings = find_findings(filters), warnings_about(filters)
         lines = export_lines(file_format, all_items(findings), warnings)
-        response = download("findings", file_format, lines)
-        if warnings:
-            # A warning can quote the query, and a header is one line of ASCII.
-            response[_WARNINGS_HEADER] = json.dumps(warnings)
-        return response
+        return download("findings", file_format, lines, warnings)

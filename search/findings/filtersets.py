@@ -9,7 +9,7 @@ from django.db.models import F, Q, QuerySet
 
 from search.backends.database import filter_matching
 from search.findings.services import visible_findings
-from search.models import Finding, Host, Owner, Rule, Target
+from search.models import Finding, Host, Rule, Target
 from search.models.findings import TO_DO, State
 from search.models.rules import Severity
 from search.monitoring.ownership import NO_OWNER, find_owner
@@ -18,7 +18,7 @@ from search.query.errors import QueryError
 from search.query.reader import read_query
 from search.values import InvalidValue
 from search.values.hosts import canonical_host
-from search.values.text import clean_label, fold, quoted
+from search.values.text import quoted
 from search.values.times import now
 from search.web.forms import first_error
 

@@ -8,9 +8,9 @@ from django.utils.timezone import localdate
 
 from search.backends.suppression import exclude_suppressed
 from search.findings.decisions import Action, Decision, Snapshot
-from search.monitoring.ownership import find_owner
 from search.models import DecisionPattern, Observation, Owner, Rule
 from search.models.findings import State
+from search.monitoring.ownership import find_owner
 from search.query.conditions import EVERYTHING
 from search.query.errors import QueryError
 from search.query.rules import read_rule

@@ -1,6 +1,5 @@
 """Giving each finding the closest target above it, and that target's owner."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,12 +8,11 @@ from django.db.models import F, Q
 from search.db.common import update
 from search.db.lookups import AnyId
 from search.findings.periods import copy_details, periods_of
-from search.models import Finding, Host, Observation, Target
+from search.models import Finding, Host, Target
 from search.models.findings import State
 from search.monitoring.ownership import closest_targets
 from search.store.outbox import write_transaction
 from search.values.times import now
-from search.values.urls import DEFAULT_PORTS
 
 _BATCH_SIZE = 5000
 

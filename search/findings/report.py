@@ -7,8 +7,10 @@ from typing import NamedTuple
 
 from django.db.models import Count, Q, QuerySet
 
+from search.components.services import visible_copies
 from search.findings import reconciler
 from search.findings.advice import Advice, advice_for
+from search.findings.component_details import advisory_warnings
 from search.findings.filtersets import find_findings, targets_within
 from search.findings.servers import Place, Server, last_scans, places_of, servers_of
 from search.findings.services import Item, items_of, visible_findings
@@ -45,6 +47,10 @@ class Section(NamedTuple):
     removed: int
     fixed: int
 
+    @property
+    def is_about_components(self) -> bool:
+        return self.evidence[0].finding.basis == Finding.Basis.COMPONENT
+
 
 @dataclass(frozen=True)
 class Report:
@@ -60,6 +66,16 @@ class Report:
     unseen_targets: int
     """How many of those could not be looked at in full."""
     is_behind: bool
+    advisory_warnings: list[str]
+    """Why affected components may be missing."""
+
+    @property
+    def has_files(self) -> bool:
+        return any(not section.is_about_components for section in self.sections)
+
+    @property
+    def has_components(self) -> bool:
+        return any(section.is_about_components for section in self.sections)
 
     @property
     def advice(self) -> list[Advice]:
@@ -97,6 +113,7 @@ def report_on(subject: Subject) -> Report:
         reconciler.refresh_host(subject)
     findings, made = findings_of(subject), now()
     targets = list(covered_targets().filter(targets_of(subject)))
+    host_names = [subject.name] if isinstance(subject, Host) else {t.host_name for t in targets}
     groups = list(
         findings.values_list("rule", "rule_name", "state").annotate(
             count=Count("id"), overdue=Count("id", filter=Q(state__in=TO_DO, due__lt=made))
@@ -119,6 +136,7 @@ def report_on(subject: Subject) -> Report:
         targets=targets,
         unseen_targets=not_fully_seen().filter(targets_of(subject)).count(),
         is_behind=not isinstance(subject, Host) and reconciler.is_behind(),
+        advisory_warnings=advisory_warnings(visible_copies().filter(host__name__in=host_names)),
     )
 
 

@@ -9,7 +9,6 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from search.findings import summary_output
-from search.monitoring.ownership import NO_OWNER
 from search.findings.report import report_on
 from search.findings.report_serializers import (
     MonthlySummarySerializer,
@@ -21,6 +20,7 @@ from search.findings.summary import summarise
 from search.hosts.services import find_host
 from search.models import Owner
 from search.monitoring.coverage import covered_targets
+from search.monitoring.ownership import NO_OWNER
 from search.query.errors import QueryError
 from search.values.text import quoted
 from search.web.api import schema

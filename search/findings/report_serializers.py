@@ -78,6 +78,7 @@ class BaseReportSerializer(serializers.Serializer[Any]):
     accepted = TrackedFindingSerializer(many=True, help_text="The latest 100.")
     servers = ServerSerializer(many=True)
     targets = ReportedTargetSerializer(many=True)
+    advisory_warnings = ListField(child=CharField(), help_text="Why components may lack findings.")
     unseen_targets = IntegerField(help_text="How many of them could not be looked at in full.")
     behind = BooleanField(source="is_behind", help_text="Some changes have yet to reach it.")
 

@@ -9,7 +9,6 @@ from django.urls import reverse
 from django.utils.http import urlencode
 from django.views.decorators.http import require_POST, require_safe
 
-from search.monitoring.ownership import NO_OWNER
 from search.findings.report import EVIDENCE_PER_RULE, Subject, findings_of, report_on, targets_of
 from search.findings.summary import summarise
 from search.findings.tasks import check_chosen, check_host
@@ -19,6 +18,7 @@ from search.models import Host, Owner, Target
 from search.models.findings import DECIDED
 from search.monitoring import targets
 from search.monitoring.coverage import covered_targets
+from search.monitoring.ownership import NO_OWNER
 from search.query.errors import QueryError
 from search.values.months import Month
 from search.values.times import now

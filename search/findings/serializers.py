@@ -21,6 +21,9 @@ from search.web.api.serializers import (
 
 
 class TalliesSerializer(serializers.Serializer[Any]):
+    warnings = serializers.ListField(
+        child=serializers.CharField(), help_text="What the rules about vulnerabilities cannot tell."
+    )
     results = TallySerializer(many=True)
 
 

@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 from django.db.models import Count, Q, QuerySet
 
-from search.monitoring.ownership import NO_OWNER, find_owner
 from search.findings.ledger import Kind
 from search.findings.services import exclude_hidden
 from search.findings.warnings import warnings_about
 from search.models import FindingPeriod, Owner
 from search.models.findings import TO_DO, State
 from search.models.rules import Severity
+from search.monitoring.ownership import NO_OWNER, find_owner
 from search.query.errors import QueryError
 from search.values import InvalidValue
 from search.values.months import Month

@@ -7,9 +7,9 @@ from typing import Any
 from django.contrib.staticfiles import finders
 from django.template.loader import render_to_string
 
-from search.monitoring.ownership import NO_OWNER
 from search.findings.summary import Figures, Summary
 from search.findings.trend_chart import chart_of
+from search.monitoring.ownership import NO_OWNER
 from search.output import csv_line, to_json
 from search.values.times import format_iso
 

@@ -16,11 +16,12 @@ from django.views.decorators.http import require_http_methods, require_safe
 
 from search.backends.loading import load_records
 from search.backends.suppression import exclude_suppressed
+from search.components.services import visible_copies
 from search.findings import files, reconciler
+from search.findings.component_details import advisory_warnings, component_context
 from search.findings.decisions import Outcome, Snapshot, decide, summary_of
 from search.findings.exposed import exposed_by
 from search.findings.filtersets import STATES, FindingFilters, filter_findings
-from search.monitoring.ownership import NO_OWNER
 from search.findings.forms import DecisionForm, PatternForm
 from search.findings.pattern_edits import add_pattern, remove_pattern
 from search.findings.services import (
@@ -33,6 +34,7 @@ from search.findings.services import (
 )
 from search.findings.tasks import check_chosen, queue_decision
 from search.models import DecisionPattern, Finding, Observation, Owner, Rule
+from search.monitoring.ownership import NO_OWNER
 from search.query.errors import QueryError
 from search.results.cards import cards_of
 from search.values.text import counted, printable, whole_number
@@ -121,6 +123,7 @@ def findings(request: HttpRequest) -> HttpResponse:
         "items": items,
         "ticked": ticked,
         "is_behind": reconciler.is_behind(),
+        "advisory_warnings": advisory_warnings(visible_copies()),
         "report_url": _report_url(request, items),
     }
     return render(request, "findings/list.html", context, status=400 if form.is_bound else 200)
@@ -177,6 +180,7 @@ def finding(request: HttpRequest, finding_id: int) -> HttpResponse:
         "cards": cards_of([item.record]),
         "page": page,
         "history": history_of(page),
+        **component_context(item.finding),
     }
     return render(request, "findings/finding.html", context, status=400 if form.is_bound else 200)
 

@@ -7,6 +7,8 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
 from search.backends.rule_counts import count_by_rule
+from search.components import freshness
+from search.components.services import ecosystems_among, visible_copies
 from search.findings.by_hand import FileChanged, accept_file, raise_file
 from search.findings.forms import FileForm
 from search.query.reader import read_query
@@ -16,8 +18,13 @@ from search.web.navigation import redirect_back
 
 @require_safe
 def exposures(request: HttpRequest) -> HttpResponse:
-    tallies = count_by_rule(read_query(""))
-    return render(request, "search/exposures.html", {"tallies": tallies})
+    loaded = [each for each in freshness.coverage() if each.advisories]
+    context = {
+        "tallies": count_by_rule(read_query("")),
+        "has_advisories": bool(loaded),
+        "advisory_warnings": freshness.warnings(ecosystems_among(visible_copies()) or None),
+    }
+    return render(request, "search/exposures.html", context)
 
 
 @require_POST

@@ -4,10 +4,13 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from search.backends.database import matching_ids
+from search.components import caveats
+from search.components.services import visible_copies
 from search.findings import reconciler
-from search.monitoring.ownership import NO_OWNER, find_owner
+from search.findings.component_details import advisory_warnings
 from search.models import Rule
 from search.monitoring.coverage import not_fully_seen
+from search.monitoring.ownership import NO_OWNER, find_owner
 from search.query.budget import time_budget
 from search.query.conditions import (
     EVERYTHING,
@@ -33,6 +36,10 @@ def warnings_about(filters: Mapping[str, Any]) -> list[str]:
     )
     host = host and canonical_host(host)
     warnings = [*_about_query(text, host, state or "open"), *_about_targets(owner, host)]
+    copies = visible_copies().filter(host__name=host) if host else visible_copies()
+    if owner and owner != NO_OWNER:
+        copies = copies.filter(host__name__in=find_owner(owner).targets.values("host_name"))
+    warnings = list(dict.fromkeys([*warnings, *advisory_warnings(copies)]))
     if not Rule.objects.filter(is_enabled=True).exists():
         warnings.append("No rule is enabled, so no file is reported.")
     if reconciler.is_behind():
@@ -44,6 +51,7 @@ def _about_query(text: str, host: str, state: str) -> Iterator[str]:
     query = read_query(text)
     if note := query.note():
         yield note
+    yield from caveats.about_query(query.explicit)
     if state != "open" and _names_rules(query.explicit):
         yield (
             "In a query, exposure: and severity: leave out refused, accepted and dismissed files. "

@@ -9,6 +9,7 @@ from django.views.decorators.http import require_safe
 
 from search.backends.rule_counts import count_by_rule
 from search.backends.searches import search
+from search.components.views import render_list
 from search.hosts.related import RARE_PLACES, related_hosts
 from search.hosts.services import SCANS_SHOWN, find_host, folder_path, host_context
 from search.hosts.summary import files_in, host_query, summary_of
@@ -78,3 +79,9 @@ def related(request: HttpRequest, name: str) -> HttpResponse:
     host = find_host(name)
     context = {"related": related_hosts(host), "rare_places": RARE_PLACES}
     return render(request, "hosts/related.html", host_context(host) | context)
+
+
+@require_safe
+def components(request: HttpRequest, name: str) -> HttpResponse:
+    host = find_host(name)
+    return render_list(request, "hosts/components.html", host_context(host), host=host.name)

@@ -1,10 +1,12 @@
 """What the commands that take a search query share."""
 
+from argparse import ArgumentTypeError
+
 from django.core.management.base import CommandError
 
 from search.management import base
 from search.query.errors import QueryError, TooSlow
-from search.values.text import printable
+from search.values.text import printable, storable
 
 # argparse takes an argument with a space in it for a value, even if it starts with a dash.
 _SHIELD = "\0 "
@@ -24,6 +26,13 @@ class QueryCommand(base.Command):
 
 def unshielded(word: str) -> str:
     return word.removeprefix(_SHIELD)
+
+
+def not_blank(word: str) -> str:
+    # An unset shell variable must not quietly turn a filter off.
+    if not word.strip():
+        raise ArgumentTypeError("give a name")
+    return storable(unshielded(word))
 
 
 def command_error(error: QueryError, text: str) -> CommandError:

@@ -3,8 +3,8 @@
 from django import forms
 
 from search.alerts.forms import ADDRESS_FIELDS, RecipientForm
-from search.monitoring.ownership import NO_OWNER
 from search.models import Estate, Owner
+from search.monitoring.ownership import NO_OWNER
 from search.values.text import fold
 from search.web.forms import LabelField
 

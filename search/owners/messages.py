@@ -25,7 +25,9 @@ def finding_line(item: Item) -> str:
     finding, record = item
     due = f"due {to_datetime(finding.due).date()}"
     detail = due if finding.state in TO_DO else finding.reason or finding.state
-    return f"{finding.severity_word}, {finding.title}: {record.url} ({detail})"
+    component = finding.component
+    title = finding.title + (f", {component['name']} {component['version']}" if component else "")
+    return f"{finding.severity_word}, {title}: {record.url} ({detail})"
 
 
 def _line(row: Item | Scan | Target, names_owner: bool) -> str:

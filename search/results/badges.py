@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from django.db.models import Q
+from django.db.models import Count, Q
 
 from search.backends.database import rules_matching
-from search.models import Finding, HashList, ListedHash, Note, Rule
+from search.models import ComponentCopy, Finding, HashList, ListedHash, Note, Rule
 from search.models.findings import ENDED
 from search.query.budget import time_budget
 from search.values.record import Record, Status
@@ -17,6 +17,8 @@ class Badges(NamedTuple):
     exposures: Sequence[Rule] = ()
     lists: Sequence[HashList] = ()
     tags: Sequence[str] = ()
+    components: int = 0
+    """How many copies of components the file holds or declares."""
 
 
 def badges_of(records: Sequence[Record]) -> list[Badges]:
@@ -28,6 +30,8 @@ def badges_of(records: Sequence[Record]) -> list[Badges]:
     tags: defaultdict[bytes | str | None, set[str]] = defaultdict(set)
     with time_budget():
         exposures = _rules_of(records)
+        copies = ComponentCopy.objects.filter(observation__in=[record.id for record in records])
+        components = dict(copies.values_list("observation").annotate(Count("id")))
         for listed in ListedHash.objects.filter(digest__in=digests).select_related("hash_list"):
             lists[bytes(listed.digest)].add(listed.hash_list)
         notes = Note.objects.filter(Q(digest__in=digests) | Q(host_name__in=hosts)).exclude(tag="")
@@ -38,6 +42,7 @@ def badges_of(records: Sequence[Record]) -> list[Badges]:
             exposures.get(record.id, ()),
             sorted({found for digest in record.hashes for found in lists[digest]}, key=str),
             sorted({tag for subject in (record.url.host, *record.hashes) for tag in tags[subject]}),
+            components.get(record.id, 0),
         )
         for record in records
     ]

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from search.models import Finding, Rule
+from search.models.findings import ENDED
 from search.query.rules import raised_findings
 from search.results.grounds import grounds_of
 from search.values.inspection import PARTIAL, Evidence
@@ -62,24 +63,25 @@ def why_of(record: Record, rules: Sequence[Rule], basis: int = Basis.RULE) -> Wh
     if basis == Basis.HAND or (grounds and not is_explained):
         cause = _BY_BASIS.get(basis) or ("Raised by its name" if grounds[0].uses_name else "")
     is_partial = record.how_inspected == PARTIAL
-    extent = extent_of(record) if is_partial or cause else ""
-    note = f"{cause}; {extent}" if cause else extent[:1].upper() + extent[1:]
+    extent = extent_of(record) if is_partial or (cause and basis != Basis.COMPONENT) else ""
+    note = "; ".join(filter(None, [cause, extent])) if cause else extent[:1].upper() + extent[1:]
     return Why(evidence, note, is_partial, note_is_first=bool(cause))
 
 
 def why_of_finding(finding: Finding, record: Record) -> Why:
     if component := finding.component:
-        return Why([], _affected(component), is_partial=False, note_is_first=True)
+        verb = "was" if finding.state in ENDED or finding.is_closed_by_rule else "is"
+        return Why([], _affected(component, verb), is_partial=False, note_is_first=True)
     return why_of(record, [finding.rule] if finding.rule else [], finding.basis)
 
 
-def _affected(component: dict[str, Any]) -> str:
+def _affected(component: dict[str, Any], verb: str) -> str:
     ids = [flaw["id"] for flaw in component["advisories"]]
     place = f", in {_shortened(component['member'])}," if component["member"] else ""
     more = f" and {len(ids) - FEW:,} more" if ids[FEW:] else ""
     fix = f"; fixed in {component['fixed_in']}" if component["fixed_in"] else ""
     subject = f"{component['name']} {component['version']}{place}"
-    return f"{subject} is affected by {', '.join(ids[:FEW])}{more}{fix}"
+    return f"{subject} {verb} affected by {', '.join(ids[:FEW])}{more}{fix}"
 
 
 def explain(records: Sequence[Record], rules: Mapping[int, Sequence[Rule]]) -> list[Why]:

@@ -86,6 +86,8 @@ def add_examples(schema, user):
         "channel": archive.package.channel,
         "digest": record["sha256"],
         "digest_id": digest.id,
+        "advisory_id": "SAMPLE-0001",
+        "ecosystem": "npm",
         "file_id": archive.id,
         "group": "content",
         "hashes": [record["md5"], "0" * 32, "invalid"],

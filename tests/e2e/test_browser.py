@@ -67,6 +67,7 @@ def test_pages_are_accessible_and_fit_the_window(site, viewport, scheme):
     paths += [f"{shop}/files?path=/old/", f"{shop}/related", f"{shop}/report", "/saved/"]
     paths += [f"/file/{found('deploy.sh')[0]['md5']}", SavedSearch.objects.get().get_absolute_url()]
     target = Target.objects.get(port=8080)
+    paths += ["/components", "/components/npm/sample-template", "/advisories/SAMPLE-0001"]
     paths += ["/findings/summary", f"/owners/{target.owned_by_id}/report"]
     with chromium(site, viewport=viewport, color_scheme=scheme) as page:
         assert [fault for path in paths if page.goto(path) for fault in faults(page)] == []

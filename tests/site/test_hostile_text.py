@@ -64,7 +64,7 @@ def test_hostile_name_is_escaped_in_every_output(
     pages += [f"/targets/{target.pk}/report", f"/owners/{target.owned_by_id}/report"]
     pages += ["/findings/summary", f"/findings/summary?owner={quote(target.owner)}", "/coverage"]
     pages += ["/findings?state=any", finding.get_absolute_url(), "/findings/patterns"]
-    pages += [f"/findings/file/{row.pk}", "/jobs/"]
+    pages += [f"/findings/file/{row.pk}", "/jobs/", "/components", f"{host}/components"]
     pages += [model.objects.get().get_absolute_url() for model in (Scan, SavedSearch)]
     pages += [
         reverse(f"admin:search_{model._meta.model_name}_changelist")

@@ -6,7 +6,8 @@ from search.components.advisories import store_advisories
 from search.components.osv import read_record
 from search.findings import reconciler
 from search.models import ComponentCopy
-from tests.support.inspection import zipped
+from search.values.times import format_iso, now
+from tests.support.inspection import ingest_files, zipped
 
 
 def package_json(name, version):
@@ -46,4 +47,24 @@ def load(*records):
 def copies():
     return sorted(
         f"{copy.component.ecosystem} {copy.component}" for copy in ComponentCopy.objects.all()
+    )
+
+
+def serve_estate(folder):
+    """Serve a copy in each status and a broken manifest, and load advisories for npm and Maven."""
+    files = {
+        "app/node_modules/lib/package.json": package_json("lib", "1.9.0"),
+        "app/next/node_modules/lib/package.json": package_json("lib", "1.10.0"),
+        "odd/node_modules/lib/package.json": package_json("lib", "next"),
+        "odd/node_modules/broken/package.json": "{",
+        "shop.war": jar(**{"WEB-INF/lib/core-2.0.jar": jar("org.example:core:2.0")}),
+        "requirements.txt": "web==1.0\n",
+    }
+    ingest_files(folder, files)
+    recent = {"modified": format_iso(now())}
+    load(
+        advisory("GHSA-1", "npm", "lib", "1.9.1", "high", aliases=["CVE-1"], **recent),
+        advisory("OSV-1", "npm", "lib", "1.9.1", aliases=["CVE-1"], **recent),
+        advisory("GHSA-2", "npm", "lib", "1.9.5", "low", summary="Slow", **recent),
+        advisory("GHSA-3", "Maven", "org.example:core", None, "critical", **recent),
     )

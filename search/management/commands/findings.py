@@ -1,6 +1,6 @@
 import os
 import sys
-from argparse import ArgumentParser, ArgumentTypeError
+from argparse import ArgumentParser
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -11,17 +11,10 @@ from search.findings.filtersets import STATES, FindingFilters, find_findings
 from search.findings.services import Item, all_items
 from search.findings.warnings import warnings_about
 from search.management import base
-from search.management.queries import QueryCommand, command_error, unshielded
+from search.management.queries import QueryCommand, command_error, not_blank, unshielded
 from search.models.rules import Severity
 from search.query.errors import QueryError
-from search.values.text import counted, storable
-
-
-def _name(word: str) -> str:
-    # An unset shell variable must not quietly turn a filter off.
-    if not word.strip():
-        raise ArgumentTypeError("give a name")
-    return storable(unshielded(word))
+from search.values.text import counted
 
 
 class Command(QueryCommand):
@@ -38,9 +31,9 @@ class Command(QueryCommand):
             default="open",
             help="to-do is open or removed. Default: open.",
         )
-        add("--owner", metavar="NAME", type=_name, help="The whole name, or (none).")
-        add("--host", metavar="NAME", type=_name, help="The whole name.")
-        add("--rule", metavar="NAME", type=_name, help="Such as private-key.")
+        add("--owner", metavar="NAME", type=not_blank, help="The whole name, or (none).")
+        add("--host", metavar="NAME", type=not_blank, help="The whole name.")
+        add("--rule", metavar="NAME", type=not_blank, help="Such as private-key.")
         add("--severity", help="Only this severity.", **severity)
         add("--min-severity", help="Only this severity or worse.", **severity)
         add("--overdue", action="store_const", const="true", help="Only those past their due time.")

@@ -2,10 +2,10 @@ from argparse import ArgumentParser, ArgumentTypeError
 from typing import Any
 
 from search.findings import reconciler
-from search.monitoring.ownership import NO_OWNER
 from search.findings.summary import summarise
 from search.findings.summary_output import FORMATS
 from search.management import base
+from search.monitoring.ownership import NO_OWNER
 from search.query.errors import QueryError
 from search.values.text import storable
 

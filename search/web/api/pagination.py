@@ -13,6 +13,12 @@ class _Pagination(PageNumberPagination):
     max_page_size = 1000
 
 
-class PagedListView(generics.ListAPIView[Any]):
+class PagedView(generics.GenericAPIView[Any]):
+    """For an answer that holds more than its page of rows."""
+
     filter_backends = [DjangoFilterBackend]
     pagination_class = _Pagination
+
+
+class PagedListView(PagedView, generics.ListAPIView[Any]):
+    pass

@@ -101,7 +101,7 @@ class SearchResultsSerializer(serializers.Serializer[Any]):
     next = serializers.CharField(allow_null=True, help_text="The URL of the next page.")
     results = RecordSerializer(many=True)
     notice = serializers.CharField(
-        required=False, help_text="Only while a search cluster is down or behind."
+        required=False, help_text="Only if matches may be missing, or a cluster is down."
     )
 
 
