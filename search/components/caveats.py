@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from django.db.models import Count
 
 from search.components import freshness
-from search.components.services import Copies, ecosystems_among, visible_copies, visible_gaps
+from search.components.services import Copies, ecosystems_in_use, visible_copies, visible_gaps
 from search.ecosystems import BY_OSV_NAME
 from search.models import Advisory
 from search.query.component_sets import advisory_ids_named, components_named, copies_in, is_within
@@ -40,7 +40,7 @@ def about_terms(condition: Condition) -> list[str]:
     if not (terms := terms_in(condition)):
         return []
     copies, sentences = visible_copies(), list[str]()
-    ecosystems = ecosystems_among(copies)
+    ecosystems = ecosystems_in_use()
     if not ecosystems:
         sentences.append("No component is known in any file of the index.")
     if any(isinstance(term, AffectedComponents) for term in terms):

@@ -198,13 +198,21 @@ def count_by_status(copies: Copies) -> dict[Status, int]:
 
 
 def ecosystems_among(copies: Copies) -> list[str]:
-    has_copy = Exists(copies.filter(component=OuterRef("pk")))
+    used = Component.objects.filter(id__in=copies.values("component"))
+    return list(used.values_list("ecosystem", flat=True).distinct())
+
+
+def ecosystems_in_use() -> list[str]:
+    """The same for all visible copies, without reading each of them."""
+    has_copy = Exists(visible_copies().filter(component=OuterRef("pk")))
     return list(Component.objects.filter(has_copy).values_list("ecosystem", flat=True).distinct())
 
 
 def ordered_ids(copies: Copies) -> QuerySet[ComponentCopy, int]:
-    """The most severe come first, and the copies of one component stay together."""
-    order = ("-component__severity", "component__key", "component__ecosystem", "component__version")
+    """The most severe come first, then the unknown. The copies of one component stay together."""
+    is_unknown = Q(component__in=AdvisoryMatch.objects.filter(is_certain=False).values("component"))
+    severity = ("-component__severity", Case(When(is_unknown, then=0), default=1))
+    order = (*severity, "component__key", "component__ecosystem", "component__version")
     return copies.order_by(*order, "-is_installed", "id").values_list("id", flat=True)
 
 

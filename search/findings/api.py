@@ -12,7 +12,7 @@ from rest_framework.response import Response
 
 from search.backends.rule_counts import count_by_rule
 from search.components import freshness
-from search.components.services import ecosystems_among, visible_copies
+from search.components.services import ecosystems_in_use
 from search.findings.by_hand import FileChanged, accept_file, raise_file
 from search.findings.forms import FileForm
 from search.findings.report import report_on
@@ -114,5 +114,5 @@ def findings(request: Request) -> Response:
 def exposures(request: Request) -> Response:
     """Each rule, and how many of the matches it reports."""
     counts = count_by_rule(query_from(request.query_params))
-    warnings = freshness.warnings(ecosystems_among(visible_copies()) or None)
+    warnings = freshness.warnings(ecosystems_in_use() or None)
     return Response(TalliesSerializer({"results": counts, "warnings": warnings}).data)

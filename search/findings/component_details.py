@@ -3,7 +3,7 @@
 from typing import Any
 
 from search.components import freshness
-from search.components.services import Copies, ecosystems_among
+from search.components.services import Copies, ecosystems_among, ecosystems_in_use
 from search.models import Advisory, Finding
 
 
@@ -22,7 +22,7 @@ def component_context(finding: Finding) -> dict[str, Any]:
     }
 
 
-def advisory_warnings(copies: Copies) -> list[str]:
-    """Say why some of these copies may be affected and still have no finding."""
-    ecosystems = ecosystems_among(copies)
+def advisory_warnings(copies: Copies | None = None) -> list[str]:
+    """Say why some of these copies, or of all, may be affected and still have no finding."""
+    ecosystems = ecosystems_in_use() if copies is None else ecosystems_among(copies)
     return freshness.warnings(ecosystems) if ecosystems else []

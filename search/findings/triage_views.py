@@ -16,7 +16,6 @@ from django.views.decorators.http import require_http_methods, require_safe
 
 from search.backends.loading import load_records
 from search.backends.suppression import exclude_suppressed
-from search.components.services import visible_copies
 from search.findings import files, reconciler
 from search.findings.component_details import advisory_warnings, component_context
 from search.findings.decisions import Outcome, Snapshot, decide, summary_of
@@ -123,7 +122,7 @@ def findings(request: HttpRequest) -> HttpResponse:
         "items": items,
         "ticked": ticked,
         "is_behind": reconciler.is_behind(),
-        "advisory_warnings": advisory_warnings(visible_copies()),
+        "advisory_warnings": advisory_warnings(),
         "report_url": _report_url(request, items),
     }
     return render(request, "findings/list.html", context, status=400 if form.is_bound else 200)

@@ -8,7 +8,7 @@ from django.views.decorators.http import require_POST, require_safe
 
 from search.backends.rule_counts import count_by_rule
 from search.components import freshness
-from search.components.services import ecosystems_among, visible_copies
+from search.components.services import ecosystems_in_use
 from search.findings.by_hand import FileChanged, accept_file, raise_file
 from search.findings.forms import FileForm
 from search.query.reader import read_query
@@ -22,7 +22,7 @@ def exposures(request: HttpRequest) -> HttpResponse:
     context = {
         "tallies": count_by_rule(read_query("")),
         "has_advisories": bool(loaded),
-        "advisory_warnings": freshness.warnings(ecosystems_among(visible_copies()) or None),
+        "advisory_warnings": freshness.warnings(ecosystems_in_use() or None),
     }
     return render(request, "search/exposures.html", context)
 

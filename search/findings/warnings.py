@@ -36,10 +36,7 @@ def warnings_about(filters: Mapping[str, Any]) -> list[str]:
     )
     host = host and canonical_host(host)
     warnings = [*_about_query(text, host, state or "open"), *_about_targets(owner, host)]
-    copies = visible_copies().filter(host__name=host) if host else visible_copies()
-    if owner and owner != NO_OWNER:
-        copies = copies.filter(host__name__in=find_owner(owner).targets.values("host_name"))
-    warnings = list(dict.fromkeys([*warnings, *advisory_warnings(copies)]))
+    warnings = list(dict.fromkeys([*warnings, *_about_advisories(owner, host)]))
     if not Rule.objects.filter(is_enabled=True).exists():
         warnings.append("No rule is enabled, so no file is reported.")
     if reconciler.is_behind():
@@ -75,6 +72,15 @@ def _names_rules(condition: Condition) -> bool:
         case All(members) | AnyOf(members):
             return any(map(_names_rules, members))
     return isinstance(condition, Exposed)
+
+
+def _about_advisories(owner: str, host: str) -> list[str]:
+    if host:
+        return advisory_warnings(visible_copies().filter(host__name=host))
+    if owner and owner != NO_OWNER:
+        hosts = find_owner(owner).targets.values("host_name")
+        return advisory_warnings(visible_copies().filter(host__name__in=hosts))
+    return advisory_warnings()
 
 
 def _about_targets(owner: str, host: str) -> Iterator[str]:

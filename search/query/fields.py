@@ -233,7 +233,7 @@ SECTIONS = {
         Field(
             "vuln",
             components.vuln_type(is_installed=True),
-            "an installed component",
+            "a vulnerability of an installed component",
             "The same, for a copy that an advisory affects, by its id or an alias. "
             "unknown finds the copies for which that could not be decided.",
             "vuln:SAMPLE-0001",
@@ -248,7 +248,7 @@ SECTIONS = {
         Field(
             "declared_vuln",
             components.vuln_type(is_installed=False),
-            "a declared component",
+            "a vulnerability of a declared component",
             "The same, for a version that an advisory affects.",
             "declared_vuln:*",
         ),

@@ -29,11 +29,11 @@ def test_each_filter_narrows_the_list(client):
     add_target(f"{BASE}/app/", owner="Web")
     add_target(f"{BASE}/app/next/", owner="Labs")
     expected = {
-        ("q", ""): [CORE, OLD, NEW, ODD, WEB],
+        ("q", ""): [CORE, OLD, ODD, NEW, WEB],
         ("q", "vuln:CVE-1"): [OLD],
         ("q", "path:/app/ -path:next"): [OLD],
         ("ecosystem", "pypi"): [WEB],
-        ("name", "LIB"): [OLD, NEW, ODD],
+        ("name", "LIB"): [OLD, ODD, NEW],
         ("name", "co*"): [CORE],
         ("version", "next"): [ODD],
         ("version", ">=1.9.1,<2"): [NEW],
@@ -48,7 +48,7 @@ def test_each_filter_narrows_the_list(client):
         ("status", "not-covered"): [WEB],
     }
     assert {pair: versions(client, **dict([pair])) for pair in expected} == expected
-    assert [row["owner"] for row in listed(client)["results"]] == [None, "Web", "Labs", None, None]
+    assert [row["owner"] for row in listed(client)["results"]] == [None, "Web", None, "Labs", None]
 
 
 @pytest.mark.once

@@ -20,7 +20,7 @@ def test_list_and_host_tab_give_each_status_and_the_age_of_advisories(client):
     for path in ("/components", "/host/files.example.org/components"):
         page = get(client, path)
         assert column(page, "Copies of components", 1) == [
-            *("affected · critical", "affected · high", "none known", "unknown", "not covered")
+            *("affected · critical", "affected · high", "unknown", "none known", "not covered")
         ]
         assert "No advisories are loaded for PyPI" in text(page)
         assert "The newest is from" in text(page)
@@ -60,6 +60,8 @@ def test_finding_report_and_card_lead_to_the_component(client):
     page = get(client, Finding.objects.get(rule_name="high-vulnerability").get_absolute_url())
     assert column(page, "Advisories", 2) == ["GHSA-1 Also CVE-1, OSV-1", "GHSA-2 Slow"]
     assert {"/components/npm/lib", "/advisories/CVE-1"} <= set(page.xpath("//a/@href"))
+    [link, _] = get(client, "/components").xpath("//td//a[.='findings']/@href")
+    assert "Component with a critical vulnerability" in text(get(client, link).find(".//table"))
     report = text(get(client, "/host/files.example.org/report"))
     assert "Advisories affect the components below" in report
     assert "No advisories are loaded for PyPI" in report

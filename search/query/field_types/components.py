@@ -36,11 +36,11 @@ def _read_vuln(subject: str, value: Value, *, is_installed: bool) -> Term:
     name = value.text.lower()
     if name == UNKNOWN:
         source = AffectedComponents(_ANY, is_installed, is_certain=False)
-        return Term(subject, "is", "perhaps affected by an advisory", InSet(Attribute.ID, source))
+        return Term(subject, "is", "possible, but not certain", InSet(Attribute.ID, source))
     if not re.fullmatch(r"[\w*.:-]+", name, re.ASCII):
         raise InvalidValue(f"{quoted(value.text)} is not an id, such as CVE-2021-44228")
     source = AffectedComponents(tuple(name.split("*")), is_installed)
-    return Term(subject, "is", f"affected by {in_quotes(value.text)}", InSet(Attribute.ID, source))
+    return Term(subject, "is", in_quotes(value.text), InSet(Attribute.ID, source))
 
 
 def component_type(*, is_installed: bool) -> FieldType:
