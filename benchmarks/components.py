@@ -48,7 +48,10 @@ def ours(folder: Path, database: Path) -> tuple[Found, Found]:
 
 def syft(program: str, folder: Path) -> Found:
     command = [program, f"dir:{folder}", "-o=json", f"--override-default-catalogers={_CATALOGERS}"]
-    settings = {"SYFT_CHECK_FOR_APP_UPDATE": "false", "SYFT_JAVASCRIPT_INCLUDE_DEV_DEPENDENCIES": "1"}
+    settings = {
+        "SYFT_CHECK_FOR_APP_UPDATE": "false",
+        "SYFT_JAVASCRIPT_INCLUDE_DEV_DEPENDENCIES": "1",
+    }
     found = json.loads(measure(command, **settings).output)["artifacts"]
     return {release(each["name"], each["version"]): each["locations"][0]["path"] for each in found}
 
@@ -69,7 +72,9 @@ def osv_scanner(program: str, folder: Path, database: Path) -> Found:
 
 def write_database(files: list[Path], folder: Path) -> None:
     """Lay the records out as OSV publishes them: a zip for each ecosystem."""
-    by_ecosystem = defaultdict(dict[str, str], {"Packagist": {}, "npm": {}, "Maven": {}, "PyPI": {}})
+    by_ecosystem: dict[str, dict[str, str]] = defaultdict(
+        dict, Packagist={}, npm={}, Maven={}, PyPI={}
+    )
     for line in _lines(files):
         record: dict[str, Any] = json.loads(line)
         for affected in record["affected"]:

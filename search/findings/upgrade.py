@@ -5,6 +5,7 @@ from typing import Any
 from django.db.models import F
 
 from search.backends.database import conditions_met, matching_ids
+from search.components import inventory
 from search.db.lookups import AnyId
 from search.findings import files, reconciler
 from search.findings.builtin_rules import is_unchanged
@@ -12,10 +13,11 @@ from search.findings.ledger import DEFAULT_DAYS, Kind, Ledger, changing_findings
 from search.findings.owners import set_owners
 from search.findings.review import load_findings
 from search.jobs import queue
-from search.models import BuiltInRule, Deadline, Finding, Observation, Rule
+from search.models import BuiltInRule, Deadline, Finding, Host, Observation, Rule
 from search.models.findings import ENDED, CheckResult, State
 from search.query.conditions import NOTHING
 from search.query.rules import rule_condition
+from search.store.outbox import drain_outbox
 from search.values.record import Status
 
 # The migration leaves the old acceptances and checks in a job of this name.
@@ -99,6 +101,10 @@ def _adopt_old_findings() -> None:
                 _adopt(ledger, rule, batch, checks, accepted)
                 ledger.save()
         job.delete()
+        # Nor did the first release know components, some of which its paths and hashes show.
+        for subscriber in ("packages", inventory.SUBSCRIBER):
+            queue.enqueue_ids(subscriber, list(Host.objects.values_list("id", flat=True)))
+    drain_outbox()
 
 
 def _adopt(

@@ -62,9 +62,9 @@ def tables_in(backup):
 def assert_whole(backup):
     old, new = tables_in(DATA / "backup.zst"), tables_in(backup)
     assert [table for table, rows in old.items() if not rows] == []
-    # A job that was waiting has worked the installations out again, under new ids.
+    # The upgrade works the installations out again, under new ids.
     [before], [after] = (tables.pop("search_installation").values() for tables in (old, new))
-    assert after | {"id": 0} == before | {"id": 0}
+    assert (after | {"id": 0}).items() >= (before | {"id": 0}).items()
     for table, rows in old.items():
         for key, row in rows.items():
             moved = CORRECTED.get(table, set()) | MOVED.get(table, set())
@@ -119,6 +119,7 @@ def test_postgresql_database_is_migrated(process_env, tmp_path):
 def test_backup_is_restored_and_migrated(restored, tmp_path):
     assert_same_records(found())
     assert names("last_seen:>2090-01-01") == []
+    assert names("component:*") == ["METADATA"]
     run("backup", tmp_path / "backup")
     assert_whole(tmp_path / "backup")
 
