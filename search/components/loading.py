@@ -44,9 +44,10 @@ def load_advisories(
     who: str,
     log: Callable[[str], None],
     progress: Callable[[int], None] = lambda records: None,
+    encoding: str | None = None,
 ) -> Load:
     """Store what the sources hold. The components that this bears on are left to be matched."""
-    context = Context(log)
+    context = Context(log, encoding=encoding)
     reader = SourceReader(context)
     records = _records(sources, reader, context)
     outcomes: Counter[Outcome] = Counter()

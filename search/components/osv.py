@@ -16,6 +16,10 @@ _ID = re.compile(r"\w[\w.:-]{0,199}", re.ASCII)
 _EVENTS = ("introduced", "fixed", "last_affected", "limit")
 _RATINGS = {str(each.label): each.value for each in Severity} | {"moderate": Severity.MEDIUM.value}
 _TYPE_NAMES: dict[type, str] = {str: "text", list: "a list", dict: "an object"}
+# A record that was written by hand may say `pypi` or `Composer`, and must not be left out for it.
+_BY_SPELLING = {
+    spelling: each for name, each in BY_OSV_NAME.items() for spelling in (name.lower(), each.name)
+}
 _EPOCH = datetime.fromtimestamp(0, UTC)
 
 
@@ -105,8 +109,9 @@ def _packages(affected: list[dict[str, Any]]) -> Iterator[Package]:
     for each in affected:
         package = _get(each, "package", dict)
         # A repository may follow the ecosystem, as in Maven:https://maven.example/.
-        if ecosystem := BY_OSV_NAME.get(_get(package, "ecosystem", str).partition(":")[0]):
-            if not 0 < len(name := storable(_get(package, "name", str))) <= 500:
+        given = _get(package, "ecosystem", str).partition(":")[0]
+        if ecosystem := _BY_SPELLING.get(given.strip().lower()):
+            if not 0 < len(name := storable(_get(package, "name", str)).strip()) <= 500:
                 raise InvalidValue("a package's name is missing, or is over 500 characters")
             ranges = [_events(r) for r in _list(each, "ranges", dict) if r.get("type") != "GIT"]
             versions = "\n".join(map(storable, _list(each, "versions", str)))

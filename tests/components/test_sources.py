@@ -138,3 +138,9 @@ def test_bomb_is_refused(tmp_path):
 
     assert records == [read_record(A)]
     assert "over the limit of 200 times its size" in problems[-1]
+
+
+def test_ecosystem_may_be_spelt_loosely():
+    for given, name in (("pypi ", "pypi"), ("Composer", "composer"), ("Packagist", "composer")):
+        [package] = read_record(advisory("A-1", given, " a ", "1")).packages
+        assert (package.ecosystem, package.name) == (name, "a")

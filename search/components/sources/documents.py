@@ -36,7 +36,8 @@ def read_stream(source: Source, file_name: str) -> Iterator[Document]:
     starts = first_lines(source.head, 5)
     start = "".join(starts).lstrip()[:1]
     if not start:
-        raise Unreadable("it is empty")
+        is_long = len(source.head) > 10_000
+        raise Unreadable("it starts with blank space over the limit" if is_long else "it is empty")
     if re.search(r"(?i)\.ya?ml(\.\w+)?$", file_name):
         return _yaml(source)
     if start != "[" and _is_json_lines(starts):

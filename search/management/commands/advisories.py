@@ -8,6 +8,7 @@ from search.components import freshness
 from search.components.loading import load_advisories, remove_advisories
 from search.db.lookups import AnyId
 from search.findings import reconciler
+from search.ingest.context import parse_encoding
 from search.management import base
 from search.models import Advisory, AdvisoryRefresh
 from search.values.text import counted, printable, storable
@@ -27,6 +28,11 @@ class Command(base.Command):
             help="OSV records in JSON, JSON Lines or YAML: a file, a folder, a zip or tar archive, "
             "a URL, or - for standard input.",
         )
+        add.add_argument(
+            "--encoding",
+            type=base.argument_type(parse_encoding),
+            help="For text that is not Unicode.",
+        )
         listing = actions.add_parser(
             "list", help="Print each ecosystem's count and age.", allow_abbrev=False
         )
@@ -38,7 +44,7 @@ class Command(base.Command):
     def handle(self, **given: Any) -> None:
         match given["action"]:
             case "add":
-                self._add(given["sources"])
+                self._add(given["sources"], given["encoding"])
             case "list":
                 self._list(given["format"])
             case "remove":
@@ -46,9 +52,9 @@ class Command(base.Command):
                     raise base.usage_error("Give either the ids of advisories, or --all.")
                 self._remove(given["ids"])
 
-    def _add(self, sources: list[str]) -> None:
+    def _add(self, sources: list[str], encoding: str | None) -> None:
         with self.progress("{:,} advisories read".format) as step:
-            load = load_advisories(sources, base.operator(), self.log, step)
+            load = load_advisories(sources, base.operator(), self.log, step, encoding)
         reconciler.catch_up()
         self.stdout.write(str(load))
         if load.rejected or load.failures:
