@@ -63,7 +63,7 @@ def facet_panel(parameters: QueryDict, query: Query, *, is_front: bool) -> str:
         if found.buckets[name] and not (is_front and name == "exposure")
     ]
     context |= {"facets": found, "panels": panels, "bars": _bars(parameters, found)}
-    context["notice"] = "" if earlier_notice else notices.current()
+    context["notice"] = notices.current().removesuffix(earlier_notice).strip()
     return render_to_string("search/facets.html", context)
 
 

@@ -2,7 +2,9 @@
 
 import pytest
 
+from search.findings.services import items_of
 from search.models import Finding
+from search.owners.messages import finding_line
 from tests.site.test_hostile_text import CONTROL_CHARACTERS, NAMES
 from tests.support.components import advisory, jar, load, package_json
 from tests.support.index import run
@@ -90,3 +92,8 @@ def test_text_from_strangers_stays_text(client, tmp_path):
     for name in ("table", "csv", "jsonl", "cyclonedx"):
         ran = run("components", "--format", name)
         assert (ran.status, CONTROL_CHARACTERS.findall(ran.out + ran.err)) == (0, [])
+
+
+def test_line_of_a_digest_names_the_component():
+    [item] = items_of([Finding.objects.get(rule_name="high-vulnerability").pk])
+    assert "high-severity vulnerability, lib 1.9.0: https://" in finding_line(item)
