@@ -21,7 +21,8 @@ def verdict_on(
 ) -> Verdict | None:
     """Return None only if the version is certainly not affected."""
     key, is_listed = cached_key(ecosystem.sort_key, version), version in versions
-    if key is None:
+    # A branch sorts before every release, which says nothing of the code in it.
+    if key is None or version.startswith("dev-"):
         return Verdict(is_listed or any(map(_has_no_bounds, ranges)))
     answers = [_includes(ecosystem, events, key) for events in ranges]
     keys = (cached_key(ecosystem.sort_key, each) for each in versions)

@@ -13,7 +13,7 @@ from search.values.encoding import encoding_of_file
 from search.values.inspection import is_in_dependency
 from search.values.text import counted
 
-_NAME = re.compile(r"[\w@][\w@./+~-]{0,213}(?::[\w.+-]{1,200})?", re.ASCII)
+_NAME = re.compile(r"@?\w[\w.+~-]{0,213}(?:[/:][\w.+~-]{1,213})?", re.ASCII)
 _VERSION = re.compile(r"[\w.+!~#/-]{1,100}", re.ASCII)
 
 

@@ -107,10 +107,11 @@ def test_broken_manifest_has_a_problem(path):
         assert (reading.entries, bool(reading.problem)) == ((), True), data[:40]
 
 
-def test_url_in_place_of_a_version_is_counted_and_not_kept():
+def test_bad_name_or_a_url_in_place_of_a_version_is_counted_and_not_kept():
     lock = {"dependencies": {"a": {"version": "git+https://user:word@git.example/a"}}}
+    lock["dependencies"]["b/"] = {"version": "1.0.0"}
     reading = manifest_at("/package-lock.json").read(json.dumps(lock).encode())
-    assert reading[1:] == ((), "1 entry with no plain name and version")
+    assert reading[1:] == ((), "2 entries with no plain name and version")
 
 
 @pytest.mark.parametrize(

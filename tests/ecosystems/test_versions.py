@@ -73,7 +73,8 @@ def events(text):
         ("maven", "2.x", ["[2.0 )2.1"], [], (False, "")),
         ("maven", "2.0.0.RC1", ["[0 )2.0.0"], [], (True, "2.0.0")),
         ("composer", "3.0", ["[2.0 )2.1"], ["trunk"], None),
-        ("composer", "dev-main", ["[2.0 )2.1"], [], (False, "")),
+        ("composer", "dev-main", ["[0 )2.1"], [], (False, "")),
+        ("composer", "2.x-dev", ["[2.0 )2.1"], [], (False, "")),
     ],
 )
 def test_verdict(name, version, ranges, listed, expected):
