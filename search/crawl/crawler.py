@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 from search.crawl.database import CrawlDatabase
 from search.crawl.history import DirectoryHistory
 from search.crawl.options import CrawlOptions
-from search.crawl.pool import first_of
+from search.crawl.pool import Stop, first_of
 from search.crawl.recheck import Recheck
 from search.crawl.report import CrawlReport
-from search.crawl.session import CrawlSession, Stop
+from search.crawl.session import CrawlSession
 from search.crawl.walk import Walk
 from search.http.client import Client
 from search.models import Scan

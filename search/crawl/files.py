@@ -91,8 +91,9 @@ class FileReader:
         scope: Scope,
         on_bytes: Callable[[int], None],
         inspector: "CrawlInspector | None" = None,
+        before_reading: Callable[[int], None] = lambda size_bytes: None,
     ) -> None:
-        self._inspector = inspector
+        self._inspector, self._before_reading = inspector, before_reading
         self._client, self._scope, self._on_bytes = client, scope, on_bytes
         self._directories = DirectoryReader(client, scope)
 
@@ -169,9 +170,11 @@ class FileReader:
                 is_raw = _is_unencoded(entry, response) or _is_mislabelled(entry, response)
                 body = hashed(response.chunks() if is_raw else response.decoded_chunks())
                 is_too_large = (response.size or 0) > limit
+                most = min(limit, MAX_UNHASHED_BYTES) if is_too_large else limit
+                if inspector or not is_too_large:
+                    self._before_reading(min(record.size or 0, most))
                 try:
                     if inspector:
-                        most = min(limit, MAX_UNHASHED_BYTES) if is_too_large else limit
                         read = await inspector.read(entry.url, body, most)
                     while not is_too_large and await anext(body, None) is not None:
                         is_too_large = fingerprinter.size > limit

@@ -9,7 +9,7 @@ from django.conf import settings
 from search.crawl.database import CrawlDatabase, StoredFile
 from search.crawl.files import FileReader, UnreadableBody
 from search.crawl.options import CrawlOptions
-from search.crawl.pool import Pool
+from search.crawl.pool import Pool, Stop, StopSoon
 from search.crawl.report import CrawlReport
 from search.crawl.scope import Scope
 from search.http.client import Client
@@ -24,10 +24,6 @@ from search.values.urls import Url
 
 if TYPE_CHECKING:
     from search.crawl.inspecting import CrawlInspector
-
-
-class Stop(Exception):
-    """Ends a crawl early. The message says why."""
 
 
 class CrawlSession:
@@ -46,11 +42,23 @@ class CrawlSession:
         self.start, self.options, self.client, self.db = start, options, client, db
         self.report, self.log = report, log
         self.scope = Scope(start, client, suppressed, obeys_robots=options.obeys_robots)
-        self.files = FileReader(client, self.scope, self._count_bytes, inspector)
+        self.files = FileReader(client, self.scope, self._count_bytes, inspector, self._reserve)
+        self._reserved_bytes = 0
         self._inspector = inspector
         # One extra, so that a connection is reused while its last response is being processed.
         self.pool = Pool(options.access.connections + 1, lambda: progress(report))
         self.listing_key = listing_key(start)
+
+    def _reserve(self, size_bytes: int) -> None:
+        """Set aside bytes for a download, so that parallel ones do not all end unfinished."""
+        if (budget := self.options.max_bytes) is None:
+            return
+        if size_bytes > budget:
+            raise UnreadableBody(f"it is larger than the whole budget of {format_size(budget)}")
+        needed = max(self._reserved_bytes, self.report.hashed_bytes) + size_bytes
+        if needed > budget:
+            raise StopSoon(f"the budget of {format_size(budget)} is spent")
+        self._reserved_bytes = needed
 
     def _count_bytes(self, count: int) -> None:
         self.report.hashed_bytes += count

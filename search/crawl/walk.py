@@ -14,7 +14,8 @@ from search.crawl.database import StoredFile
 from search.crawl.directories import DirectoryReader, Listing
 from search.crawl.files import IsDirectory, as_listed
 from search.crawl.history import DirectoryHistory, Names
-from search.crawl.session import CrawlSession, Stop
+from search.crawl.pool import Stop
+from search.crawl.session import CrawlSession
 from search.http.responses import FetchError, RedirectRefused
 from search.listings.entries import Entry, directory_of
 from search.values.hashes import Hashes

@@ -144,6 +144,17 @@ def test_budgets_keep_what_was_found(tree, option, status, count, monkeypatch):
     assert (ran.status, len(found()), "budget" in ran.out) == (status, count, bool(status))
 
 
+def test_each_crawl_within_a_budget_of_bytes_reads_more(server):
+    sizes = {"a": 2_000_000, "b": 600_000, "c": 600_001, "d": 600_002}
+    date = {"Last-Modified": "Mon, 01 Jan 2024 00:00:00 GMT"}
+    server.routes = {"/": listing(*sizes)}
+    server.routes |= {f"/{name}": Reply(b"x" * size, 200, date) for name, size in sizes.items()}
+    for count in (1, 2, 3):
+        ran = run("crawl", server.url, "--max-bytes=1MB")
+        assert (ran.status, len(names("hash:*"))) == (3, count)
+    assert "/a: indexed as listed, but not read: it is larger than the whole budget" in ran.err
+
+
 def test_rate_holds_requests_back_until_the_time_budget_ends_the_crawl(server, tree, monkeypatch):
     monkeypatch.setattr(crawler, "HEARTBEAT_SECONDS", 0.1)
     ran = run("crawl", tree, "--rate=0.01", "--max-seconds=1")
