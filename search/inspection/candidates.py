@@ -54,6 +54,9 @@ _CONNECTION_SETTING = re.compile(
     r"(?im)(?:host(?:name)?|server|port|machine)['\"\]]*(?:\s*(?:=>|[=:,>])\s*| )['\"]?"
     r"(?:localhost|\d\d|[\w-]+\.[\w.-]+['\"<\s])|jdbc:\w"
 )
+_KUBERNETES_SECRET = re.compile(r"(?m)^kind: Secret\s")
+_LOGIN_IN_URL = re.compile(r"[\w+:]+://[^\s:/]*:([^\s/]+)@")
+_IDENTIFIER = re.compile(r"(?i)user|name|host|login|account|bucket|pub|id$")
 _SERVICE = re.compile(
     r"db|database|sql|postgres|pg|mongo|redis|smtp|mail|ftp|ldap|admin|root|require"
 )
@@ -238,6 +241,17 @@ def _password(candidate: Candidate, value: str | None = None) -> Secret | None:
     return None if candidate.is_illustration else Secret(PASSWORD, value.encode())
 
 
+def _secret_data(candidate: Candidate) -> Secret | None:
+    """Judge an entry of a Kubernetes Secret whose name does not say that it is secret."""
+    name, value = candidate.captures.get("name", ""), from_base64(candidate.token)
+    if not value or kind_named(name) or not _KUBERNETES_SECRET.search(candidate.nearby):
+        return None
+    if login := _LOGIN_IN_URL.match(value):
+        return _password(candidate, unquote(login[1]))
+    is_random = strength_of(value) == Strength.RANDOM and not re.search(r"[\s.:/-]", value)
+    return _password(candidate, value) if is_random and not _IDENTIFIER.search(name) else None
+
+
 def _basic_credentials(encoded: str) -> Secret | None:
     _, colon, password = (from_base64(encoded) or "").partition(":")
     is_secret = (
@@ -276,5 +290,6 @@ _JUDGES: dict[str, Callable[[Candidate], Secret | None]] = {
     ),
     "private-key": lambda found: _unless_example(found, PRIVATE_KEY),
     **dict.fromkeys(["header", "token", "client"], _token),
+    "secret-data": _secret_data,
     "url": lambda found: _password(found, unquote(found.value)),
 }

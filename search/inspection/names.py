@@ -29,6 +29,8 @@ _SIGNING = re.compile(
     r"|(?:salt|pepper)$|(?:jwt|session|cookie|app|auth|signing|hmac|token|^)secret$"
 )
 _API = re.compile(r"(?:api|access|account|admin|service|server|role|subscription|write)key$")
+# Charts and manifests use these for the name of a Kubernetes Secret, or of a key in one.
+_REFERS_TO_SECRET = re.compile(r"existing\w*secret|(?:pull|tls|envfrom|envvars)secrets?$")
 _PUBLIC = re.compile(
     r"public|publish|pubkey|site_?key|anon|search|browser|maps|csrf|xsrf|authenticity|verif|captcha_?t"
     r"|(?:page|next|continuation|sync|cancel\w*|idempotency|cache|storage|gpg|host|ssh)(?:key|token)"
@@ -44,6 +46,8 @@ def kind_named(name: str) -> str | None:
     while words[1:] and words[-1] in _QUALIFIERS:
         words.pop()
     joined = "".join(words)
+    if _REFERS_TO_SECRET.search(joined):
+        return None
     if joined.endswith(("hash", "digest", "md", "sha")):
         return PASSWORD_HASH if _PASSWORD.search("".join(words[:-1])) else None
     if _PASSWORD.search(joined):

@@ -180,6 +180,13 @@ rules:
       ^(?:\*|[a-zA-Z/][\w./-]*|[0-9]+\.[0-9]+\.[0-9]+\.[0-9]+):(?:\*|[0-9]{4,5}):(?:\*|[a-zA-Z_][\w-]*):(?:\*|[a-zA-Z_][\w.@-]*):
       (?P<TOKEN>\S{4,}) [\r\n]
 
+  - id: filesearch.secret-data
+    name: An entry of a Kubernetes Secret, whatever it is called
+    confidence: medium
+    pattern: |
+      (?xm)
+      ^\ {2,4}(?P<name>[\w.-]+):\ ["']?(?P<TOKEN>[A-Za-z0-9+/]{16,400}={0,2}) ["'\r\n]
+
   # Tokens that Kingfisher finds only after their provider's name.
 
   - id: filesearch.token

@@ -50,6 +50,7 @@ LOOK_ALIKES = {
     "escaped translation": "login.password=Has\\u0142o\n",
     "documentation": f"/**\n * Like this:\n *\n * define('AUTH_KEY', '{VALUE}');\n */",
     "test": f"def test_login():\n    assert login(password='{VALUE}')\n",
+    "name of a Secret": "auth:\n  existingSecret: pg-login-v2\n  imagePullSecret: registry-2024\n",
     "checksum": f'{{"integrity": "sha512-{made_up(length=86)}=="}}',
     "public key": pem("PUBLIC KEY") + pem("CERTIFICATE"),
     "publishable key": f"STRIPE_PUBLIC_KEY=pk_live_{VALUE}\n",
@@ -89,6 +90,22 @@ def test_look_alike_is_no_secret(name):
 )
 def test_each_kind_is_told_apart(text, kind):
     assert inspect(text).evidence[0].kind == kind
+
+
+@pytest.mark.parametrize(
+    ("kind", "name", "value", "is_secret"),
+    [
+        ("Secret", "db", VALUE, True),
+        ("Secret", "DATABASE_URL", f"postgres://shop:{VALUE}@db.example.org/shop", True),
+        ("Secret", "db", "db-01.example.org:5432", False),
+        ("Secret", "client-id", VALUE, False),
+        ("ConfigMap", "db", VALUE, False),
+    ],
+    ids=range(5),
+)
+def test_entry_of_a_kubernetes_secret_is_judged_by_its_value(kind, name, value, is_secret):
+    text = f"kind: {kind}\ndata:\n  {name}: {base64.b64encode(value.encode()).decode()}\n"
+    assert inspect(text).secret_kinds == ("password",) * is_secret
 
 
 def test_one_secret_has_one_fingerprint_however_it_is_written():
