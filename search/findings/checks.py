@@ -91,6 +91,9 @@ class FixCheck:
         counts = dict(results.annotate(Count("observation", distinct=True)))
         text = ", ".join(f"{counts.get(result, 0):,} {result.label}" for result in CheckResult)
         moved = f", {counts.get('', 0):,} gone but still served at another URL"
+        left = self._findings.filter(~self._is_done, observation__status=Status.REPLACED)
+        if replaced := left.values("observation").distinct().count():
+            text += f", {replaced:,} already replaced by other content"
         return f"{text}{moved * ('' in counts)}."
 
     async def _ask_all(

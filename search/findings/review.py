@@ -126,8 +126,22 @@ class Review:
         elif self._may_follow(finding) and (copy := self._free_copy(finding, before)):
             finding.basis = Basis.HAND if finding.basis == Basis.HAND else Basis.CONTENT
             self._hold(finding, rule, copy, is_same=True, has_moved=True)
+        elif served and (worse := self._worse_rules(rule, served)):
+            if finding.state in (State.OPEN, State.ACCEPTED):
+                found = self._verdicts.what_was_found(served.id, worse)
+                reason = f"{found} The file has changed for the worse, so that is not a fix."
+                self._ledger.set_state(finding, State.DISMISSED, Kind.CLEARED, reason)
         else:
             self._end(finding, rule, self._evidence(finding, before, current), is_gone=True)
+
+    def _worse_rules(self, rule: Rule, served: FileState) -> list[Rule]:
+        """Return the more severe rules that an inspection has moved a URL's new content to."""
+        others = (self._rules[key] for key in self._matches.get(served.id, ()))
+        worse = [other for other in others if other.severity > rule.severity]
+        # A credential that was served earlier is still to be changed.
+        if not worse or rule.is_about_credentials:
+            return []
+        return worse if self._verdicts.is_cleared(rule, served.id) else []
 
     def _keep_if_unseen(self, finding: Finding, rule: Rule, served: FileState) -> None:
         """A file that was raised for its content is not fixed by an edit that nobody has read."""

@@ -41,6 +41,23 @@ def test_file_that_turns_out_harmless_is_closed_and_is_no_fix(client):
     assert kinds(row["id"]) == ["opened", "cleared", "reopened"]
 
 
+def test_harmless_file_that_gains_a_secret_is_no_fix():
+    put("/.env", content="empty")
+    put("/.env", secret("a"))
+    rows = by_rule()
+    assert (rows["settings-or-schema"]["state"], rows["credentials"]["state"]) == (
+        "dismissed",
+        "open",
+    )
+    assert "changed for the worse" in rows["settings-or-schema"]["reason"]
+    put("/.env", content="empty again")
+    rows = by_rule()
+    assert (rows["settings-or-schema"]["state"], rows["credentials"]["state"]) == (
+        "open",
+        "removed",
+    )
+
+
 def test_file_that_belongs_under_another_rule_says_so():
     put_uninspected("/server.key", "rows")
     put("/server.key", Evidence("database-rows"), content="rows")
