@@ -196,12 +196,14 @@ def file_findings(request: HttpRequest, observation_id: int) -> HttpResponse:
     wanted = [item for item in items if item.finding.rule_name == request.GET.get("rule")]
     if is_served and len(wanted) == 1 and wanted[0].record.id == file.pk:
         return redirect(wanted[0].finding)
+    # A rule with no query and an advisory level reports components, and not files.
+    rules = Rule.objects.filter(is_enabled=True).exclude(query="", advisory_level__gt="")
     context = {
         "record": records[file.pk],
         "cards": cards_of([records[file.pk]]),
         "items": items,
         "is_served": is_served,
-        "rules": Rule.objects.filter(is_enabled=True).order_by("title"),
+        "rules": rules.order_by("title"),
     }
     return render(request, "findings/file.html", context)
 
