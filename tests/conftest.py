@@ -36,6 +36,22 @@ from tests.support.servers import ScriptedServer, file, listing
 pytest_plugins = ["tests.support.monitoring", "tests.support.owners"]
 
 ENGINE = os.environ.get("TEST_ENGINE")
+# Every test runs on some engine. Repeating these on the others would take CI past its time, and
+# the SQL that they send is covered by tests that are repeated.
+ONLY_IF_EXHAUSTIVE = {
+    "postgresql": """
+        accounts/ crawl/ site/test_demo_and_help site/test_slow_readers site/test_sign_in
+        alerts/test_delivery curation/test_admin findings/test_builtin_rules findings/test_exposures
+        ingest/test_import_ monitoring/test_coverage monitoring/test_monitoring
+        packages/test_packages_add results/test_search_page store/test_declared_columns
+        test_older_database_is_copied test_bad_backup test_altered_library_file
+        test_stock_file_of_an_unfinished test_unfinished_import_alerts test_command_filters
+    """,
+    "opensearch": """
+        owners/ findings/test_triage findings/test_exports store/test_declared_columns
+        alerts/test_editing test_stock_file_raises test_target_hides_just
+    """,
+}
 
 hypothesis.settings.register_profile(
     "seeded",
@@ -74,6 +90,7 @@ def django_db_setup(django_db_setup, django_db_blocker):
 
 def pytest_addoption(parser):
     parser.addoption("--quick", action="store_true", help="Skip the slow tests.")
+    parser.addoption("--exhaustive", action="store_true", help="Repeat more on each engine.")
 
 
 def pytest_collection_finish():
@@ -98,14 +115,19 @@ def pytest_collection_modifyitems(config, items):
             or {"process_env", "fresh"} & set(item.fixturenames)
         )
 
+    spared = [] if config.getoption("exhaustive") else ONLY_IF_EXHAUSTIVE.get(ENGINE, "").split()
+
     def belongs(item):
         marks = {mark.name for mark in item.iter_markers()}
+        is_run_on_sqlite = not marks & {"cluster", "postgresql_only"}
+        if is_run_on_sqlite and any(part in item.nodeid for part in spared):
+            return False
         if ENGINE == "opensearch":
             is_sql_only = marks & {"once", "planner", "postgresql_only"}
             return "cluster" in marks or ("searches" in marks and not is_sql_only)
         if ENGINE == "postgresql":
             return not (marks & {"cluster", "once"} or is_repeat(item))
-        return not marks & {"cluster", "postgresql_only"}
+        return is_run_on_sqlite
 
     config.hook.pytest_deselected(items=[item for item in items if not belongs(item)])
     items[:] = filter(belongs, items)
@@ -145,6 +167,12 @@ def search_engine(request, monkeypatch):
 
         monkeypatch.setattr(OpenSearchBackend, "session", session_after_indexing)
         monkeypatch.setattr(notices, "report_fallback", lambda *why: pytest.fail(repr(why)))
+
+
+@pytest.fixture(autouse=True)
+def no_progress_lines(monkeypatch):
+    """On a busy machine they would turn up among the messages that tests compare."""
+    monkeypatch.setattr("search.management.base._LOG_PROGRESS_EVERY_SECONDS", 3600)
 
 
 @pytest.fixture(autouse=True, scope="session")

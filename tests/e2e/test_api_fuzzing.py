@@ -32,13 +32,19 @@ from tests.support.programs import MANAGE, call
 OPTIONS = {
     "checks": "not_a_server_error,status_code_conformance,content_type_conformance,"
     "response_schema_conformance",
-    "phases": "examples,coverage,fuzzing",
+    "phases": "examples,fuzzing",
     "max-examples": 8,
     "seed": 1,
     "generation-database": "none",
     "suppress-health-check": "all",
     "report-har-path": "requests.har",
 }
+EXHAUSTIVE_OPTIONS = {"phases": "examples,coverage,fuzzing", "max-examples": 25}
+# It would otherwise delete whatever an answer had named, its own token included.
+CONFIGURATION = "".join(
+    f"[phases.{phase}.extra-data-sources]\nresponses = false\n"
+    for phase in ("examples", "coverage", "fuzzing")
+)
 # No file is indexed here, so a check of a fix has nothing to request.
 EMPTY_SITE = "https://empty.invalid/"
 
@@ -137,12 +143,15 @@ def remove_outgoing(schema):
 
 # PostgreSQL refuses values that SQLite accepts.
 @pytest.mark.postgresql_only
-def test_every_answer_fits_the_schema(process_env, rules, admin_user, curator, client, tmp_path):
+def test_every_answer_fits_the_schema(
+    process_env, rules, admin_user, curator, client, tmp_path, request
+):
     run("demo")
     schema = client.get("/api/v1/schema").json()
     remove_outgoing(schema)
     add_examples(schema, admin_user)
     (tmp_path / "schema.json").write_text(json.dumps(schema))
+    (tmp_path / "schemathesis.toml").write_text(CONFIGURATION)
     token = make_token(admin_user, "fuzzing", "full")
     # With a small id, it would soon be revoked.
     Token.objects.filter(name="fuzzing").update(id=1_357_924_680)
@@ -151,10 +160,12 @@ def test_every_answer_fits_the_schema(process_env, rules, admin_user, curator, c
     serve = [*MANAGE, "serve", "--no-worker", "--bind", str(port)]
     with running(serve, port, env=process_env) as site:
         options = OPTIONS | {"url": site, "header": f"Authorization: Bearer {token}"}
+        options |= EXHAUSTIVE_OPTIONS if request.config.getoption("exhaustive") else {}
         command = [Path(sys.executable).with_name("schemathesis"), "run", "schema.json"]
         command += [f"--{name}={value}" for name, value in options.items()]
         ran = call(*command, env=process_env, cwd=tmp_path)
     assert ran.returncode == 0, ran.stdout + ran.stderr
+    assert Token.objects.filter(name="fuzzing").exists()
 
     succeeded = {
         (entry["request"]["method"].lower(), route_of(urlsplit(entry["request"]["url"]).path))

@@ -70,7 +70,9 @@ def test_pages_are_accessible_and_fit_the_window(site, viewport, scheme):
     paths += ["/components", "/components/npm/sample-template", "/advisories/SAMPLE-0001"]
     paths += ["/findings/summary", f"/owners/{target.owned_by_id}/report"]
     with chromium(site, viewport=viewport, color_scheme=scheme) as page:
-        assert [fault for path in paths if page.goto(path) for fault in faults(page)] == []
+        # The other checks are of markup, which is the same in both runs.
+        only = ["color-contrast", "scrollable-region-focusable"] if scheme == "dark" else None
+        assert [fault for path in paths if page.goto(path) for fault in faults(page, only)] == []
 
 
 def sign_in(page, path):

@@ -4,10 +4,8 @@ import bz2
 import gzip
 import json
 import lzma
-import sqlite3
 import zipfile
 import zlib
-from contextlib import closing
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -17,7 +15,7 @@ from benchmarks.estate import build
 from search.values.compression import zstd
 from tests.e2e.test_limits import CAPPED, MEGABYTE, endless
 from tests.support.index import BASE
-from tests.support.inspection import env_file, tarred, write_files, zipped
+from tests.support.inspection import tarred, write_files, zipped
 from tests.support.programs import MANAGE, call
 
 pytestmark = pytest.mark.once
@@ -58,31 +56,11 @@ def test_estate_is_judged_well_and_none_of_its_values_is_kept(fresh, tmp_path):
     assert list((tmp_path / "temporary").iterdir()) == []
 
 
-def test_fingerprints_differ_between_installations_and_survive_a_restore(fresh, tmp_path):
-    def fingerprints(home):
-        with closing(sqlite3.connect(tmp_path / home / "index.sqlite3")) as db:
-            return db.execute("SELECT fingerprint FROM search_evidenceitem").fetchall()
-
-    def ingest(home, name):
-        write_files(tmp_path / name, {name: f"# {name}\n{env_file()}"})
-        command(homes[home], "ingest", tmp_path / name, "--base-url", BASE)
-
-    homes = {name: fresh | {"FILESEARCH_HOME": str(tmp_path / name)} for name in ("old", "new")}
-    ingest("old", "a")
-    ingest("new", "a")
-    [original] = fingerprints("old")
-    assert fingerprints("new") != [original]
-    command(homes["old"], "backup", tmp_path / "backup")
-    command(homes["new"], "restore", tmp_path / "backup", "--overwrite")
-    ingest("new", "b")
-    assert fingerprints("new") == [original, original]
-
-
 def test_bombs_are_partial_within_1_gb(process_env, tmp_path):
     nested = b"a"
     for _ in range(30):
         nested = zipped({"a.zip": nested})
-    zeros = zipped({"0": bytes(70 * MEGABYTE)})
+    picture = gzip.compress(tarred({"0": b"\x89PNG" + bytes(30 * MEGABYTE)}), 1)
     header = bytearray(lzma.compress(b"a", lzma.FORMAT_XZ, lzma.CHECK_NONE, preset=0))
     header[16] = 40  # It now asks for a dictionary of 4 GB.
     header[20:24] = zlib.crc32(header[12:20]).to_bytes(4, "little")
@@ -92,7 +70,7 @@ def test_bombs_are_partial_within_1_gb(process_env, tmp_path):
         "zstd": (endless(tarred({}), b"\0", zstd.compress), "first 64 MB"),
         "xz": (bytes(header), "needs over 80 MB"),
         "nested": (nested, "over 8 levels"),
-        "wide": (zipped({f"{n}.zip": zeros for n in range(40)}), "expands to over 1,024 MB"),
+        "wide": (zipped({f"{n}.zip": picture for n in range(40)}), "expands to over 1,024 MB"),
         "zip, bzip2": (zipped({"0": bytes(70 * MEGABYTE)}, zipfile.ZIP_BZIP2), "first 64 MB"),
         "long name": (gzip.compress(tarred({"a" * 2 * MEGABYTE: "a"})), "broken"),
     }

@@ -19,6 +19,7 @@ def test_recipe_fails_on_a_dump_and_passes_without_it(tmp_path):
     [recipe, *_] = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/automation.md").read_text(), re.S)
     environment = {
         "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+        "HOME": str(Path.home()),  # for the cache of compiled rules
         "TMPDIR": str(tmp_path),
         "DATABASE_URL": f"sqlite:///{tmp_path}/the-sites-own.sqlite3",
     }

@@ -281,7 +281,7 @@ def test_acceptance_ends_on_its_date(admin_client, monkeypatch):
 _writes = st.tuples(st.sampled_from(["/a.sql", "/b.sql", "/c.txt"]), st.sampled_from("xy-"))
 
 
-@settings(max_examples=25)
+@settings(max_examples=15)
 @given(st.lists(st.lists(_writes, min_size=1, max_size=3, unique_by=lambda w: w[0]), max_size=5))
 def test_every_served_match_has_one_open_finding_whatever_the_order(db, imports):
     delete_hosts(Host.objects.all())

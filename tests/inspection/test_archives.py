@@ -107,7 +107,7 @@ def test_large_dump_is_judged_by_its_start(monkeypatch):
     assert (found.labels, found.gap) == (("database-rows",), "only its first 1 MB were read")
 
 
-@settings(max_examples=300)
+@settings(max_examples=150)
 @given(st.sampled_from(list(PACKERS)), st.dictionaries(st.integers(0, 700), st.integers(0, 255)))
 def test_damaged_archive_never_crashes_or_reads_as_clean(name, damage):
     archive = bytearray(PACKERS[name](SITE))

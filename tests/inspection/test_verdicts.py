@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from search.models import ArchiveMember, EvidenceItem, Observation
+from search.models import ArchiveMember, EvidenceItem, FingerprintKey, Observation
 from search.store.deleting import delete_observations
 from tests.support.findings import tracked
 from tests.support.index import BASE, found, hashes, names, run, store
@@ -95,3 +95,18 @@ def test_sync_follows_a_renamed_file_as_one_finding(tmp_path):
     (tmp_path / "server.key").rename(tmp_path / "server.txt")
     ingest_files(tmp_path, {}, "--sync")
     assert [row["url"] for row in tracked(state="any")] == [f"{BASE}/server.txt"]
+
+
+@pytest.mark.once
+@pytest.mark.django_db(transaction=True)
+def test_fingerprints_differ_between_installations_and_survive_a_restore(tmp_path):
+    def fingerprint_in(name):
+        ingest_files(tmp_path / name, {name: f"# {name}\n{env_file()}"})
+        return bytes(EvidenceItem.objects.latest("id").fingerprint)
+
+    original = fingerprint_in("a")
+    run("backup", tmp_path / "backup")
+    FingerprintKey.objects.all().delete()
+    assert fingerprint_in("b") != original
+    run("restore", tmp_path / "backup", "--overwrite")
+    assert (fingerprint_in("c"), EvidenceItem.objects.count()) == (original, 2)

@@ -223,7 +223,7 @@ def test_what_is_missing_can_be_added_as_it_is_printed(pip_folder, monkeypatch):
 
     monkeypatch.setattr("sys.stdin", io.StringIO(missing))
     ran = add("-")
-    assert (ran.status, ran.err[:45]) == (3, "other==2.0+cpu: skipped: pip fetched no wheel")
+    assert (ran.status, "other==2.0+cpu: skipped: pip fetched no wheel" in ran.err) == (3, True)
     assert run("packages", "missing").out == "other==2.0+cpu\n"
     assert "a.txt" in names("package:my_lib")
 

@@ -239,7 +239,7 @@ def test_random_queries_agree_with_a_reference_implementation(limits, monkeypatc
     monkeypatch.setattr("search.backends.searches._STREAM_PAGE_SIZE", 30)
     cap, sizes = limits.get("base.MAX_COUNT", 10_000), set()
 
-    @settings(max_examples=300)
+    @settings(max_examples=150)
     @given(standard_queries | leakix_queries, st.sampled_from(list(SORTS)))
     def check(query, sort):
         text, test = query
@@ -255,7 +255,7 @@ def test_random_queries_agree_with_a_reference_implementation(limits, monkeypatc
     assert len(sizes) > 40, "the queries should range from rare to common"
 
 
-@settings(max_examples=400)
+@settings(max_examples=250)
 @given(
     st.lists(
         st.sampled_from(

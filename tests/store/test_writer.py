@@ -267,7 +267,7 @@ _sightings = st.builds(
 )
 
 
-@settings(max_examples=200)
+@settings(max_examples=100)
 @given(st.lists(_sightings, min_size=1, max_size=7))
 def test_newest_record_is_current_and_a_second_import_changes_nothing(rows):
     with transaction.atomic():

@@ -28,9 +28,10 @@ def chromium(site, **options):
     assert problems == []
 
 
-def faults(page):
+def faults(page, only=None):
     """List the page's serious accessibility violations, and any sideways scrolling."""
-    violations = Axe().run(page).response["violations"]
+    options = {"resultTypes": ["violations"]} | ({"runOnly": only} if only else {})
+    violations = Axe().run(page, options=options).response["violations"]
     found = [
         (page.url, violation["id"], violation["nodes"][0]["html"])
         for violation in violations
