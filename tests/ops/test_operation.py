@@ -45,7 +45,9 @@ def test_sigterm_ends_a_scan_cleanly_and_every_log_line_is_json(process_env, ser
         released.wait(60)
 
     server.routes = {"/": listing("a", "b"), "/a": file(b"a"), "/b": hang}
-    save_target(Target(url=server.url, authorised_until="2999-01-01", connections=1))
+    # With inspection, the first file might still be in hand when the second is asked for.
+    in_turn = {"connections": 1, "inspects": False}
+    save_target(Target(url=server.url, authorised_until="2999-01-01", **in_turn))
     env = process_env | {"FILESEARCH_LOG": "json", "FILESEARCH_ALLOW_NETWORKS": "127.0.0.1"}
     port = free_port()
     with (

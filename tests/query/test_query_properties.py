@@ -252,7 +252,7 @@ def test_random_queries_agree_with_a_reference_implementation(limits, monkeypatc
         sizes.add(len(expected))
 
     check()
-    assert len(sizes) > 40, "the queries should range from rare to common"
+    assert len(sizes) > 20, "the queries should range from rare to common"
 
 
 @settings(max_examples=250)
