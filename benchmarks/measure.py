@@ -10,13 +10,33 @@ from pathlib import Path
 from typing import NamedTuple
 
 MANAGE = [sys.executable, str(Path(__file__).resolve().parents[1] / "manage.py")]
-# A child's peak memory starts at its parent's, so the parent is a small process of its own.
+# A child's peak memory starts at its parent's, so the parent is a small process of its own. The
+# kernel keeps the peak of the largest process, so the sum for all of them is sampled.
 _LAUNCHER = """
-import os, sys, time
-began = time.monotonic()
-_, status, usage = os.wait4(os.posix_spawnp(sys.argv[2], sys.argv[2:], os.environ), 0)
+import os, sys, threading, time
+
+def kilobytes(pid):
+    try:
+        with open(f"/proc/{pid}/statm") as status:
+            total = int(status.read().split()[1]) * os.sysconf("SC_PAGE_SIZE") // 1024
+        for thread in os.listdir(f"/proc/{pid}/task"):
+            with open(f"/proc/{pid}/task/{thread}/children") as children:
+                total += sum(map(kilobytes, children.read().split()))
+        return total
+    except OSError:
+        return 0
+
+def watch():
+    while True:
+        time.sleep(0.2)
+        sums.append(kilobytes(pid))
+
+began, sums = time.monotonic(), []
+pid = os.posix_spawnp(sys.argv[2], sys.argv[2:], os.environ)
+threading.Thread(target=watch, daemon=True).start()
+_, status, usage = os.wait4(pid, 0)
 with open(sys.argv[1], "w") as figures:
-    print(time.monotonic() - began, usage.ru_maxrss, file=figures)
+    print(time.monotonic() - began, max([usage.ru_maxrss, *sums]), file=figures)
 sys.exit(os.waitstatus_to_exitcode(status))
 """
 

@@ -20,6 +20,8 @@ MAX_COUNT = 10_000
 _INDEX = "files"
 _ROWS_PER_REQUEST = 5000
 _CLIENTS = 2
+# The page also counts exposures, which the peer is spared.
+_FACETS = ("host", "country_code", "asn", "extension", "mime")
 _DERIVED = ("host", "scheme", "port", "filename", "name_folded", "directory_folded", "extension")
 _FIELDS = {
     "keyword": ("host", "scheme", "filename", "extension", "country_code", "mime", "status"),
@@ -116,7 +118,9 @@ class Peer:
         """Clear the node's query caches, including those of the product's index."""
         self._client.indices.clear_cache(params={"query": "true", "request": "true"})
 
-    def search(self, query: list[Row], sort: str, skip: int) -> SearchResult:
+    def search(
+        self, query: list[Row], sort: str, skip: int, *, with_facets: bool = False
+    ) -> SearchResult:
         """Time one search. As for the product, finding the cursor of a deep page is not timed."""
         order = "desc" if sort.startswith("-") else "asc"
         body: Row = {
@@ -130,6 +134,10 @@ class Peer:
             for hit in last["hits"]["hits"]:
                 body["search_after"] = hit["sort"]
             self.clear_caches()
+        if with_facets:
+            times = {"field": sort.lstrip("-").replace("size", "first_seen"), "buckets": 48}
+            body["aggs"] = {name: {"terms": {"field": name, "size": 8}} for name in _FACETS}
+            body["aggs"]["timeline"] = {"auto_date_histogram": times}
         began = time.perf_counter()
         hits = self._client.search(index=_INDEX, body=body)["hits"]
         milliseconds = (time.perf_counter() - began) * 1000

@@ -18,12 +18,22 @@ from benchmarks.peer import SearchResult
 from benchmarks.query_types import Case
 from benchmarks.servers import free_port, running
 
+INCOMPLETE = 0
 POSTGRESQL_SETTINGS = ("shared_buffers=4GB", "max_wal_size=8GB")
 
 
 class Product:
-    def __init__(self, name: str, home: Path, database_url: str = "", node: str = "") -> None:
+    def __init__(
+        self,
+        name: str,
+        home: Path,
+        database_url: str = "",
+        node: str = "",
+        checkout: Path | None = None,
+    ) -> None:
+        """`checkout` has another version's code, which runs with this one's libraries."""
         self.name, self._home, self._url = name, home, database_url
+        self._manage = [sys.executable, str(checkout / "manage.py")] if checkout else MANAGE
         self._settings = {
             "FILESEARCH_HOME": str(home),
             "DATABASE_URL": database_url,
@@ -32,8 +42,11 @@ class Product:
             "FILESEARCH_REQUESTS_PER_MINUTE": "1000000",
         }
 
+    def with_cluster(self, name: str, node: str) -> "Product":
+        return Product(name, self._home, self._url, node)
+
     def run(self, *arguments: str) -> Measured:
-        return measure([*MANAGE, *arguments], **self._settings)
+        return measure([*self._manage, *arguments], **self._settings)
 
     def run_module(self, name: str, *arguments: str) -> Measured:
         return measure([sys.executable, "-m", name, *arguments], **self._settings)
@@ -44,11 +57,11 @@ class Product:
             raise SystemExit(f"{self.name} did not store every row: {measured.output}")
         return measured
 
-    def export(self, rows: int) -> Measured:
+    def export(self, rows: int, file_format: str) -> Measured:
         counted = ["bash", "-o", "pipefail", "-c", '"$@" | wc -l', "export"]
-        command = [*counted, *MANAGE, "search", "status:any", "--format=jsonl"]
-        measured = measure(command, **self._settings)
-        if int(measured.output) != rows:
+        command = [*counted, *self._manage, "search", "status:any", f"--format={file_format}"]
+        measured = measure([*command, f"--limit={rows}"], **self._settings)
+        if int(measured.output) != rows + (file_format == "csv"):
             raise SystemExit(f"{self.name} exported {measured.output} rows of {rows}")
         return measured
 
@@ -95,7 +108,7 @@ class Product:
 
     def site(self) -> AbstractContextManager[str]:
         port = free_port()
-        command = [*MANAGE, "serve", "--no-worker", f"--bind=127.0.0.1:{port}"]
+        command = [*self._manage, "serve", "--no-worker", f"--bind=127.0.0.1:{port}"]
         return running(command, port, env=os.environ | self._settings, stderr=subprocess.DEVNULL)
 
 
@@ -111,11 +124,16 @@ _OPENER = build_opener(ProxyHandler({}))
 
 
 def fetch(url: str) -> tuple[float, int]:
-    """Return the milliseconds until the last byte, and the status (0 if the cluster was down)."""
+    """Return the milliseconds until the last byte, and the status.
+
+    That is `INCOMPLETE` if the page lacks its facets, or the cluster did not answer.
+    """
     began = time.perf_counter()
     try:
         with _OPENER.open(url, timeout=120) as response:
-            status: int = 0 if b"The search cluster" in response.read() else response.status
+            page = response.read()
+            is_whole = b"The search cluster" not in page and b"There are no facets" not in page
+            status: int = response.status if is_whole else INCOMPLETE
     except HTTPError as error:
         status = error.code
     return (time.perf_counter() - began) * 1000, status

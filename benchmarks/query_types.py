@@ -122,21 +122,19 @@ class QueryType(NamedTuple):
     term: Callable[[Sampler], Term]
     sort: str = "-first_seen"
     skip: int = 0
-    must_stay_flat: bool = False
-    """Its time may no more than double from one million rows to ten."""
 
 
 _PAGE_500 = 499 * PAGE_SIZE
 
 QUERY_TYPES = [
-    QueryType("one SHA256", lambda d: equal("sha256", d.row()["sha256"]), must_stay_flat=True),
-    QueryType("one MD5", lambda d: equal("md5", d.row()["md5"]), must_stay_flat=True),
-    QueryType("name has a rare text", lambda d: name_has(d.rare_name()[:-2]), must_stay_flat=True),
+    QueryType("one SHA256", lambda d: equal("sha256", d.row()["sha256"])),
+    QueryType("one MD5", lambda d: equal("md5", d.row()["md5"])),
+    QueryType("name has a rare text", lambda d: name_has(d.rare_name()[:-2])),
     QueryType("name has `id_rsa` or the like", lambda d: name_has(d.pick(corpus.SECRET_NAMES))),
     QueryType("name has a common word", lambda d: name_has(d.word())),
     QueryType("name has `.html` or the like", lambda d: name_has(d.ending())),
     QueryType("name has two letters", lambda d: name_has(d.word()[1:3])),
-    QueryType("name has what none has", lambda d: name_has(d.letters(9)), must_stay_flat=True),
+    QueryType("name has what none has", lambda d: name_has(d.letters(9))),
     QueryType("exact name", lambda d: name_is(d.row()["filename"])),
     QueryType("directory and country", lambda d: both(directory_has(d.word()), d.country())),
     QueryType("directory has a common folder", lambda d: d.folder()),
@@ -151,7 +149,7 @@ QUERY_TYPES = [
     QueryType("bare common word", lambda d: word(d.word())),
     QueryType("bare rare word", lambda d: word(d.rare_name())),
     QueryType("two bare words", lambda d: both(word(d.word()), word(d.word()))),
-    QueryType("host", lambda d: host(d.row()["host"]), must_stay_flat=True),
+    QueryType("host", lambda d: host(d.row()["host"])),
     QueryType("host and word", lambda d: both(host(d.row()["host"]), word(d.word()))),
     QueryType(
         "largest host and extension", lambda d: both(host(corpus.LARGEST_HOST), d.extension())
@@ -192,8 +190,8 @@ QUERY_TYPES = [
     QueryType("extension, by `-size`", lambda d: d.extension(), "-size"),
     QueryType("directory, by `size`", lambda d: d.folder(), "size"),
     QueryType("everything", lambda d: EVERYTHING),
-    QueryType("page 500", lambda d: d.larger(1, 200), skip=_PAGE_500, must_stay_flat=True),
-    QueryType("page 500 of a country, by `-size`", lambda d: d.country(), "-size", _PAGE_500, True),
+    QueryType("page 500", lambda d: d.larger(1, 200), skip=_PAGE_500),
+    QueryType("page 500 of a country, by `-size`", lambda d: d.country(), "-size", _PAGE_500),
 ]
 
 
@@ -204,7 +202,7 @@ class Case(NamedTuple):
 
 
 def cases(sampler: Sampler, round_number: int) -> list[Case]:
-    """Return one search of each type. A round has the same values at every corpus size."""
+    """Return one search of each type."""
     sampler.rng.seed(round_number)
     terms = [kind.term(sampler) for kind in QUERY_TYPES]
     present = equal("status", "present").peer

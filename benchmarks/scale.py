@@ -14,6 +14,7 @@ from pathlib import Path
 from urllib.parse import urlencode
 
 import orjson
+import psycopg
 
 from benchmarks import corpus, workbench
 from benchmarks.corpus import Row
@@ -21,29 +22,38 @@ from benchmarks.measure import log
 from benchmarks.opensearch import opensearch_cluster
 from benchmarks.peer import Peer, SearchResult, bulk_requests, document
 from benchmarks.product import POSTGRESQL_SETTINGS, Product, fetch, read_into_cache
-from benchmarks.query_types import QUERY_TYPES, Case, Sampler, cases
-from benchmarks.report import CLUSTER, PEER, Figures, plot, tables
+from benchmarks.query_types import Case, Sampler, cases
+from benchmarks.report import CLUSTER, DATABASES, EXPORT_FORMATS, PEER, Figures, released, tables
 from benchmarks.servers import find, postgresql_server
 
-_STEP_ROWS = 1_000_000
-_MAIN_ROWS = 3_000_000
+_ROWS, _QUICK_ROWS = 3_000_000, 300_000
 _SAMPLE_ROWS = 50_000
+_EXPORTED_ROWS = 500_000
+_ROWS_ADDED = 200_000
+# Each round has other values, so no timed query has been asked before.
 _TIMED_ROUNDS = range(11)
-_PAGE_ROUNDS = 3
 _WARMING_ROUNDS = range(100, 104)
 _PEER_WARMING_ROUNDS = range(200, 240)
+_LOAD_ROUNDS = range(300, 340)
+_PAGE_WARMING_ROUNDS, _PAGE_ROUNDS = range(400, 401), range(410, 413)
 _CLIENTS = 16
-_ROWS_UNDER_LOAD = 100_000
 _JAVA_OPTIONS = "-Xms4g -Xmx4g"
 _PRODUCTS_INDEX = "filesearch-*"
 
 
 class Run:
     def __init__(
-        self, peer: Peer, products: list[Product], cluster: Product | None, folder: Path, seed: int
+        self,
+        peer: Peer,
+        products: list[Product],
+        cluster: Product | None,
+        releases: list[Product],
+        folder: Path,
+        seed: int,
     ) -> None:
         """`cluster` uses the last product's database, with an index on the peer's node."""
-        self.peer, self.products, self.cluster = peer, products, cluster
+        self.peer, self.products, self.cluster, self.releases = peer, products, cluster, releases
+        self.searching = [*products, cluster] if cluster else products
         self.file = folder / "records.jsonl"
         self.source = corpus.observations(seed, corpus.debian_packages())
         self.sample: list[Row] = []
@@ -59,50 +69,25 @@ class Run:
                 if not self.rows and number % (count // _SAMPLE_ROWS or 1) == 0:
                     self.sample.append(made)
                 yield made
+        self.rows += count
 
-    def grow_to(self, size: int) -> None:
-        while count := min(_STEP_ROWS, size - self.rows):
-            requests = bulk_requests(self._write_records(count))
-            self.rows += count
-            if self.rows == size or self.rows <= int(self.figures.main_size):
-                seconds = self._import_in_turn(requests, count)
-                self.figures.imports.append((count, seconds))
-                taken = ", ".join(f"{name} {each:.0f} s" for name, each in seconds.items())
-            else:
-                self._import_at_once(requests, count)
-                taken = "not timed"
-            del requests
-            log(f"{self.rows:,} rows: {taken}")
-        self.figures.disk_bytes[str(size)] = {
-            PEER: self.peer.disk_bytes(),
-            **({CLUSTER: self.peer.disk_bytes(_PRODUCTS_INDEX)} if self.cluster else {}),
-            **{product.name: product.disk_bytes() for product in self.products},
-        }
-
-    def _import_in_turn(self, requests: list[bytes], count: int) -> dict[str, float]:
+    def _import(self, count: int) -> dict[str, float]:
+        """Give each system the next rows in turn, and return its rows a second."""
+        requests = bulk_requests(self._write_records(count))
         self._settle()
-        read_into_cache(self.peer.folder())
         seconds = {PEER: self.peer.load(requests)}
+        del requests
         for product in self.products:
             self._settle()
             read_into_cache(product.folder())
-            seconds[product.name] = self._ingest(product, count)
+            measured, peaks = product.ingest(self.file, count), self.figures.import_megabytes
+            peaks[product.name] = max(peaks.get(product.name, 0), measured.peak_megabytes)
+            seconds[product.name] = measured.seconds
+            log(f"Imported, in seconds: {seconds}")
         self._settle()
-        return seconds | ({CLUSTER: self._feed(self.cluster)} if self.cluster else {})
-
-    def _import_at_once(self, requests: list[bytes], count: int) -> None:
-        """Import into all systems in parallel, untimed, to shorten the run."""
-        with ThreadPoolExecutor() as pool:
-            loads = [pool.submit(self._ingest, product, count) for product in self.products]
-            for load in [*loads, pool.submit(self.peer.load, requests)]:
-                load.result()
         if self.cluster:
-            self._feed(self.cluster)
-
-    def _ingest(self, product: Product, count: int) -> float:
-        measured = product.ingest(self.file, count)
-        self.figures.import_megabytes.setdefault(product.name, []).append(measured.peak_megabytes)
-        return measured.seconds
+            seconds[CLUSTER] = self._feed(self.cluster)
+        return {name: count / each for name, each in seconds.items()}
 
     def _feed(self, cluster: Product) -> float:
         seconds = cluster.run("worker", "--once").seconds
@@ -113,84 +98,110 @@ class Run:
         for product in self.products:
             product.settle()
 
-    def time_searches(self, *, with_pages: bool) -> None:
+    def fill(self, size: int) -> None:
+        self.figures.rows, self.figures.first_import = size, self._import(size)
+        with ThreadPoolExecutor() as pool:
+            # These are not timed, so they can share the machine.
+            list(pool.map(lambda release: release.ingest(self.file, size), self.releases))
+            self.figures.disk_bytes = {
+                PEER: self.peer.disk_bytes(),
+                **({CLUSTER: self.peer.disk_bytes(_PRODUCTS_INDEX)} if self.cluster else {}),
+                **{each.name: each.disk_bytes() for each in [*self.products, *self.releases]},
+            }
+            for enriched in pool.map(lambda p: p.run_module("benchmarks.enrich"), self.products):
+                self.figures.contents = enriched.output.strip()
+        if self.cluster:
+            self._feed(self.cluster)
+        self._settle()
+
+    def _rounds(self, numbers: range) -> list[list[Case]]:
         sampler = Sampler(self.sample)
-        timed = [cases(sampler, number) for number in _TIMED_ROUNDS]
-        warming = [cases(sampler, number) for number in _WARMING_ROUNDS]
-        # The peer's JIT compiler needs thousands of searches to warm up.
-        extra = [] if self.figures.searches else [cases(sampler, n) for n in _PEER_WARMING_ROUNDS]
+        return [cases(sampler, number) for number in numbers]
 
-        def ask_peer(round_: list[Case]) -> list[SearchResult]:
-            self.peer.clear_caches()
-            return [self.peer.search(c.peer, c.type.sort, c.type.skip) for c in round_]
+    def _ask_peer(self, round_: list[Case], *, with_facets: bool = False) -> list[SearchResult]:
+        self.peer.clear_caches()
+        ask = partial(self.peer.search, with_facets=with_facets)
+        return [ask(case.peer, case.type.sort, case.type.skip) for case in round_]
 
+    def _read_into_cache(self, products: list[Product]) -> None:
+        for folder in {self.peer.folder(), *(product.folder() for product in products)}:
+            read_into_cache(folder)
+
+    def time_searches(self) -> None:
         def ask_each(ask: Callable[[Case], SearchResult], round_: list[Case]) -> list[SearchResult]:
             return list(map(ask, round_))
 
-        searching = [*self.products, self.cluster] if self.cluster else self.products
         with ExitStack() as stack:
-            systems: dict[str, Callable[[list[Case]], list[SearchResult]]] = {PEER: ask_peer}
-            for product in searching:
+            systems: dict[str, Callable[[list[Case]], list[SearchResult]]] = {PEER: self._ask_peer}
+            for product in self.searching:
                 systems[product.name] = partial(ask_each, stack.enter_context(product.searcher()))
-            for round_ in extra:
-                ask_peer(round_)
+            # The peer's JIT compiler needs thousands of searches to warm up.
+            for number, round_ in enumerate(self._rounds(_PEER_WARMING_ROUNDS)):
+                self._ask_peer(round_, with_facets=number % 5 == 0)
                 if self.cluster:
                     systems[CLUSTER](round_)
-            read_into_cache(self.peer.folder())
-            for product in self.products:
-                read_into_cache(product.folder())
+            self._read_into_cache(self.products)
+            for round_, ask in itertools.product(self._rounds(_WARMING_ROUNDS), systems.values()):
+                ask(round_)
             # The systems take turns, so that a slow minute on the machine falls on all of them.
-            rounds = [{name: ask(r) for name, ask in systems.items()} for r in warming + timed]
-        answers = {name: [a for r in rounds[len(warming) :] for a in r[name]] for name in systems}
-        asked = [case for round_ in timed for case in round_]
-        self._record(asked, answers)
-        for product in searching if with_pages else ():
-            self._time_pages(product, asked, answers[product.name])
-            self.figures.workbench[product.name] = workbench.time_pages(
-                product, self.sample, self.rows
-            )
-        for product in self.products if with_pages else ():
-            self.figures.lookups[product.name] = workbench.time_lookup(
-                product, self.sample, self.file
-            )
+            for round_ in self._rounds(_TIMED_ROUNDS):
+                self._record(round_, {name: ask(round_) for name, ask in systems.items()})
 
     def _record(self, asked: list[Case], answers: dict[str, list[SearchResult]]) -> None:
-        times = self.figures.searches.setdefault(str(self.rows), {})
         for name, given in answers.items():
             for case, answer, expected in zip(asked, given, answers[PEER], strict=True):
-                times.setdefault(case.type.name, {}).setdefault(name, []).append(
-                    answer.milliseconds
-                )
+                times = self.figures.searches.setdefault(case.type.name, {})
+                times.setdefault(name, []).append(answer.milliseconds)
                 if (answer.urls, answer.matches) != (expected.urls, expected.matches):
                     problem = "ran out of time" if answer.matches < 0 else "differs from the peer"
-                    self.figures.faults.append(f"{name}, {self.rows:,} rows: {case.text} {problem}")
+                    self.figures.faults.append(f"{name}: {case.text} {problem}")
 
-    def _time_pages(self, product: Product, asked: list[Case], answers: list[SearchResult]) -> None:
-        read_into_cache(product.folder())
-        with product.site() as site:
-            urls = [_page(site, c, a.cursor) for c, a in zip(asked, answers, strict=True)]
-            # Each of the server's threads has its own connection to warm.
-            for url in urls[-len(QUERY_TYPES) :]:
-                fetch(url)
-            for case, url in zip(asked, urls[: _PAGE_ROUNDS * len(QUERY_TYPES)], strict=False):
-                milliseconds, status = fetch(url)
-                times = self.figures.pages.setdefault(case.type.name, {})
-                times.setdefault(product.name, []).append(milliseconds)
-                if status != 200:
-                    self.figures.faults.append(f"{product.name}: {url} answered {status}")
+    def time_pages(self) -> None:
+        """Time whole pages, and the peer's answer to the same search with its aggregations."""
+        warming, timed = self._rounds(_PAGE_WARMING_ROUNDS), self._rounds(_PAGE_ROUNDS)
+        with self.products[0].searcher() as ask:
+            cursors = {c.text: ask(c).cursor for r in warming + timed for c in r if c.type.skip}
+        self._read_into_cache([*self.products, *self.releases])
+        with ExitStack() as stack:
+            sites = {p.name: stack.enter_context(p.site()) for p in self.searching + self.releases}
+            for round_ in warming + timed:
+                times = {PEER: [a.milliseconds for a in self._ask_peer(round_, with_facets=True)]}
+                for name, site in sites.items():
+                    self.peer.clear_caches()
+                    urls = [_page(site, c, cursors[c.text] if c.type.skip else "") for c in round_]
+                    times[name] = [self._fetch(name, url) for url in urls]
+                for name, each in times.items() if round_ in timed else ():
+                    for case, milliseconds in zip(round_, each, strict=True):
+                        of_type = self.figures.pages.setdefault(case.type.name, {})
+                        of_type.setdefault(name, []).append(milliseconds)
 
-    def measure_exports(self) -> None:
-        # Only memory is measured, so they can share the machine.
-        with ThreadPoolExecutor() as pool:
-            exports = pool.map(lambda product: product.export(self.rows), self.products)
-            for product, measured in zip(self.products, exports, strict=True):
-                self.figures.export_megabytes[product.name] = measured.peak_megabytes
+    def _fetch(self, name: str, url: str) -> float:
+        milliseconds, status = fetch(url)
+        if status != 200 and any(name == product.name for product in self.searching):
+            self.figures.faults.append(f"{name}: {url} answered {status}")
+        return milliseconds
+
+    def time_other_pages(self) -> None:
+        for product in self.searching:
+            times = workbench.time_pages(product, self.sample, self.rows)
+            self.figures.workbench[product.name] = times
+
+    def time_exports_and_lookups(self) -> None:
+        rows = min(self.rows, _EXPORTED_ROWS)
+        for product in [*self.products, *self.releases]:
+            name, figures = product.name, self.figures
+            exports = {each: product.export(rows, each) for each in EXPORT_FORMATS}
+            figures.exports[name] = {each: rows / done.seconds for each, done in exports.items()}
+            figures.export_megabytes[name] = max(done.peak_megabytes for done in exports.values())
+            figures.lookups[name] = workbench.time_lookup(product, self.sample, self.file)
+
+    def add_more(self) -> None:
+        self.figures.later_import = self._import(min(_ROWS_ADDED, self.rows))
 
     def search_during_import(self) -> None:
         """Search from many clients during an import. Run it last: the peer lacks these rows."""
-        sampler = Sampler(self.sample)
-        asked = [case for number in range(300, 340) for case in cases(sampler, number)]
-        count = sum(1 for _ in self._write_records(min(_ROWS_UNDER_LOAD, self.rows)))
+        asked = [case for round_ in self._rounds(_LOAD_ROUNDS) for case in round_]
+        count = sum(1 for _ in self._write_records(min(_ROWS_ADDED // 2, self.rows)))
         for product in self.products:
             self.figures.under_load[product.name] = self._load(product, asked, count)
 
@@ -213,49 +224,66 @@ def _page(site: str, case: Case, cursor: str = "") -> str:
     return f"{site}/?{urlencode({'q': case.text, 'sort': case.type.sort, 'cursor': cursor})}"
 
 
-def main() -> None:
+def _products(folder: Path, port: int, release: Path | None = None) -> list[Product]:
+    """Make an empty index on each database, for this version or for a released one."""
+    database = "released" if release else "current"
+    server = f"postgresql://filesearch@127.0.0.1:{port}"
+    with psycopg.connect(f"{server}/postgres", autocommit=True) as connection:
+        connection.execute(f"CREATE DATABASE {database}")
+    products = [
+        Product(
+            released(name) if release else name, folder / database / name, url, checkout=release
+        )
+        for name, url in zip(DATABASES, ("", f"{server}/{database}"), strict=True)
+    ]
+    for product in products:
+        product.run("migrate")
+    return products
+
+
+def _arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("opensearch", type=Path, help="A conda environment that holds it.")
-    parser.add_argument("--sizes", type=int, nargs="+", default=[10**6, 3 * 10**6, 10**7])
+    parser.add_argument("--size", type=int, default=_ROWS)
+    parser.add_argument(
+        "--quick", action="store_const", dest="size", const=_QUICK_ROWS, help="A tenth of the rows."
+    )
     parser.add_argument("--cluster", action="store_true", help="Time the product on a cluster too.")
+    parser.add_argument("--release", type=Path, help="A checkout of a release to compare with.")
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--plot", type=Path, help="Where to draw time against size, as SVG.")
     parser.add_argument("--figures", type=Path, help="Where to keep every measurement, as JSON.")
-    given = parser.parse_args()
-    sizes = sorted(given.sizes)
+    return parser.parse_args()
+
+
+def main() -> None:
+    given, initdb = _arguments(), find("initdb") or sys.exit("Install PostgreSQL.")
     with (
         tempfile.TemporaryDirectory() as name,
         opensearch_cluster(given.opensearch, _JAVA_OPTIONS) as [node],
-        postgresql_server(
-            find("initdb") or sys.exit("Install PostgreSQL."), *POSTGRESQL_SETTINGS
-        ) as port,
+        postgresql_server(initdb, *POSTGRESQL_SETTINGS) as port,
     ):
-        folder, database = Path(name), f"postgresql://filesearch@127.0.0.1:{port}/postgres"
-        products = [Product("SQLite", folder / "a"), Product("PostgreSQL", folder / "b", database)]
-        for product in products:
-            product.run("migrate")
-        cluster = Product(CLUSTER, folder / "b", database, node.url) if given.cluster else None
+        folder = Path(name)
+        products = _products(folder, port)
+        releases = _products(folder, port, given.release) if given.release else []
+        cluster = products[-1].with_cluster(CLUSTER, node.url) if given.cluster else None
         if cluster:
             cluster.run("reindex")
-        run = Run(Peer(node.url), products, cluster, folder, given.seed)
+        run = Run(Peer(node.url), products, cluster, releases, folder, given.seed)
         run.peer.create_index()
-        run.figures.main_size = str(min(sizes, key=lambda size: abs(size - _MAIN_ROWS)))
-
-        def keep() -> None:
+        run.fill(given.size)
+        for step in (
+            run.time_searches,
+            run.time_pages,
+            run.time_other_pages,
+            run.time_exports_and_lookups,
+            run.add_more,
+            run.search_during_import,
+        ):
+            step()
+            log(f"Done: {step.__name__.replace('_', ' ')}")
             if given.figures:
                 given.figures.write_text(json.dumps(vars(run.figures)))
-
-        for size in sizes:
-            run.grow_to(size)
-            run.time_searches(with_pages=str(size) == run.figures.main_size)
-            keep()
-            log(f"{size:,} rows: searched")
-        for step in (run.measure_exports, run.search_during_import):
-            step()
-            keep()
     print(tables(run.figures))
-    if given.plot:
-        plot(run.figures, given.plot)
     sys.exit("\n".join(run.figures.faults) or None)
 
 

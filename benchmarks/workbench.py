@@ -7,14 +7,12 @@ from statistics import median
 
 from benchmarks.corpus import LARGEST_HOST, Row
 from benchmarks.product import Product, fetch
-from benchmarks.query_types import QUERY_TYPES, Case
 
 PLAIN_PAGE = "a plain search page"
 PLAIN_PATH = "/?q=filename:changelog"
 LOOKUP_HASHES = 100_000
 
-_ROUNDS = 7
-_SINGLE_SEARCHES = 1000
+_ROUNDS = 11
 
 
 def time_pages(product: Product, sample: list[Row], rows: int) -> dict[str, float]:
@@ -34,21 +32,20 @@ def time_pages(product: Product, sample: list[Row], rows: int) -> dict[str, floa
         "its report": f"/host/{host}/report",
         "the commonest content": f"/file/{hashlib.sha256().hexdigest()}",
     }
-    times = {}
+    times: dict[str, list[float]] = {name: [] for name in pages}
     with product.site() as site:
-        for name, path in pages.items():
-            milliseconds, statuses = zip(*(fetch(site + path) for _ in range(_ROUNDS)), strict=True)
-            if set(statuses) != {200}:
-                raise SystemExit(f"{product.name}: {path} answered {max(statuses)}")
-            times[name] = median(milliseconds)
-    return times
+        # The pages take turns, so that a slow moment on the machine falls on all of them.
+        for _ in range(_ROUNDS):
+            for name, path in pages.items():
+                milliseconds, status = fetch(site + path)
+                if status != 200:
+                    raise SystemExit(f"{product.name}: {path} answered {status}")
+                times[name].append(milliseconds)
+    return {name: median(each) for name, each in times.items()}
 
 
-def time_lookup(product: Product, sample: list[Row], file: Path) -> tuple[float, float]:
-    """Return the seconds for one `lookup`, and an estimate for searching each hash in turn.
-
-    The three kinds of hash are mixed, and half of them are in the index.
-    """
+def time_lookup(product: Product, sample: list[Row], file: Path) -> float:
+    """Return the seconds for one `lookup` of all three kinds of hash, half of which are known."""
     rng = random.Random(0)
     known = [row[kind] for row in sample for kind in ("sha256", "sha1", "md5") if kind in row]
     hashes = rng.choices(known, k=LOOKUP_HASHES // 2)
@@ -58,8 +55,4 @@ def time_lookup(product: Product, sample: list[Row], file: Path) -> tuple[float,
     measured = product.run("lookup", str(file), "--format=csv")
     if measured.output.count(",hit,") != LOOKUP_HASHES // 2:
         raise SystemExit(f"{product.name} did not find every hash that it has")
-    with product.searcher() as ask:
-        cases = [Case(QUERY_TYPES[0], f"hash:{digest} status:any", []) for digest in hashes]
-        ask(cases[-1])
-        single = sum(ask(case).milliseconds for case in cases[:_SINGLE_SEARCHES]) / 1000
-    return measured.seconds, single * LOOKUP_HASHES / _SINGLE_SEARCHES
+    return measured.seconds

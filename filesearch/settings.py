@@ -147,6 +147,7 @@ TEMPLATES = [
     }
 ]
 
+MACRO_FOLDER = bundled("templates") / "macros"
 FORM_RENDERER = "django.forms.renderers.TemplatesSetting"
 
 STATIC_URL = "/static/"

@@ -11,7 +11,7 @@ from django.db.migrations.executor import MigrationExecutor
 from django.db.models.signals import m2m_changed, post_delete, post_migrate, post_save, pre_migrate
 
 from search.db import prepare_connection
-from search.db.schema import copy_before_migrating
+from search.db.schema import copy_before_migrating, has_table
 from search.ops.checks import check_deployment, check_settings
 
 
@@ -36,6 +36,7 @@ class SearchConfig(AppConfig):
 
         connection_created.connect(prepare_connection)
         pre_migrate.connect(copy_before_migrating, sender=self)
+        pre_migrate.connect(build_deferred_indexes, sender=self)
         post_migrate.connect(install_built_ins, sender=self)
         m2m_changed.connect(make_curators_staff, sender=User.groups.through)
         checks.register(check_settings, "settings")
@@ -62,6 +63,15 @@ def built_ins_are_outdated() -> bool:
 
     is_new = bool(changed_definitions()) or any(map(new_permissions, PERMISSIONS))
     return is_new or is_upgrade_unfinished()
+
+
+def build_deferred_indexes(plan: list[Any], **signal: Any) -> None:
+    """A migration expects every index, though a first import may have been killed without some."""
+    from search.models import Job
+    from search.store import indexes
+
+    if plan and has_table(Job):
+        indexes.build()
 
 
 def install_built_ins(app_config: AppConfig, verbosity: int, **signal: Any) -> None:

@@ -1,9 +1,9 @@
 """Format records as JSON Lines, CSV, URLs or a table."""
 
 import csv
-import io
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache
 from itertools import chain, islice
 from typing import Any
 
@@ -19,6 +19,20 @@ from search.values.times import format_plain
 # Legal in JSON, but a terminal obeys them, or a reader takes them for the end of a line.
 _UNSAFE_IN_JSON = re.compile("[\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]")
 _ROWS_MEASURED = 1000
+# CSV can hold the values of these as they are: numbers, and text that this code has written.
+_PLAIN_KEYS = {"url", "ip", "asn", "sha256", "sha1", "md5", "expected_sha256", "size", "status"}
+_PLAIN_KEYS |= {"country_code", "modified", "first_seen", "last_seen", "inspected"}
+_KEYS_TO_CONVERT = [key for key in RECORD_KEYS if key not in _PLAIN_KEYS]
+
+
+class _Echo:
+    """A file that makes `writerow` return its line."""
+
+    write = staticmethod(str)
+
+
+def _csv_writer() -> Any:
+    return csv.writer(_Echo(), lineterminator="\n")
 
 
 def to_json(value: Any) -> str:
@@ -34,15 +48,21 @@ def json_lines(records: Iterable[Record]) -> Iterator[str]:
 
 
 def csv_lines(records: Iterable[Record]) -> Iterator[str]:
-    yield csv_line(RECORD_KEYS)
+    writer = _csv_writer()
+    yield writer.writerow(RECORD_KEYS)
     for record in records:
-        yield csv_line(record.as_dict().values())
+        public = record.as_dict()
+        for key in _KEYS_TO_CONVERT:
+            value = public[key]
+            public[key] = (
+                (_cell(value) if value else None) if type(value) is list else _cached_cell(value)
+            )
+        yield writer.writerow(public.values())
 
 
 def csv_line(values: Iterable[Any]) -> str:
-    line = io.StringIO()
-    csv.writer(line, lineterminator="\n").writerow(map(_cell, values))
-    return line.getvalue()
+    line: str = _csv_writer().writerow(map(_cell, values))
+    return line
 
 
 def _cell(value: Any) -> Any:
@@ -53,6 +73,9 @@ def _cell(value: Any) -> Any:
     if isinstance(value, list):
         value = " ".join(map(_list_item, value))
     return escape_formula(printable(value)) if isinstance(value, str) else value
+
+
+_cached_cell = lru_cache(maxsize=256, typed=True)(_cell)
 
 
 def _list_item(item: str | dict[str, str]) -> str:

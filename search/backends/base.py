@@ -1,7 +1,6 @@
 """The interface that every search backend implements."""
 
 from abc import ABC, abstractmethod
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from typing import ClassVar, NamedTuple
@@ -10,6 +9,7 @@ from search.query.conditions import Attribute, Condition
 from search.query.paging import Cursor
 
 MAX_COUNT = 10_000
+SAMPLE_ROWS = 1500
 
 
 class BackendError(Exception):
@@ -43,18 +43,11 @@ class Hits(NamedTuple):
     """The number of all matches, if it is known."""
 
 
-class FacetCounts(NamedTuple):
-    """How many of the matches, or of a sample of them, have each value."""
-
-    rows: int
+class Sample(NamedTuple):
+    ids: list[int]
+    """Of all matches if they are few, or else of an even sample."""
     scale: int
-    """How many matches each counted row stands for."""
-    hosts: Counter[int]
-    extensions: Counter[str]
-    media_types: Counter[int]
-    hours: Counter[int]
-    """Keyed by the first second of the hour."""
-    rules: Counter[int]
+    """How many matches each stands for."""
 
 
 class SearchBackend(ABC):
@@ -109,8 +102,8 @@ class SearchBackend(ABC):
         """Count the matches of each of these files or hosts."""
 
     @abstractmethod
-    def facet_counts(self, condition: Condition, time_field: str) -> FacetCounts:
-        """Count values among all matches if they are few, or else among an even sample."""
+    def sample(self, condition: Condition) -> Sample:
+        """Find all matches if there are at most `MAX_COUNT`, and otherwise some `SAMPLE_ROWS`."""
 
     @abstractmethod
     def explain(self, condition: Condition, sort: str) -> Iterator[str]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 
+from search.backends.loading import load_records
 from search.backends.router import Router, Search
 from search.backends.searches import Results
 from search.models import Host
@@ -25,7 +26,13 @@ class _Group:
 
 
 def search_groups(
-    query: Query, by: str, *, sort: str = "", cursor: str = "", limit: int = 20
+    query: Query,
+    by: str,
+    *,
+    sort: str = "",
+    cursor: str = "",
+    limit: int = 20,
+    router: Router | None = None,
 ) -> tuple[Results, list[int]]:
     """Return the first match of each group on a page, and the size of each group.
 
@@ -43,7 +50,7 @@ def search_groups(
         shown = groups[skip : skip + limit]
         keys = [k for group in shown for k in group.keys]
         sizes = search.backend.count_by_key(search.condition, key, keys) if keys else {}
-        records = search.load([group.first_id for group in shown])
+        records = load_records([group.first_id for group in shown], search.is_visible)
         shown = [group for group in shown if group.first_id in records]
         results = Results(
             [records[group.first_id] for group in shown],
@@ -53,7 +60,7 @@ def search_groups(
         )
         return results, [sum(sizes.get(k, 0) for k in group.keys) or 1 for group in shown]
 
-    return Router(query).run(find)
+    return (router or Router(query)).run(find)
 
 
 def _first_groups(search: Search, key: Attribute, sort: str, limit: int) -> list[_Group]:

@@ -5,6 +5,7 @@ This is plain SQL, because building five model instances for each result cost mo
 
 from collections import defaultdict
 from collections.abc import Collection
+from functools import lru_cache
 from itertools import groupby
 
 from search.db import dialect
@@ -28,10 +29,13 @@ DECLARED_COLUMNS = {
 }
 """The SQL for each declared column, in a query on `JOINED_TABLES`."""
 
+_URL_COLUMNS = "o.is_https, h.name, o.port, d.text, d.original, n.text, n.original, o.query_string"
+# Both databases skip the joins that are not used.
+_URLS = f"SELECT o.id, {_URL_COLUMNS} FROM {JOINED_TABLES} WHERE {{}}"
 _OBSERVATIONS = f"""
     SELECT o.id, o.expected_id, o.file_id,
         (SELECT 1 FROM search_member m WHERE m.sha256 = f.sha256 LIMIT 1),
-        o.is_https, h.name, o.port, d.text, d.original, n.text, n.original, o.query_string,
+        {_URL_COLUMNS},
         h.ip, h.country_code, h.asn, h.organization,
         f.sha256, coalesce(f.sha1, o.own_sha1), coalesce(f.md5, o.own_md5),
         t.name, o.size, o.size_is_exact, o.modified, o.modified_is_exact,
@@ -59,6 +63,26 @@ def load_records(ids: Collection[int], where: Sql = TRUE) -> dict[int, Record]:
     return records
 
 
+def load_urls(ids: Collection[int]) -> dict[int, str]:
+    """Load only the URLs of observations, which takes a third of the time."""
+    rows = dialect().fetch_prepared(sql(_URLS, dialect().indexed_id_in(Sql("o.id"), sorted(ids))))
+    return {row[0]: str(_url(*row[1:])) for row in rows}
+
+
+def _url(
+    is_https: bool,
+    host: str,
+    port: int,
+    directory: str,
+    directory_bytes: bytes | None,
+    name: str,
+    name_bytes: bytes | None,
+    query: str,
+) -> Url:
+    path = directory.encode() if directory_bytes is None else directory_bytes
+    return Url("https" if is_https else "http", host, port, path, url_name(name, name_bytes), query)
+
+
 def _load_inspections(rows: list[Row], records: dict[int, Record]) -> None:
     """Add their evidence and gaps to the records that have any."""
     waiting: dict[str, defaultdict[int, list[Record]]] = defaultdict(lambda: defaultdict(list))
@@ -82,16 +106,12 @@ def _load_inspections(rows: list[Row], records: dict[int, Record]) -> None:
 
 
 def _record(row: Row) -> Record:
-    is_https, host, port, directory, directory_bytes, name, name_bytes, query = row[4:12]
     mime, size, size_is_exact, modified, modified_is_exact = row[19:24]
     first_seen, last_seen, status, is_sample, refusal = row[24:29]
-    path = directory.encode() if directory_bytes is None else directory_bytes
     record = Record(
         id=row[0],
-        url=Url(
-            "https" if is_https else "http", host, port, path, url_name(name, name_bytes), query
-        ),
-        facts=HostFacts(*row[12:16]),
+        url=_url(*row[4:12]),
+        facts=_facts(row[12:16]),
         hashes=Hashes(*row[16:19]),
         mime=mime,
         size=size,
@@ -104,10 +124,19 @@ def _record(row: Row) -> Record:
         is_sample=is_sample,
         refusal=refusal and Refusal(refusal),
     )
-    for position, column in enumerate(COLUMNS, 29):
-        if row[position] is not None:
-            setattr(record, column.name, column.from_database(row[position]))
+    for name, value in _declared_values(row[29:]):
+        setattr(record, name, value)
     return record
+
+
+@lru_cache(maxsize=256)
+def _declared_values(stored: Row) -> list[tuple[str, object]]:
+    """Nearly all rows have the same."""
+    pairs = zip(COLUMNS, stored, strict=True)
+    return [(c.name, c.from_database(value)) for c, value in pairs if value is not None]
+
+
+_facts = lru_cache(maxsize=256)(HostFacts._make)
 
 
 def _load_packages(file_ids: set[int]) -> dict[int, tuple[Release, ...]]:

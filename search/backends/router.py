@@ -8,17 +8,15 @@ from typing import TypeVar
 from search.backends import notices
 from search.backends.base import BackendError, SearchBackend
 from search.backends.catalogue import warn_of_unknown_packages
-from search.backends.loading import load_records
 from search.backends.opensearch.backend import OpenSearchBackend
 from search.backends.sql.backend import SqlBackend
 from search.backends.suppression import Hidden, all_hidden
 from search.db.common import DeadlineExceeded
-from search.db.statements import TRUE
+from search.db.statements import TRUE, Sql
 from search.query.budget import Budget, query_budget
 from search.query.conditions import Condition
 from search.query.errors import TooSlow
 from search.query.reader import Query
-from search.values.record import Record
 
 T = TypeVar("T")
 
@@ -37,9 +35,10 @@ class Search:
     """The query's condition, without what is suppressed."""
     hidden: Hidden
 
-    def load(self, ids: list[int]) -> dict[int, Record]:
-        """Load matches from the database, which checks again for a backend that may lag."""
-        return load_records(ids, self.hidden.visible_sql() if self.backend.may_lag else TRUE)
+    @property
+    def is_visible(self) -> Sql:
+        """The test to load matches by. The database checks again for a backend that may lag."""
+        return self.hidden.visible_sql() if self.backend.may_lag else TRUE
 
 
 class Router:

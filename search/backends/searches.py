@@ -1,13 +1,15 @@
 """Run a search. Every page, API route and command calls these functions."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
 from search.backends.base import Count
+from search.backends.loading import load_records
 from search.backends.router import Router, Search
 from search.db import dialect
+from search.db.statements import Sql
 from search.query.errors import TooSlow
 from search.query.paging import SORTS, Cursor, check_sort, parse_cursor
 from search.query.reader import Query
@@ -28,24 +30,32 @@ class Results:
 
 
 class _Page(NamedTuple):
-    records: list[Record]
     cursors: list[Cursor]
-    """One for each match. A match that has just been deleted has a cursor but no record."""
     has_more: bool
     counted: Count | None
+    records: list[Record]
+    """If they were asked for. A match that has just been deleted has a cursor but no record."""
+    is_visible: Sql
 
 
 def search(
-    query: Query, *, sort: str = "", cursor: str = "", limit: int = 20, skip: int = 0
+    query: Query,
+    *,
+    sort: str = "",
+    cursor: str = "",
+    limit: int = 20,
+    skip: int = 0,
+    router: Router | None = None,
 ) -> Results:
     """Return one page of matches, or raise `QueryError`.
 
-    `skip` reads all the rows that it skips, so prefer a cursor.
+    `skip` reads all the rows that it skips, so prefer a cursor. Pass a `router` for the query to
+    share its work with the facets.
     """
     sort = check_sort(sort)
     start = parse_cursor(cursor, sort)
-    records, cursors, has_more, count = _read_first_page(
-        Router(query), sort, start, skip, limit, with_count=True
+    cursors, has_more, count, records, _ = _read_first_page(
+        router or Router(query), sort, start, skip, limit, is_shown=True
     )
     has_next, has_previous = has_more, start is not None
     if start and start.is_backward:
@@ -57,24 +67,32 @@ def search(
         total,
         is_exact,
         str(cursors[-1]) if cursors and has_next else None,
-        str(replace(cursors[0], is_backward=True)) if cursors and has_previous else None,
+        str(cursors[0]._replace(is_backward=True)) if cursors and has_previous else None,
     )
 
 
 def all_matches(query: Query, *, sort: str = "", limit: int | None = None) -> Iterator[Record]:
     """Yield every match, fetching a page at a time. The time budget applies to each page."""
+    for ids, is_visible in all_ids(query, sort=sort, limit=limit):
+        loaded = load_records(ids, is_visible)
+        yield from (loaded[row_id] for row_id in ids if row_id in loaded)
+
+
+def all_ids(query: Query, *, sort: str, limit: int | None) -> Iterator[tuple[list[int], Sql]]:
+    """Yield one or more pages of the ids of every match, each with the test to load it by."""
     router, sort, start = Router(query), check_sort(sort), None
     dialect().reduce_memory_use()
-    while limit != 0:
-        size = min(limit or _STREAM_PAGE_SIZE, _STREAM_PAGE_SIZE)
+    while True:
+        size = _STREAM_PAGE_SIZE if limit is None else min(limit, _STREAM_PAGE_SIZE)
         if start is None:
-            page = _read_first_page(router, sort, None, 0, size, with_count=False)
+            page = _read_first_page(router, sort, None, 0, size, is_shown=False)
         else:
-            page = router.run(partial(_read_page, sort, start, 0, size, False))
-        yield from page.records
-        if not page.has_more:
+            page = router.run(partial(_read_page, sort, start, 0, size, False, False))
+        yield [cursor.row_id for cursor in page.cursors], page.is_visible
+        limit = limit and limit - len(page.cursors)
+        if not page.has_more or limit == 0:
             return
-        start, limit = page.cursors[-1], limit and limit - len(page.records)
+        start = page.cursors[-1]
 
 
 def explain(query: Query, *, sort: str = "") -> list[str]:
@@ -91,21 +109,31 @@ def explain(query: Query, *, sort: str = "") -> list[str]:
 
 
 def _read_first_page(
-    router: Router, sort: str, start: Cursor | None, skip: int, limit: int, *, with_count: bool
+    router: Router, sort: str, start: Cursor | None, skip: int, limit: int, *, is_shown: bool
 ) -> _Page:
-    """Read a page, keeping some time back: its rows are worth showing even without a count."""
-    read = partial(_read_page, sort, start, skip, limit)
+    """Read a page, keeping some time back: its rows are worth showing even without a count.
+
+    Only a page that `is_shown` is counted and has its records loaded.
+    """
+    read = partial(_read_page, sort, start, skip, limit, is_shown)
     try:
-        return router.run(partial(read, with_count), share=1 - _BUDGET_SHARE_KEPT_FOR_ROWS)
+        return router.run(partial(read, is_shown), share=1 - _BUDGET_SHARE_KEPT_FOR_ROWS)
     except TooSlow:
         return router.run(partial(read, False), share=_BUDGET_SHARE_KEPT_FOR_ROWS)
 
 
 def _read_page(
-    sort: str, start: Cursor | None, skip: int, limit: int, with_count: bool, search: Search
+    sort: str,
+    start: Cursor | None,
+    skip: int,
+    limit: int,
+    with_records: bool,
+    with_count: bool,
+    search: Search,
 ) -> _Page:
     hits, count = search.backend.find(search.condition, sort, start, skip + limit + 1, with_count)
-    cursors = hits[skip : skip + limit]
-    loaded = search.load([cursor.row_id for cursor in cursors])
-    records = [loaded[cursor.row_id] for cursor in cursors if cursor.row_id in loaded]
-    return _Page(records, cursors, len(hits) > skip + limit, count)
+    cursors, is_visible = hits[skip : skip + limit], search.is_visible
+    ids = [cursor.row_id for cursor in cursors] if with_records else []
+    loaded = load_records(ids, is_visible)
+    records = [loaded[row_id] for row_id in ids if row_id in loaded]
+    return _Page(cursors, len(hits) > skip + limit, count, records, is_visible)

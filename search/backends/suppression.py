@@ -12,6 +12,7 @@ from search.backends.base import TooFarBehind
 from search.backends.sql.clauses import as_test, compile_condition
 from search.db import dialect
 from search.db.lookups import AnyId, IsObservationWhere
+from search.db.remembering import remembered
 from search.db.statements import TRUE, Sql, joined, sql
 from search.models import File, Observation, Suppression
 from search.query.conditions import (
@@ -75,11 +76,11 @@ def all_hidden(*, by_observation: bool = False) -> Hidden:
     `by_observation` also lists each observation of a hidden file. A backend that is behind needs
     that, since it may not know yet which file an observation has.
     """
-    kinds = dialect().fetch_prepared(Sql("SELECT DISTINCT kind FROM search_suppression"))
-    hidden = _look_up({kind for (kind,) in kinds})
+    hidden = _look_up_all()
     if by_observation and hidden.files:
         rows = Observation.objects.filter(AnyId(F("file_id"), hidden.files))
-        hidden.observations.extend(rows.values_list("id", flat=True)[:_MAX_LISTED_OBSERVATIONS])
+        ids = rows.values_list("id", flat=True)[:_MAX_LISTED_OBSERVATIONS]
+        hidden = hidden._replace(observations=[*hidden.observations, *ids])
         if len(hidden.observations) >= _MAX_LISTED_OBSERVATIONS:
             raise TooFarBehind
     return hidden
@@ -97,6 +98,12 @@ def hidden_digests() -> set[bytes]:
     digests = {bytes(digest or b"") for digest in given}
     files = File.objects.filter(id__in=_look_up({"hash"}).files if digests else [])
     return digests | {digest for file in files for digest in file.hashes if digest}
+
+
+@remembered
+def _look_up_all() -> Hidden:
+    kinds = dialect().fetch_prepared(Sql("SELECT DISTINCT kind FROM search_suppression"))
+    return _look_up({kind for (kind,) in kinds})
 
 
 def _look_up(kinds: set[str], suppression_id: int | None = None) -> Hidden:

@@ -177,7 +177,7 @@ class CrawlDatabase:
 
     def _ids_to_recheck(self, directory: bytes) -> tuple[list[int], set[int]]:
         """Return the ids of the files to recheck, and of the host's files that a rule matches."""
-        rules = any_of(active.counted for active in active_rules())
+        rules = any_of(each.counted for each in active_rules().conditions.values())
         host_query = InIds(Attribute.HOST_ID, (self._host_id or 0,))
         matching = {row_id for (row_id,) in matching_rows(all_of([host_query, rules])).fetch()}
         by_rule = Q(AnyId(F("id"), sorted(matching)))

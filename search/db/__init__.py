@@ -89,6 +89,14 @@ class Dialect(Protocol):
         `order` is then the index's order within one key.
         """
 
+    def has_index(self, name: str) -> bool: ...
+
+    def drop_indexes(self, names: Sequence[str]) -> None:
+        """Raise `DatabaseError` instead of keeping searches waiting behind a long reader."""
+
+    def build_index(self, statement: str) -> None:
+        """Run CREATE INDEX, with the settings that suit a large sort."""
+
     def refresh_statistics(self) -> None:
         """Update the database's planner statistics after a large write."""
 

@@ -157,6 +157,20 @@ def deadline(monotonic_seconds: float, *, force_plan: bool = False) -> Iterator[
         _FORCE_PLAN.reset(token)
 
 
+def has_index(name: str) -> bool:
+    return bool(fetch_prepared(sql("SELECT to_regclass({}::text) IS NOT NULL", name))[0][0])
+
+
+def drop_indexes(names: Sequence[str]) -> None:
+    with connection.cursor() as cursor:
+        cursor.execute(f"SET LOCAL lock_timeout = '1s'; DROP INDEX {column_list(names)}")
+
+
+def build_index(statement: str) -> None:
+    with connection.cursor() as cursor:
+        cursor.execute(f"SET LOCAL maintenance_work_mem = '256MB'; {statement}")
+
+
 def refresh_statistics() -> None:
     # A vacuum lets searches answer from an index alone, and merges the pending trigrams.
     command = "ANALYZE" if connection.in_atomic_block else "VACUUM (ANALYZE, SKIP_LOCKED)"

@@ -30,11 +30,13 @@ _ROWS_PER_STATEMENT = (1000, 100, 10, 1)
 _MAX_LISTED_PARAMETERS = 5000
 _CACHE_KILOBYTES = 64 * 1024
 _IMPORT_CACHE_KILOBYTES = 128 * 1024
+_SORT_KILOBYTES = 16 * 1024
 _SECONDS_BETWEEN_PAUSES = 3
 # A writer that is kept waiting tries again ten times a second.
 _PAUSE_SECONDS = 0.11
 _WAIT_FOR_READERS_MILLISECONDS = 2000
-_STEPS_BETWEEN_CLOCK_CHECKS = 2000
+# Each check waits for the interpreter's lock, which other requests may hold.
+_STEPS_BETWEEN_CLOCK_CHECKS = 50_000
 _ATOM = re.compile(r"(\[(?:\\.|[^]])+\]|\\.|.)([*+?]|\{([0-9]+)[0-9,]*\})?", re.DOTALL)
 
 
@@ -109,12 +111,17 @@ def reduce_memory_use() -> None:
 
 
 def insert(table: str, columns: Sequence[str], rows: Sequence[Row]) -> Sequence[int]:
+    # Binding a value takes longer than storing it, and most columns have one value for all rows.
+    by_column = dict(zip(columns, zip(*rows, strict=True), strict=bool(rows)))
+    shared = {c: v[0] for c, v in list(by_column.items())[1:] if v.count(v[0]) == len(rows)}
+    varying = {column: values for column, values in by_column.items() if column not in shared}
     # OR FAIL spares SQLite a journal for undoing one statement: the whole batch is undone anyway.
-    into = f'INSERT OR FAIL INTO "{table}" ({column_list(columns)})'
+    into = f'INSERT OR FAIL INTO "{table}" ({column_list([*shared, *varying])})'
     with _driver_cursor() as cursor:
         # FTS5 writes a segment for each statement that reaches it, so statements are large.
-        for values, parameters in _values(rows):
-            cursor.execute(f"{into} {values}", parameters)
+        for values, parameters in _values(list(zip(*varying.values(), strict=True)), len(shared)):
+            statement = f"{into} SELECT {'?, ' * len(shared)}* FROM ({values})"
+            cursor.execute(statement, [*shared.values(), *parameters])
         last_id = cursor.lastrowid or 0
     return range(last_id - len(rows) + 1, last_id + 1)
 
@@ -159,12 +166,12 @@ def _driver_cursor() -> Iterator[sqlite3.Cursor]:
         yield cursor
 
 
-def _values(rows: Sequence[Row]) -> Iterator[tuple[str, list[Any]]]:
+def _values(rows: Sequence[Row], other_parameters: int = 0) -> Iterator[tuple[str, list[Any]]]:
     """Split rows into VALUES clauses, of only a few sizes so that their statements are cached."""
     start = 0
     max_parameters = connection.connection.getlimit(sqlite3.SQLITE_LIMIT_VARIABLE_NUMBER)
     while start < len(rows):
-        most = min(len(rows) - start, max_parameters // len(rows[0]))
+        most = min(len(rows) - start, (max_parameters - other_parameters) // len(rows[0]))
         count = next(size for size in _ROWS_PER_STATEMENT if size <= most)
         row = f"({','.join('?' * len(rows[0]))})"
         parameters = list(chain.from_iterable(rows[start : start + count]))
@@ -237,6 +244,29 @@ def deadline(monotonic_seconds: float, *, force_plan: bool = False) -> Iterator[
         raise
     finally:
         connection.connection.set_progress_handler(None, 0)
+
+
+def has_index(name: str) -> bool:
+    # Reading a table makes the connection notice another's change to the schema.
+    return bool(
+        sql("SELECT 1 FROM pragma_index_info({}) CROSS JOIN sqlite_master LIMIT 1", name).fetch()
+    )
+
+
+def drop_indexes(names: Sequence[str]) -> None:
+    with connection.cursor() as cursor:
+        for name in names:
+            cursor.execute(f'DROP INDEX "{name}"')
+
+
+def build_index(statement: str) -> None:
+    # Each thread that sorts takes as much memory as the cache may.
+    with (
+        _setting("threads", 2),
+        _setting("cache_size", -_SORT_KILOBYTES),
+        connection.cursor() as cursor,
+    ):
+        cursor.execute(statement)
 
 
 def refresh_statistics() -> None:

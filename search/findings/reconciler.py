@@ -30,40 +30,28 @@ from search.models import (
     Observation,
     Rule,
 )
-from search.models.findings import ENDED, TO_DO, State
+from search.models.findings import ENDED, FOLLOW_FILES_TASK, TO_DO, State
 from search.query.conditions import (
     IS_PRESENT,
     IS_REFUSED,
-    All,
-    AnyOf,
     Attribute,
-    Condition,
     InIds,
-    InSet,
     Not,
-    Term,
     all_of,
 )
-from search.query.rules import rule_condition
+from search.query.rules import is_steady, rule_condition
 from search.store.outbox import drain_outbox, notify, write_transaction
 from search.values.inspection import FULL
-from search.values.record import COLUMNS, Status
+from search.values.record import Status
 from search.values.times import now
 
-SUBSCRIBER = "findings"
+SUBSCRIBER = FOLLOW_FILES_TASK
 COMPONENTS_SUBSCRIBER = "component-findings"
 BATCH_SIZE = 4000
 _HOSTS_IN_A_BATCH = 50
 # Up to this many files, testing each against all rules is quicker than a search for each rule.
 _FEW_FILES = 2000
-# A change to any of these reaches the reconciler through the outbox.
-_STEADY = {
-    *(Attribute.NAME, Attribute.NAME_BYTES, Attribute.EXTENSION, Attribute.QUERY_STRING),
-    *(Attribute.DIRECTORY, Attribute.DIRECTORY_BYTES, Attribute.HOST, Attribute.DECODED_HOST),
-    *(Attribute.IS_HTTPS, Attribute.PORT, Attribute.SIZE, Attribute.STATUS, Attribute.REFUSAL),
-    *(Attribute.PACKAGE_STATUS, Attribute.EXPECTED),
-    *(Attribute(column.name) for column in COLUMNS),
-}
+_OUTDATED = "outdated: "
 _OF_COMPONENTS = Finding.objects.filter(basis=Finding.Basis.COMPONENT)
 _IS_SERVED = all_of([IS_PRESENT, Not(IS_REFUSED)])
 
@@ -103,6 +91,14 @@ def edited_rules() -> list[Rule]:
     return [rule for rule in Rule.objects.all() if rule.version != rule.applied_version]
 
 
+def _mark_edited_rules() -> None:
+    """Findings are about to follow these edits in part, so undoing one must count as an edit."""
+    for rule in edited_rules():
+        if rule.applied_version and not rule.applied_version.startswith(_OUTDATED):
+            same = Rule.objects.filter(pk=rule.pk, applied_version=rule.applied_version)
+            same.update(applied_version=_OUTDATED + rule.applied_version)
+
+
 def lapsed_findings() -> QuerySet[Finding]:
     """Return the findings whose acceptance has ended, or whose rule has been deleted."""
     has_expired = Q(state=State.ACCEPTED, accepted_until__lt=localdate())
@@ -121,17 +117,7 @@ def apply_edits() -> None:
 
 
 def _unsteady_rules() -> list[Rule]:
-    """Return the rules that a file can come to match without a write, as by a tag or the date."""
-    return [r for r in Rule.objects.filter(is_enabled=True) if not _is_steady(rule_condition(r))]
-
-
-def _is_steady(condition: Condition) -> bool:
-    match condition:
-        case Term(condition=member) | Not(member):
-            return _is_steady(member)
-        case All(members) | AnyOf(members):
-            return all(map(_is_steady, members))
-    return not isinstance(condition, InSet) and getattr(condition, "attribute", None) in _STEADY
+    return [rule for rule in Rule.objects.filter(is_enabled=True) if not is_steady(rule)]
 
 
 def refresh_unsteady_rules() -> None:
@@ -173,6 +159,7 @@ def apply_deadlines() -> None:
 
 def review(finding_ids: list[int], observation_ids: list[int] | None = None) -> None:
     """Findings go first, so that one can follow a renamed file before that gets its own."""
+    _mark_edited_rules()
     batches: list[tuple[list[int], list[int]]] = [(ids, []) for ids in batched(finding_ids)]
     batches += [([], ids) for ids in batched(observation_ids or [])]
     with dialect().bulk_write_mode() if batches[1:] else nullcontext(lambda: None) as pause:

@@ -17,6 +17,7 @@ from search.findings.services import Item, items_of, visible_findings
 from search.models import Finding, Host, Owner, Rule, Target
 from search.models.findings import ENDED, TO_DO, CheckResult, State
 from search.monitoring.coverage import covered_targets, not_fully_seen
+from search.results.why import Why, why_of_finding
 from search.values.record import Record
 from search.values.times import now
 
@@ -37,6 +38,10 @@ class Evidence(NamedTuple):
     record: Record
     check: LastCheck | None
     """None for an open finding that nobody has checked since it opened."""
+
+    @property
+    def why(self) -> Why:
+        return why_of_finding(self.finding, self.record)
 
 
 class Section(NamedTuple):

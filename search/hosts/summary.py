@@ -5,14 +5,18 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import orjson
+from django.db.models import F
 
 from search.backends.database import count_matches, matching_rows
+from search.db import dialect
+from search.db.lookups import AnyId
 from search.db.statements import sql
 from search.models import Host, HostSummary
 from search.query.budget import time_budget
 from search.query.conditions import Attribute, Equals, InIds, Term
 from search.query.reader import Query
 from search.store.outbox import write_transaction
+from search.values.record import Status
 
 LARGE_HOST_FILES = 20_000
 
@@ -87,17 +91,22 @@ def _compute_summary(host: Host) -> Summary:
 
 def refresh_summaries(host_ids: Iterable[int]) -> None:
     """Store a new summary for each large host, and delete that of any other."""
-    for host_id in sorted(host_ids):
-        host = Host(pk=host_id)
-        # Suppressed files count, since they take as long to read as others.
-        files = count_matches(host_query(host).condition, LARGE_HOST_FILES, include_suppressed=True)
-        stored = HostSummary.objects.filter(host=host_id)
-        is_large = files == LARGE_HOST_FILES
-        if not (is_large or stored.exists()):
-            continue
+    # Suppressed files count, since they take as long to read as others.
+    is_large = f"SELECT 1 FROM ({{}} LIMIT 1 OFFSET {LARGE_HOST_FILES - 1:d}) f"
+    files = "SELECT 1 FROM search_observation o WHERE o.host_id = k.id AND o.status = {}"
+    ids = sorted(host_ids)
+    found = sql(
+        "SELECT k.id FROM ({}) k WHERE EXISTS ({})",
+        dialect().id_rows(ids),
+        sql(is_large, sql(f"{files} ORDER BY o.first_seen, o.id", Status.PRESENT.value)),
+    )
+    large = {host_id for (host_id,) in found.fetch()}
+    summaries = HostSummary.objects.filter(AnyId(F("host_id"), ids))
+    for host_id in sorted(large.union(summaries.values_list("host_id", flat=True))):
+        host, stored = Host(pk=host_id), HostSummary.objects.filter(host=host_id)
         # Under the lock, so that a summary cannot replace one that was made after it.
         with write_transaction():
             stored.delete()
-            if is_large and Host.objects.filter(pk=host_id).exists():
+            if host_id in large and Host.objects.filter(pk=host_id).exists():
                 text = orjson.dumps(_compute_summary(host).directories).decode()
                 HostSummary.objects.create(host_id=host_id, directories=text)

@@ -10,6 +10,7 @@ from django.views.decorators.http import require_safe
 from search.backends.rule_counts import count_by_rule
 from search.backends.searches import search
 from search.components.views import render_list
+from search.db.remembering import remembering
 from search.hosts.related import RARE_PLACES, related_hosts
 from search.hosts.services import SCANS_SHOWN, find_host, folder_path, host_context
 from search.hosts.summary import files_in, host_query, summary_of
@@ -26,6 +27,7 @@ _FOLDERS_PER_PAGE = 50
 
 
 @require_safe
+@remembering()
 def host_page(request: HttpRequest, name: str) -> HttpResponse:
     host = find_host(name)
     with time_budget():
@@ -55,6 +57,7 @@ def host_page(request: HttpRequest, name: str) -> HttpResponse:
 
 
 @require_safe
+@remembering()
 def tree(request: HttpRequest, name: str) -> HttpResponse:
     host, path = find_host(name), folder_path(request.GET.get("path", ""))
     with time_budget():

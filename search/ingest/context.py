@@ -41,6 +41,9 @@ class Context:
     rejected: int = 0
     gaps: int = 0
     """What was missed or had to be altered, apart from rejected rows."""
+    unreadable: int = 0
+    """How many sources could not be read to their end."""
+    needs_option: bool = False
     _noted: set[str] = field(default_factory=set)
 
     def reject(self, place: str, cause: object) -> None:
@@ -50,6 +53,11 @@ class Context:
     def report_gap(self, place: str, cause: object) -> None:
         self.gaps += 1
         self.log(f"{place}: {cause}")
+
+    def report_unreadable(self, name: str, error: OSError | Unreadable) -> None:
+        self.unreadable += 1
+        self.needs_option |= isinstance(error, NeedsOption)
+        self.log(f"{name}: cannot be read: {getattr(error, 'strerror', None) or error}")
 
     def note(self, message: str) -> None:
         """Log a message once, however many rows it applies to."""

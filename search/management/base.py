@@ -6,7 +6,7 @@ import os
 import sys
 import time
 from argparse import ArgumentTypeError
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -97,6 +97,10 @@ class Command(BaseCommand):
             # Django would put the name of the class in front.
             self.stderr.write(str(error))
             sys.exit(error.returncode)
+
+    def write_lines(self, lines: Iterable[str]) -> None:
+        """Write lines that have their endings, without Django's work for each."""
+        self.stdout._out.writelines(lines)
 
     def log(self, message: str) -> None:
         if self._console:

@@ -413,11 +413,15 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="finding",
-            index=models.Index(fields=["rule", "state"], name="finding_by_state"),
+            index=models.Index(fields=["rule", "state", "observation"], name="finding_by_state"),
         ),
         migrations.AddIndex(
             model_name="finding",
             index=models.Index(fields=["rule", "basis"], name="finding_by_basis"),
+        ),
+        migrations.AddIndex(
+            model_name="finding",
+            index=models.Index(fields=["state", "accepted_until"], name="finding_lapsing"),
         ),
         migrations.CreateModel(
             name="FindingPeriod",

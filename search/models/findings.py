@@ -27,6 +27,8 @@ TO_DO = (State.OPEN, State.REMOVED)
 """The states in which someone still has to act, and which can be overdue."""
 DECIDED = (State.ACCEPTED, State.DISMISSED)
 ENDED = (State.REMOVED, State.FIXED)
+FOLLOW_FILES_TASK = "findings"
+"""Its jobs name the hosts whose files have changed since their findings were reviewed."""
 INSPECTION_FOUND = "An inspection found"
 """How the reason of a finding starts that an inspection has closed."""
 
@@ -109,8 +111,9 @@ class Finding(models.Model):
     class Meta:
         indexes = [
             models.Index(fields=["state", "-severity", "due", "id"], name="finding_to_do"),
-            models.Index(fields=["rule", "state"], name="finding_by_state"),
+            models.Index(fields=["rule", "state", "observation"], name="finding_by_state"),
             models.Index(fields=["rule", "basis"], name="finding_by_basis"),
+            models.Index(fields=["state", "accepted_until"], name="finding_lapsing"),
         ]
         # The first release had models of these names, and users keep their permissions.
         permissions = [

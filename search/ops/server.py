@@ -3,6 +3,7 @@
 import gc
 import logging
 import socket
+import sys
 from importlib import import_module
 from typing import Any
 
@@ -59,6 +60,8 @@ class Server(BaseApplication):  # type: ignore[misc]
             logging.getLogger("gunicorn.error").handlers if settings.LOGS_ARE_JSON else ()
         ):
             handler.setFormatter(JsonFormatter())
+        # A query gives up the interpreter's lock for each row, and should soon have it back.
+        sys.setswitchinterval(0.0005)
         # A collection in a forked process would copy all the memory that it shares with this one.
         gc.freeze()
         return application

@@ -13,7 +13,8 @@ from django.db.models import F
 from search.backends.suppression import exclude_suppressed
 from search.db import dialect
 from search.db.lookups import AnyId
-from search.models import Host, Installation, Observation, PackageFile, PackageMember
+from search.db.statements import Sql
+from search.models import Host, Installation, PackageFile, PackageMember
 from search.models.observation import PackageStatus
 from search.packages.install_paths import NPM_MANIFEST, source_of
 from search.packages.matching import BuildMatch, Candidate, ExpectedFile, OriginFiles
@@ -42,14 +43,19 @@ class _Row(NamedTuple):
 
 def attribute_files_on(host_ids: Iterable[int]) -> None:
     """Recompute the installations and package statuses of these hosts."""
+    # An empty catalogue needs no work, except to clear what a deleted package left behind.
+    if not PackageMember.objects.exists():
+        host_ids = _hosts_with_statuses().intersection(host_ids)
     for host_id in sorted(host_ids):
-        # An empty catalogue needs no work, except to clear what a deleted package left behind.
-        if PackageMember.objects.exists() or _has_statuses(host_id):
-            _attribute_files(host_id)
+        _attribute_files(host_id)
 
 
-def _has_statuses(host_id: int) -> bool:
-    return Observation.objects.filter(host=host_id).exclude(standing=PackageStatus.UNKNOWN).exists()
+def _hosts_with_statuses() -> set[int]:
+    # Written out, since a partial index is used only by a query that repeats its condition.
+    rows = (
+        f"SELECT host_id FROM search_observation WHERE NOT (standing = {PackageStatus.UNKNOWN:d})"
+    )
+    return {host_id for (host_id,) in Sql(rows).fetch()}
 
 
 def _attribute_files(host_id: int) -> None:

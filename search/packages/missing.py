@@ -1,19 +1,21 @@
 """Find the releases that are installed on indexed hosts but are missing from the catalogue."""
 
 from collections import defaultdict
+from operator import itemgetter
 from typing import NamedTuple
 
-from django.db.models import Exists, F, OuterRef, Q, TextField, Value
+from django.db.models import Exists, F, OuterRef, Q, QuerySet, TextField, Value
 from django.db.models.functions import Concat
 
-from search.backends.suppression import exclude_suppressed
-from search.db.lookups import Like
+from search.backends.database import matching_ids
+from search.db import dialect
+from search.db.lookups import AnyId
 from search.ecosystems import manifest_at
-from search.models import Directory, Host, Observation, PackageFile, PackageMember
+from search.models import Host, Observation, PackageFile, PackageMember
 from search.packages.install_paths import NPM_MANIFEST, release_of
 from search.packages.npm_manifests import named_releases
 from search.packages.sources.npm import is_pinned_spec
-from search.values.record import Status
+from search.query.conditions import IS_PRESENT, Attribute, Condition, Equals, InIds, Pattern, all_of
 from search.values.versions import NPM, Release, version_key
 
 
@@ -23,26 +25,21 @@ def missing_releases(host: Host | None = None) -> list[Release]:
     A release counts as missing until the catalogue has a build with the same WHEEL file as the
     host, since a build for another platform has other files.
     """
-    folders = Directory.objects.filter(Like(F("folded"), ("", ".dist-info/")))
-    present = Observation.objects.filter(status=Status.PRESENT, directory__in=folders)
-    present = exclude_suppressed(present.filter(host=host) if host else present, "id")
-    paths = present.values_list("directory__text", flat=True).distinct()
-    named = {
-        r.identity: r for path in paths.order_by("directory__text") if (r := _release_at(path))
-    }
+    in_folders = _present_files(Pattern(Attribute.DIRECTORY, ("", ".dist-info/")), host)
+    named, wheels = {}, defaultdict(set)
+    rows = in_folders.values_list("directory__text", "name__text", "file__sha256").distinct()
+    for path, name, sha256 in sorted(rows, key=itemgetter(0)):
+        if release := _release_at(path):
+            named[release.identity] = release
+            if name == "WHEEL" and sha256:
+                wheels[release.identity].add(bytes(sha256))
     if not named:
         return []
 
-    wheels = defaultdict(set)
-    seen = present.filter(name__text="WHEEL", file__sha256__isnull=False)
-    for path, sha256 in seen.values_list("directory__text", "file__sha256").distinct():
-        if release := _release_at(path):
-            wheels[release.identity].add(sha256)
-    catalogued = PackageMember.objects.filter(
-        sha256__in=seen.values("file__sha256"), path__endswith="/WHEEL"
-    )
-    for path, sha256 in catalogued.values_list("path", "sha256").distinct():
-        if release := _release_at(path):
+    hashes = [(sha256,) for sha256 in sorted(set().union(*wheels.values()))]
+    members = PackageMember._meta.db_table
+    for path, sha256 in dialect().select(members, ["path", "sha256"], ["sha256"], hashes):
+        if path.endswith("/WHEEL") and (release := _release_at(path)):
             wheels[release.identity].discard(sha256)
 
     read = PackageFile.objects.filter(has_contents=True).values_list("dist_info", flat=True)
@@ -50,6 +47,13 @@ def missing_releases(host: Host | None = None) -> list[Release]:
         if not wheels[release.identity]:
             named.pop(release.identity, None)
     return [named[identity] for identity in sorted(named)]
+
+
+def _present_files(condition: Condition, host: Host | None) -> QuerySet[Observation]:
+    """This uses the planner, since the database would read every file of a large host."""
+    on_host = [InIds(Attribute.HOST_ID, (host.pk,))] if host else []
+    ids = matching_ids(all_of([condition, *on_host, IS_PRESENT])) or []
+    return Observation.objects.filter(AnyId(F("id"), ids))
 
 
 def _release_at(path: str) -> Release | None:
@@ -77,10 +81,8 @@ def missing_npm_releases(host: Host | None = None) -> MissingFromNpm:
         Q(path=NPM_MANIFEST) | Q(found_at__endswith=F("bundled_at")),
         sha256=OuterRef("file__sha256"),
     )
-    present = Observation.objects.filter(
-        ~Exists(shipped), status=Status.PRESENT, name__text=NPM_MANIFEST
-    )
-    present = exclude_suppressed(present.filter(host=host) if host else present, "id")
+    is_manifest = Equals(Attribute.NAME_BYTES, NPM_MANIFEST.encode())
+    present = _present_files(is_manifest, host).filter(~Exists(shipped))
     named = dict(named_releases(present))
     unread = present.filter(file__inspected=None).values_list("id", "directory__text")
     archives = PackageFile.objects.filter(type=NPM).values_list("package__name", "version")

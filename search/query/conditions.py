@@ -139,6 +139,13 @@ class RaisedFindings:
 
 
 @dataclass(frozen=True)
+class OpenFindings:
+    """The observations with an open finding under any of these rules. All are present."""
+
+    rule_ids: tuple[int, ...]
+
+
+@dataclass(frozen=True)
 class InspectedWith:
     """The contents, or the unhashed observations, with a member or a secret that passes a test."""
 
@@ -173,6 +180,7 @@ class InSet:
         | TaggedSubjects
         | DecidedFindings
         | RaisedFindings
+        | OpenFindings
         | InspectedWith
         | NamedComponents
         | AffectedComponents
@@ -183,7 +191,7 @@ class InSet:
 class Exposed:
     """The file is reported by a rule whose name matches the pattern.
 
-    `search.query.rules` replaces this with the rules' own conditions before a backend sees it.
+    A backend replaces this with what `search.query.rules.expand_rules` gives.
     """
 
     parts: tuple[str, ...]

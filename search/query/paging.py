@@ -1,7 +1,7 @@
 """Sort orders and cursors. A cursor resumes after a row, so deep pages are as fast as the first."""
 
 import re
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from search.query.errors import QueryError
 from search.values.text import quoted
@@ -19,8 +19,7 @@ SORTS = {
 }
 
 
-@dataclass(frozen=True)
-class Cursor:
+class Cursor(NamedTuple):
     """A position in a sort order, and whether the page comes before or after it."""
 
     sort: str

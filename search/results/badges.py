@@ -1,13 +1,12 @@
 """Load the rules, lists and tags that apply to a page of records, in a fixed number of queries."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from django.db.models import Count, Q
-
 from search.backends.database import rules_matching
-from search.models import ComponentCopy, Finding, HashList, ListedHash, Note, Rule
+from search.db import dialect
+from search.models import Finding, HashList, Rule
 from search.models.findings import ENDED
 from search.query.budget import time_budget
 from search.values.record import Record, Status
@@ -24,19 +23,25 @@ class Badges(NamedTuple):
 def badges_of(records: Sequence[Record]) -> list[Badges]:
     if not records:
         return []
-    digests = {digest for record in records for digest in record.hashes if digest}
-    hosts = {record.url.host for record in records}
+    digests = [(d,) for d in sorted({d for record in records for d in record.hashes if d})]
+    hosts = [(host,) for host in sorted({record.url.host for record in records})]
+    ids, select = [(record.id,) for record in records], dialect().select
     lists: defaultdict[bytes | None, set[HashList]] = defaultdict(set)
     tags: defaultdict[bytes | str | None, set[str]] = defaultdict(set)
+    # The ORM would take longer to build these queries than the search took.
     with time_budget():
         exposures = _rules_of(records)
-        copies = ComponentCopy.objects.filter(observation__in=[record.id for record in records])
-        components = dict(copies.values_list("observation").annotate(Count("id")))
-        for listed in ListedHash.objects.filter(digest__in=digests).select_related("hash_list"):
-            lists[bytes(listed.digest)].add(listed.hash_list)
-        notes = Note.objects.filter(Q(digest__in=digests) | Q(host_name__in=hosts)).exclude(tag="")
-        for host, digest, tag in notes.values_list("host_name", "digest", "tag"):
-            tags[host or bytes(digest or b"")].add(tag)
+        copies = select(
+            "search_componentcopy", ["observation_id"], ["observation_id"], sorted(set(ids))
+        )
+        components = Counter(row_id for (row_id,) in copies)
+        if listed := select("search_listedhash", ["digest", "hash_list_id"], ["digest"], digests):
+            by_id = HashList.objects.in_bulk({list_id for _, list_id in listed})
+            for digest, list_id in listed:
+                lists[digest].update(filter(None, [by_id.get(list_id)]))
+        for column, keys in (("digest", digests), ("host_name", hosts)):
+            for subject, tag in select("search_note", [column, "tag"], [column], keys):
+                tags[subject].update(filter(None, [tag]))
     return [
         Badges(
             exposures.get(record.id, ()),
@@ -50,8 +55,9 @@ def badges_of(records: Sequence[Record]) -> list[Badges]:
 
 def _rules_of(records: Sequence[Record]) -> dict[int, list[Rule]]:
     """A file that is gone also keeps the rules of its findings, however those have changed."""
-    rules = rules_matching([record.id for record in records])
-    if past := [record.id for record in records if record.status != Status.PRESENT]:
+    past = [record.id for record in records if record.status != Status.PRESENT]
+    rules = rules_matching([record.id for record in records], are_present=not past)
+    if past:
         ended = Finding.objects.filter(observation__in=past, state__in=ENDED).select_related("rule")
         for finding in ended:
             if finding.rule and finding.rule not in rules.setdefault(finding.observation_id, []):

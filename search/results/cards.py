@@ -5,12 +5,10 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import NamedTuple
 
-from django.http import QueryDict
-
 from search.query.regex import escape
 from search.query.syntax import quote
 from search.results.badges import Badges, badges_of
-from search.results.facet_panel import search_url
+from search.results.state import PageState
 from search.results.why import Why, explain
 from search.values.countries import country_name
 from search.values.hosts import decoded_host
@@ -54,16 +52,14 @@ class Card:
     """Whether to show when it was seen, even if it is present."""
     group_link: GroupLink | None = None
 
-    def link_to_group(self, group: str, size: int, parameters: QueryDict) -> None:
-        if group == "host":
+    def link_to_group(self, size: int, state: PageState) -> None:
+        if state.group == "host":
             text = f"{size:,} matches on this host"
             term = rf"host:~(www\.)?{escape(self.record.url.host.removeprefix('www.'))}"
         else:
             text, term = f"seen in {size:,} places", f"hash:{self.digest}"
         if size > 1:
-            self.group_link = GroupLink(
-                text, search_url(parameters, ("with", term), drop=("group", group))
-            )
+            self.group_link = GroupLink(text, state.ungrouped.url_with(("with", term)))
 
     @property
     def digest(self) -> str:
@@ -110,6 +106,8 @@ class Card:
         if owner:
             query = self._exact_term("organization", owner)
             links.append(self._link(printable(owner), query, f"AS{asn}" if asn else ""))
+        elif asn:
+            links.append(self._link(f"AS{asn}", f"asn:{asn}"))
         return links
 
     @property

@@ -1,80 +1,75 @@
 """The facets and timeline beside the results, and the summary on the front page."""
 
-from typing import Any
+from typing import NamedTuple
 
 from django.db import InterfaceError, OperationalError
-from django.http import QueryDict
-from django.template.loader import render_to_string
-from django.urls import get_script_prefix
 
 from search.backends import notices
-from search.backends.facets import TITLES, Facets, facets
+from search.backends.facets import TITLES, Bucket, Facets, facets
+from search.backends.router import Router
 from search.backends.rule_counts import count_by_rule
+from search.backends.timeline import Bar
 from search.query.budget import facet_budget
 from search.query.errors import QueryError
 from search.query.reader import Query
+from search.results.state import PageState
 from search.values.times import format_iso
 from search.web.errors import DATABASE_FAILED, log_database_failure
+from search.web.macros import render_macro
 
 _BAR_HEIGHT = 40
 
 
-def search_url(
-    parameters: QueryDict, *added: tuple[str, str], drop: tuple[str, str] | None = None
-) -> str:
-    """Return the URL of the first page of this search, with parameters added or dropped."""
-    pairs = [(name, value) for name, values in parameters.lists() for value in values]
-    kept = QueryDict(mutable=True)
-    for name, value in dict.fromkeys([*pairs, *added]):
-        if value and name != "cursor" and (name, value) != drop:
-            kept.appendlist(name, value)
-    return f"{get_script_prefix()}?{kept.urlencode(safe=':')}"
+class _Panel(NamedTuple):
+    title: str
+    rows: list[tuple[Bucket, str, str]]
+    """Each has the URLs that include and exclude it."""
+    more: int
 
 
-def facet_panel(parameters: QueryDict, query: Query, *, is_front: bool) -> str:
+class _DrawnBar(NamedTuple):
+    bar: Bar
+    x: int
+    y: int
+    height: int
+    url: str
+
+
+def facet_panel(state: PageState, query: Query, router: Router, *, is_front: bool) -> str:
     """Render the panel, or the error that prevented counting."""
-    context: dict[str, Any] = {"is_front": is_front}
-    earlier_notice = notices.current()
+    earlier_notice, counts = notices.current(), None
     try:
         if is_front:
-            rule_counts = count_by_rule(query, facet_budget())
-            context["tallies"] = [count for count in rule_counts if count.files]
-        found = facets(query, parameters.get("sort", ""))
+            counts = [count for count in count_by_rule(query, facet_budget()) if count.files]
+        found = facets(query, state.sort, router)
     except QueryError as error:
-        return render_to_string("search/facets.html", context | {"error": error})
+        panel = render_macro("facets", "no_facets", error)
     except (InterfaceError, OperationalError) as error:
         # The cards have been sent, so it is too late for another status.
         log_database_failure(error)
-        return render_to_string("search/facets.html", context | {"error": DATABASE_FAILED})
-    panels = [
-        {
-            "title": title,
-            "more": found.distinct[name] - len(found.buckets[name]),
-            "rows": [
-                (
-                    b,
-                    search_url(parameters, ("with", b.term)),
-                    search_url(parameters, ("without", b.term)),
-                )
-                for b in found.buckets[name]
-            ],
-        }
-        for name, title in TITLES.items()
-        if found.buckets[name] and not (is_front and name == "exposure")
+        panel = render_macro("facets", "no_facets", DATABASE_FAILED)
+    else:
+        names = [n for n in TITLES if found.buckets[n] and not (is_front and n == "exposure")]
+        panels = [_panel(state, found, name) for name in names]
+        notice = notices.current().removesuffix(earlier_notice).strip()
+        panel = render_macro("facets", "facet_panel", found, panels, _bars(state, found), notice)
+    return render_macro("facets", "overview", counts) + panel if is_front else panel
+
+
+def _panel(state: PageState, found: Facets, name: str) -> _Panel:
+    rows = [
+        (bucket, state.url_with(("with", bucket.term)), state.url_with(("without", bucket.term)))
+        for bucket in found.buckets[name]
     ]
-    context |= {"facets": found, "panels": panels, "bars": _bars(parameters, found)}
-    context["notice"] = notices.current().removesuffix(earlier_notice).strip()
-    return render_to_string("search/facets.html", context)
+    return _Panel(TITLES[name], rows, found.distinct[name] - len(rows))
 
 
-def _bars(parameters: QueryDict, found: Facets) -> list[dict[str, Any]]:
+def _bars(state: PageState, found: Facets) -> list[_DrawnBar]:
     most, field = max((bar.files for bar in found.timeline), default=0), found.time_field
     bars = []
     for place, bar in enumerate(found.timeline):
         height = max(2, round(_BAR_HEIGHT * bar.files / most))
         ends = f"{field}:>={format_iso(bar.first)}", f"{field}:<={format_iso(bar.last)}"
-        url = search_url(parameters, *(("with", end) for end in ends))
-        bars.append(
-            {"bar": bar, "x": 10 * place, "y": _BAR_HEIGHT - height, "height": height, "url": url}
-        )
+        url = state.url_with(*(("with", end) for end in ends)) if bar.files else ""
+        bars.append(_DrawnBar(bar, 10 * place, _BAR_HEIGHT - height, height, url))
     return bars

@@ -1,88 +1,110 @@
 """The search page."""
 
 from collections.abc import Iterator
-from typing import Any
+from functools import lru_cache
+from typing import Any, NamedTuple
+from urllib.parse import urlencode
 
-from django.http import HttpRequest, HttpResponseBase, StreamingHttpResponse
+from django.http import HttpRequest, HttpResponseBase, QueryDict, StreamingHttpResponse
 from django.shortcuts import render
 from django.template.loader import render_to_string
+from django.utils.safestring import SafeString
 from django.views.decorators.http import require_safe
 
-from search.backends.groups import search_groups
+from search.backends.groups import GROUPINGS, search_groups
+from search.backends.router import Router
 from search.backends.searches import search
+from search.db.remembering import Memory, remembering
 from search.models import Observation
-from search.query.describe import describe
 from search.query.errors import QueryError
 from search.query.filters import SearchFilters
-from search.query.paging import DEFAULT_SORT, SORTS
-from search.query.params import filter_params, query_from, selected_facets
+from search.query.paging import SORTS
+from search.query.params import query_from
 from search.query.reader import Query
 from search.results.cards import cards_of
-from search.results.facet_panel import facet_panel, search_url
-from search.values.text import printable, storable
+from search.results.facet_panel import facet_panel
+from search.results.state import PageState, Pair
+from search.values.text import printable
 
 PAGE_SIZE = 20
 
+_TEMPLATE = "search/search.html"
 _FACETS_PLACEHOLDER = "<!-- facets -->"
+
+
+class _FilterForm(NamedTuple):
+    html: SafeString
+    has_errors: bool
 
 
 @require_safe
 def search_page(request: HttpRequest) -> HttpResponseBase:
-    given = request.GET
-    text, sort, group = (
-        given.get("q", ""),
-        given.get("sort") or DEFAULT_SORT,
-        given.get("group", ""),
-    )
+    state, cursor = PageState.of(request.GET), request.GET.get("cursor", "")
     context: dict[str, Any] = {
-        "q": storable(text),
-        "sort": sort,
+        "state": state,
         "sorts": SORTS,
-        "group": storable(group),
-        "filters": SearchFilters(given),
+        "filter_form": _filter_form(state.filters),
     }
-    try:
-        query, cursor = query_from(given), given.get("cursor", "")
-        context["chosen"] = [
-            (name, value, describe(condition), search_url(given, drop=(name, value)))
-            for name, value, condition in selected_facets(given)
-        ]
-        sizes = None
-        if group:
-            results, sizes = search_groups(query, group, sort=sort, cursor=cursor, limit=PAGE_SIZE)
-        else:
-            results = search(query, sort=sort, cursor=cursor, limit=PAGE_SIZE)
-        cards = cards_of(results.records)
-    except QueryError as error:
-        context |= {"error": error, "excerpt": _excerpt(text, error.position)}
-        return render(request, "search/search.html", context, status=400)
-    for card, size in zip(cards, sizes or (), strict=False):
-        card.link_to_group(group, size, given)
-    context |= {
-        "query": query,
-        "results": results,
-        "query_with_past": f"+({text}) +status:any"
-        if query.is_leakix_style
-        else f"{text} status:any",
-        "cards": cards,
-        "narrowing": filter_params(given).urlencode(),
-        "is_front": bool(cards) and not (filter_params(given) or cursor),
-        "index_is_empty": not cards and not Observation.objects.exists(),
-        "has_samples": Observation.objects.filter(is_sample=True).exists(),
-    }
-    if not cards:
-        return render(request, "search/search.html", context)
-    page = render_to_string("search/search.html", context, request)
-    parts = _cards_first(page, request, query, context["is_front"])
+    with remembering() as memory:
+        try:
+            query = query_from(request.GET)
+            router = Router(query)
+            context |= _results(state, query, router, cursor)
+        except QueryError as error:
+            context |= {
+                "error": error,
+                "excerpt": _excerpt(request.GET.get("q", ""), error.position),
+            }
+            return render(request, _TEMPLATE, context, status=400)
+    if not context["cards"]:
+        return render(request, _TEMPLATE, context)
+    page = render_to_string(_TEMPLATE, context, request)
+    parts = _cards_first(page, memory, state, query, router, context["is_front"])
     # nginx would otherwise hold the cards back until the facets had come.
     return StreamingHttpResponse(parts, headers={"X-Accel-Buffering": "no"})
 
 
-def _cards_first(page: str, request: HttpRequest, query: Query, is_front: bool) -> Iterator[str]:
+def _results(state: PageState, query: Query, router: Router, cursor: str) -> dict[str, Any]:
+    options: dict[str, Any] = {"sort": state.sort, "cursor": cursor, "limit": PAGE_SIZE}
+    sizes: list[int] = []
+    if state.group:
+        results, sizes = search_groups(query, state.group, router=router, **options)
+    else:
+        results = search(query, router=router, **options)
+    cards = cards_of(results.records)
+    for card, size in zip(cards, sizes, strict=False):
+        card.link_to_group(size, state)
+    with_past = (
+        f"+({state.text}) +status:any" if query.is_leakix_style else f"{state.text} status:any"
+    )
+    return {
+        "query": query,
+        "results": results,
+        "cards": cards,
+        "with_past": state.changed(q=with_past.strip()),
+        "grouped": {by: state.changed(group=by) for by in GROUPINGS},
+        "is_front": bool(cards) and not (state.narrowing.pairs or cursor),
+        "index_is_empty": not cards and not Observation.objects.exists(),
+        "has_samples": Observation.objects.filter(is_sample=True).exists(),
+    }
+
+
+@lru_cache(maxsize=64)
+def _filter_form(filters: tuple[Pair, ...]) -> _FilterForm:
+    """Render the filter form, which takes longer than many a search and is usually blank."""
+    form = SearchFilters(QueryDict(urlencode(filters))).form
+    return _FilterForm(render_to_string("filter_fields.html", {"form": form}), bool(form.errors))
+
+
+def _cards_first(
+    page: str, memory: Memory, state: PageState, query: Query, router: Router, is_front: bool
+) -> Iterator[str]:
     """Send the page in two parts, so that the cards show while the facets are counted."""
     before, _, after = page.partition(_FACETS_PLACEHOLDER)
     yield before
-    yield facet_panel(request.GET, query, is_front=is_front) + after
+    with remembering(memory):
+        panel = facet_panel(state, query, router, is_front=is_front)
+    yield panel + after
 
 
 def _excerpt(text: str, position: int | None) -> list[str] | None:

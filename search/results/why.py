@@ -89,8 +89,10 @@ def explain(records: Sequence[Record], rules: Mapping[int, Sequence[Rule]]) -> l
     worst_first = {
         row_id: sorted(some, key=lambda rule: -rule.severity) for row_id, some in rules.items()
     }
-    raised = raised_findings().filter(observation__in=[r.id for r in records if rules.get(r.id)])
-    bases = {row[:2]: row[2] for row in raised.values_list("observation", "rule", "basis")}
+    bases = {}
+    if reported := [record.id for record in records if rules.get(record.id)]:
+        raised = raised_findings().filter(observation__in=reported)
+        bases = {row[:2]: row[2] for row in raised.values_list("observation", "rule", "basis")}
     reasons = []
     for record in records:
         some = worst_first.get(record.id, [])

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from operator import attrgetter
 
 from django.db.models import F
 
@@ -12,7 +12,7 @@ from search.db.common import Row, update
 from search.db.lookups import AnyId
 from search.models import Directory, Name, Observation
 from search.models.names import extension_of, stored_name
-from search.store.columns import merge_values, stated_values
+from search.store.columns import merge_values, reader_of
 from search.store.contents import Content, Contents
 from search.store.draft import STATE_COLUMNS, ObservationDraft
 from search.store.history import History
@@ -28,20 +28,16 @@ _TABLE = Observation._meta.db_table
 _DECLARED = [column.name for column in OBSERVATION_COLUMNS]
 _BUILT_IN = ("file_id", *STATE_COLUMNS, "last_seen", "is_measured", "listing_key")
 _VALUE_COLUMNS = (*_BUILT_IN, *_DECLARED)
+_draft_values = attrgetter(*_BUILT_IN[1:])
 _DEFAULTS = tuple(column.to_database(None) for column in OBSERVATION_COLUMNS)
+_stated_values = reader_of(OBSERVATION_COLUMNS)
 # What the outbox's subscribers depend on. A rule can test any declared column.
 _WATCHED_COLUMNS = {"file_id", "status", "size", "refusal", *_DECLARED}
 
 
-class UrlKey(NamedTuple):
-    """The columns that identify a URL in the observation table."""
-
-    host_id: int
-    directory_id: int
-    name_id: int
-    is_https: bool
-    port: int
-    query_string: str
+URL_COLUMNS = ("host_id", "directory_id", "name_id", "is_https", "port", "query_string")
+UrlKey = tuple[int, int, int, bool, int, str]
+"""The values of the columns that identify a URL in the observation table."""
 
 
 class Batch:
@@ -50,32 +46,32 @@ class Batch:
     def __init__(self, records: Sequence[Record], change_set: ChangeSet) -> None:
         self._change_set = change_set
         hosts, new_hosts = store_hosts(records, change_set)
-        directories = path_part_ids(Directory, (record.url.directory for record in records))
-        stored_names = [stored_name(record.url) for record in records]
+        urls = [record.url for record in records]
+        directories = path_part_ids(Directory, [url.directory for url in urls])
+        stored_names = [stored_name(url) if url.query else url.name for url in urls]
         names = path_part_ids(Name, stored_names)
         self.extensions = {
             row_id: extension_of(fold(decode(name.rpartition(b"/")[2])))
             for name, row_id in names.items()
         }
-        self._media_types = media_type_ids(record.mime for record in records)
+        self._media_types = media_type_ids([record.mime for record in records])
 
-        self.records: defaultdict[UrlKey, list[Record]] = defaultdict(list)
-        for record, name in zip(records, stored_names, strict=True):
-            scheme, host, port, directory, _, query = record.url
-            ids = hosts[host], directories[directory], names[name]
-            self.records[UrlKey(*ids, scheme == "https", port, query)].append(record)
+        self.records: dict[UrlKey, list[Record]] = {}
+        for record, url, name in zip(records, urls, stored_names, strict=True):
+            scheme, host, port, directory, _, query = url
+            key = hosts[host], directories[directory], names[name], scheme == "https", port, query
+            self.records.setdefault(key, []).append(record)
 
         stored = dialect().select(
             _TABLE,
-            ["id", *UrlKey._fields, *_VALUE_COLUMNS],
-            UrlKey._fields[:3],
+            ["id", *URL_COLUMNS, *_VALUE_COLUMNS],
+            URL_COLUMNS[:3],
             list({url_key[:3]: None for url_key in self.records if url_key[0] not in new_hosts}),
         )
-        rows = [(row[0], UrlKey(*row[1:7]), row[7:]) for row in sorted(stored)]
-        rows = [row for row in rows if row[1] in self.records]
+        rows = [(row[0], row[1:7], row[7:]) for row in sorted(stored) if row[1:7] in self.records]
         self._stored_values = {row_id: values for row_id, _, values in rows}
         self._contents = Contents(
-            (record.hashes for record in records), (values[0] for *_, values in rows if values[0])
+            [record.hashes for record in records], (values[0] for *_, values in rows if values[0])
         )
         self._inspected: list[tuple[Content | None, Inspection]] = []
         self.histories = {url_key: History() for url_key in self.records}
@@ -93,7 +89,7 @@ class Batch:
             content.update_columns(record)
         if record.inspection:
             self._inspected.append((content if record.inspected else None, record.inspection))
-        stated, columns = _declared_values(stated_values(record, OBSERVATION_COLUMNS))
+        stated, columns = _declared_values(_stated_values(record))
         return ObservationDraft(
             content,
             None,
@@ -126,29 +122,24 @@ class Batch:
         updates: defaultdict[tuple[str, ...], list[Row]] = defaultdict(list)
         for url_key, history in self.histories.items():
             for row in history.rows:
-                file_id = row.content and row.content.survivor().id
-                values = (
-                    file_id,
-                    *row.state(),
-                    row.last_seen,
-                    row.is_measured,
-                    row.listing_key,
-                    *row.columns,
-                )
+                content = row.content
+                if content and content.merged_into:
+                    content = content.survivor()
+                values = (content and content.id, *_draft_values(row), *row.columns)
                 if row.id is None:
-                    new[row] = (*url_key, self.extensions[url_key.name_id], *values)
-                    self._change_set.hosts_with_changed_files.add(url_key.host_id)
+                    new[row] = (*url_key, self.extensions[url_key[2]], *values)
                 elif values != self._stored_values[row.id]:
                     pairs = zip(_VALUE_COLUMNS, values, self._stored_values[row.id], strict=True)
                     changed = {column: value for column, value, old in pairs if value != old}
                     updates[tuple(changed)].append((*changed.values(), row.id))
                     self._change_set.observations.add(row.id)
                     if changed.keys() & _WATCHED_COLUMNS:
-                        self._change_set.hosts_with_changed_files.add(url_key.host_id)
+                        self._change_set.hosts_with_changed_files.add(url_key[0])
         for columns, rows in updates.items():
             update(_TABLE, columns, rows)
+        self._change_set.hosts_with_changed_files.update([row[0] for row in new.values()])
         on_inserting()
-        columns = (*UrlKey._fields, "extension", *_VALUE_COLUMNS)
+        columns = (*URL_COLUMNS, "extension", *_VALUE_COLUMNS)
         new_ids = dialect().insert(_TABLE, columns, list(new.values()))
         for row, row_id in zip(new, new_ids, strict=True):
             row.id = row_id

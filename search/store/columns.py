@@ -1,15 +1,16 @@
 """The writer's rules for declared columns."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from operator import attrgetter
 
 from search.db.common import Row
 from search.values.columns import Column
 from search.values.record import Record
 
 
-def stated_values(record: Record, columns: Sequence[Column]) -> Row:
-    """Return what a record says of each column. None is where it says nothing."""
-    return tuple([getattr(record, column.name) for column in columns])
+def reader_of(columns: Sequence[Column]) -> Callable[[Record], Row]:
+    """Return a function that gives what a record says of each of two or more columns, or None."""
+    return attrgetter(*(column.name for column in columns))
 
 
 def merge_values(columns: Sequence[Column], stored: Row, stated: Row, *, is_newer: bool) -> Row:

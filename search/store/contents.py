@@ -11,7 +11,8 @@ from search.db import dialect
 from search.db.common import Row, update
 from search.db.lookups import AnyId
 from search.models import File, InspectionDetail, Manifest, Observation
-from search.store.columns import merge_values, stated_values
+from search.store import indexes
+from search.store.columns import merge_values, reader_of
 from search.store.outbox import ChangeSet
 from search.values.hashes import Hashes
 from search.values.record import FILE_COLUMNS, Record
@@ -19,6 +20,7 @@ from search.values.record import FILE_COLUMNS, Record
 _TABLE = File._meta.db_table
 _VALUE_COLUMNS = [*Hashes._fields, *(column.name for column in FILE_COLUMNS)]
 _NO_VALUES = (None,) * len(FILE_COLUMNS)
+_stated_values = reader_of(FILE_COLUMNS)
 
 
 @dataclass(slots=True, eq=False)
@@ -39,7 +41,7 @@ class Content:
 
     def update_columns(self, record: Record) -> None:
         """Take a record's values. A content has no history, so the last one wins."""
-        stated = stated_values(record, FILE_COLUMNS)
+        stated = _stated_values(record)
         if stated != _NO_VALUES:
             self.columns = merge_values(FILE_COLUMNS, self.columns, stated, is_newer=True)
 
@@ -67,8 +69,14 @@ class Contents:
         self._load("sha256", {h.sha256 for h in wanted if h.sha256} - self._by_digest.keys())
         # A file that has all three hashes cannot be merged through its SHA1 or MD5.
         wanted -= {content.hashes for content in self.by_id.values() if all(content.hashes)}
-        self._load("sha1", {h.sha1 for h in wanted if h.sha1})
-        self._load("md5", {h.md5 for h in wanted if h.md5})
+        wanted = {h for h in wanted if h.sha1 or h.md5}
+        # Nor can two files that each have a SHA256. The order makes PostgreSQL use its index.
+        if wanted and not File.objects.filter(sha256=None).order_by("sha256").values("id")[:1]:
+            wanted = {h for h in wanted if not h.sha256}
+        if wanted:
+            indexes.build_for_weak_hashes()
+            self._load("sha1", {h.sha1 for h in wanted if h.sha1})
+            self._load("md5", {h.md5 for h in wanted if h.md5})
 
     def _load(self, column: str, values: set[int] | set[bytes]) -> None:
         keys = [(value,) for value in sorted(values)]

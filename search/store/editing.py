@@ -7,7 +7,7 @@ from typing import Any
 from django.db import transaction
 
 from search.models import File, Host, Observation
-from search.store.batch import Batch
+from search.store.batch import URL_COLUMNS, Batch
 from search.store.contents import Contents
 from search.store.deleting import delete_unused
 from search.store.hosts import resolve_facts
@@ -66,7 +66,7 @@ def save_observation(record: Record, observation_id: int | None = None) -> int:
         keeps_hashes = record.hashes == old_hashes
         batch = Batch([record], change_set)
         [(url_key, history)] = batch.histories.items()
-        current = history.current
+        current, (host_id, _, name_id, *_) = history.current, url_key
         if current and current.id != observation_id and record.status != Status.REPLACED:
             raise InvalidValue(
                 "another observation is current at this URL; edit that one, or mark one as replaced"
@@ -85,14 +85,14 @@ def save_observation(record: Record, observation_id: int | None = None) -> int:
         if new.media_type_id != row.media_type_id:
             # A curator's media type overrides declared ones, as a detected type does.
             row.media_type_id, row.media_type_is_detected = new.media_type_id, bool(record.mime)
-        change_set.hosts_with_changed_files |= {url_key.host_id, row.host_id or url_key.host_id}
-        for column, value in url_key._asdict().items():
+        change_set.hosts_with_changed_files |= {host_id, row.host_id or host_id}
+        for column, value in zip(URL_COLUMNS, url_key, strict=True):
             setattr(row, column, value)
         if row.status != new.status:
             row.refusal = None
         for column in _EDITED_COLUMNS:
             setattr(row, column, getattr(new, column))
-        row.is_measured, row.extension = False, batch.extensions[url_key.name_id]
+        row.is_measured, row.extension = False, batch.extensions[name_id]
         row.save()
         change_set.observations.add(row.pk)
         if old_file_id:

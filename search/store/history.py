@@ -10,6 +10,8 @@ from search.values.record import Status
 class History:
     """The rows of one URL, in the order in which they were added."""
 
+    __slots__ = ("rows", "unsure_hashes_dropped")
+
     def __init__(self) -> None:
         self.rows: list[ObservationDraft] = []
         self.unsure_hashes_dropped = 0

@@ -7,6 +7,7 @@ from typing import Any
 
 from search.db import dialect
 from search.models import Scan
+from search.store import indexes
 from search.store.batch import Batch
 from search.store.history import History
 from search.store.outbox import drain_outbox, write_transaction
@@ -49,7 +50,7 @@ class Writer:
         """Files that records named as present, but whose URLs had refused them."""
         self.unsure_hashes_dropped = 0
         self._warn = warn
-        self._dry_run, self._scan = dry_run, scan
+        self.is_dry_run, self._scan = dry_run, scan
         self._spool: Spool | None = None
 
     def write(self, records: Iterable[Record]) -> None:
@@ -70,7 +71,7 @@ class Writer:
         `on_inserting` is called when only the database's work remains, so another thread can use
         the time.
         """
-        with write_transaction(dry_run=self._dry_run) as change_set:
+        with write_transaction(dry_run=self.is_dry_run) as change_set:
             batch = Batch(records, change_set)
             scan_changes = self._scan and ScanChangeRecorder(self._scan, batch.histories.values())
             self._merge(batch, may_spool)
@@ -81,6 +82,8 @@ class Writer:
     def finish(self, *, notifies: bool = True) -> Counts:
         """Store the records that were held back, and bring the subscribers up to date."""
         spool, self._spool = self._spool, None
+        if not self.is_dry_run:
+            indexes.build()
         for records in spool.drain(BATCH_SIZE) if spool else ():
             self.store(records, may_spool=False)
         if self.unsure_hashes_dropped:
@@ -88,7 +91,7 @@ class Writer:
                 "Digests from web archives that were left out, since their URLs have another hash "
                 f"and they may be of compressed bytes: {self.unsure_hashes_dropped:,}"
             )
-        if not self._dry_run:
+        if not self.is_dry_run:
             if self.counts.new >= _NEW_ROWS_BEFORE_ANALYZE:
                 dialect().refresh_statistics()
             if notifies:
@@ -98,7 +101,7 @@ class Writer:
     def _merge(self, batch: Batch, may_spool: bool) -> None:
         before = {url_key: _snapshot(h) for url_key, h in batch.histories.items() if h.rows}
         # All hashes are resolved first, so that what a later record shows counts for an earlier.
-        resolved = [list(map(batch.draft, records)) for records in batch.records.values()]
+        resolved = [[*map(batch.draft, records)] for records in batch.records.values()]
         for (url_key, records), history, drafts in zip(
             batch.records.items(), batch.histories.values(), resolved, strict=True
         ):
@@ -114,6 +117,8 @@ class Writer:
                 self._spool.add(records)
                 continue
             for record, draft in zip(records, drafts, strict=True):
+                if draft.content and draft.content.hashes == record.hashes:
+                    continue
                 if draft.hashes.contradicts(record.hashes):
                     self._warn(
                         f"{record.source}: the index has another SHA1 or MD5 for this SHA256, "

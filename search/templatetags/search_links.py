@@ -4,7 +4,6 @@ from django import template
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
-from search.results.cards import Link
 from search.web.navigation import search_url
 
 register = template.Library()
@@ -14,13 +13,6 @@ register.filter(search_url)
 @register.simple_tag
 def query(*parts: str) -> str:
     return search_url("".join(parts))
-
-
-@register.filter
-def as_link(link: Link) -> SafeString:
-    # <bdi> keeps a right-to-left name from reordering what stands beside it.
-    title = format_html(' title="{}"', link.hint) if link.hint else ""
-    return format_html('<a href="{}"{}><bdi>{}</bdi></a>', search_url(link.query), title, link.text)
 
 
 @register.filter

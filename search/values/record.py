@@ -26,6 +26,9 @@ class Status(IntEnum):
         return self.name.lower()
 
 
+STATUS_WORDS = [status.word for status in Status]
+
+
 def parse_status(text: str) -> Status:
     try:
         return Status[text.upper()]
@@ -60,15 +63,15 @@ class Expectation(NamedTuple):
     release: Release
 
 
-@dataclass(slots=True, kw_only=True)
+@dataclass(slots=True)
 class Record:
     """One observation, with validated values. Times are seconds since 1970, and None is unknown."""
 
     url: Url
     first_seen: int
     last_seen: int
-    facts: HostFacts = HostFacts()
     hashes: Hashes = Hashes()
+    facts: HostFacts = HostFacts()
     mime: str | None = None
     size: int | None = None
     size_is_exact: bool = True
@@ -146,18 +149,22 @@ class Record:
         return [label for prefix, _, label in own if prefix == "content"]
 
     def as_dict(self) -> dict[str, Any]:
-        """Return the public form, which has the keys of `RECORD_KEYS`."""
+        """Return the public form, which has the keys of `RECORD_KEYS`. Exports spend most here."""
+        url, (ip, code, asn, organization), (sha256, sha1, md5) = self.url, self.facts, self.hashes
+        is_inspected = self.inspected or self.own_labels
         public = {
-            "url": str(self.url),
-            "host": decoded_host(self.url.host),
-            "directory": decode(self.url.directory),
-            "filename": decode(self.url.file_name),
-            "ip": self.facts.ip,
-            "country_code": self.facts.country_code,
-            "country": country_name(self.facts.country_code),
-            "asn": self.facts.asn,
-            "organization": self.facts.organization,
-            **self.hashes.as_hex(),
+            "url": str(url),
+            "host": decoded_host(url.host),
+            "directory": decode(url.directory),
+            "filename": decode(url.file_name if url.query else url.name),
+            "ip": ip,
+            "country_code": code,
+            "country": country_name(code),
+            "asn": asn,
+            "organization": organization,
+            "sha256": sha256.hex() if sha256 else None,
+            "sha1": sha1.hex() if sha1 else None,
+            "md5": md5.hex() if md5 else None,
             "mime": self.mime,
             "size": self.size,
             "size_is_exact": self.size_is_exact,
@@ -165,14 +172,16 @@ class Record:
             "modified_is_exact": self.modified_is_exact,
             "first_seen": format_iso(self.first_seen),
             "last_seen": format_iso(self.last_seen),
-            "status": self.status.word,
+            "status": STATUS_WORDS[self.status],
             "unlisted": None,
-            "packages": [release.as_dict() for release in self.packages],
+            "packages": [each.as_dict() for each in self.packages] if self.packages else [],
             "expected_sha256": self.expected.sha256.hex() if self.expected else None,
-            "refused": self.is_refused,
-            "secrets": [each.as_dict() for each in secrets_among(self.evidence)],
-            "content": self.labels,
-            "inspected": self.how_inspected,
+            "refused": self.refusal is not None and self.is_refused,
+            "secrets": [each.as_dict() for each in secrets_among(self.evidence)]
+            if self.evidence
+            else [],
+            "content": self.labels if is_inspected or self.content_labels else [],
+            "inspected": self.how_inspected if is_inspected else None,
             "inspection_gap": self.inspection_gap or None,
         }
         for column in PUBLIC_COLUMNS:

@@ -224,10 +224,12 @@ def to_datetime(seconds: int) -> datetime:
     return _EPOCH + timedelta(seconds=seconds)
 
 
+@lru_cache(maxsize=4096)
 def format_iso(seconds: int) -> str:
     return to_datetime(seconds).isoformat()[:19] + "Z"
 
 
+@lru_cache(maxsize=4096)
 def format_plain(seconds: int) -> str:
     return to_datetime(seconds).isoformat(" ")[:19]
 

@@ -1,6 +1,7 @@
 """Parse and normalise URLs, so that different spellings of one URL compare equal."""
 
 import re
+import string
 from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import quote, quote_from_bytes, unquote, unquote_to_bytes
@@ -12,6 +13,7 @@ from search.values.text import quoted
 MAX_URL_LENGTH = 8192
 DEFAULT_PORTS = {"http": 80, "https": 443}
 
+_NEVER_ENCODED = f"{string.ascii_letters}{string.digits}_.-~".encode()
 _URL = re.compile(r"([a-zA-Z][a-zA-Z0-9+.-]*)://([^/?#]*)([^?#]*)(?:\?([^#]*))?")
 _AUTHORITY = re.compile(r"(\[[^\]]*\]|[^:]*)(?::([0-9]{0,5}))?")
 _FILE_PARAMETER = re.compile(r"(?:^|[&;])(?:file|filename|download|dl|get|path)=([^&;]*\.[^&;]*)")
@@ -50,11 +52,9 @@ class Url(NamedTuple):
         return with_port(self.host, self.scheme, self.port)
 
     def __str__(self) -> str:
-        return self.spelt_with(None)
-
-    def spelt_with(self, encoded_path: str | None) -> str:
-        path, query = encoded_path or quote_from_bytes(self.path), self.query
-        return f"{self.scheme}://{self.authority}{path}{'?' if query else ''}{query}"
+        scheme, host, port, directory, name, query = self
+        encoded = quote_from_bytes(name) if name.strip(_NEVER_ENCODED) else name.decode()
+        return f"{_directory_url(scheme, host, port, directory)}{encoded}{query and '?'}{query}"
 
     @property
     def spelling(self) -> str:
@@ -87,7 +87,14 @@ class GivenUrl(Url):
 
     @property
     def spelling(self) -> str:
-        return self.spelt_with(self.given_path)
+        if not self.given_path:
+            return str(self)
+        return f"{self.scheme}://{self.authority}{self.given_path}{self.query and '?'}{self.query}"
+
+
+@lru_cache(maxsize=256)
+def _directory_url(scheme: str, host: str, port: int, directory: bytes) -> str:
+    return f"{scheme}://{with_port(host, scheme, port)}{quote_from_bytes(directory)}"
 
 
 def with_port(host: str, scheme: str, port: int) -> str:

@@ -6,7 +6,7 @@ from contextlib import nullcontext
 import pytest
 
 from search.backends import notices, router
-from search.backends.base import BackendError, Count, FacetCounts, Hits, SearchBackend
+from search.backends.base import BackendError, Count, Hits, Sample, SearchBackend
 from search.backends.searches import all_matches, search
 from search.backends.sql.backend import SqlBackend
 from search.db.common import DeadlineExceeded
@@ -61,9 +61,8 @@ class ListBackend(SearchBackend):
     def count_by_key(self, condition, key, keys):
         return Counter(row[key] for row in self._matches(condition))
 
-    def facet_counts(self, condition, time_field):
-        hosts = Counter(row["host_id"] for row in self._matches(condition))
-        return FacetCounts(hosts.total(), 1, hosts, Counter(), Counter(), Counter(), Counter())
+    def sample(self, condition):
+        return Sample([row["id"] for row in self._matches(condition)], 1)
 
     def explain(self, condition, sort):
         yield f"Read all {len(self.rows)} rows."

@@ -117,6 +117,8 @@ def add_examples(schema, user):
                 examples |= {"target_id": spare_target.id, "rule_name": "environment"}
             if method == "patch" and "rules" in path:
                 examples["name"] = "log"
+            if method == "patch" and "owners" in path:
+                examples["name"] = owner.name
             if method == "patch" and "targets" in path:
                 examples["url"] = target.url
             if "findings" in path:

@@ -47,9 +47,9 @@ def test_facets_are_sent_after_the_cards_and_have_their_own_budget(client, setti
 @pytest.mark.parametrize("query", ["", "extension:log"])
 def test_facets_of_many_matches_say_that_they_are_estimates(client, monkeypatch, query):
     monkeypatch.setattr("search.backends.sql.strategies.MAX_COUNT", 50)
-    monkeypatch.setattr("search.backends.sql.strategies._FACET_SAMPLE_SIZE", 40)
+    monkeypatch.setattr("search.backends.sql.strategies.SAMPLE_ROWS", 40)
     monkeypatch.setattr("search.backends.base.MAX_COUNT", 50)
-    monkeypatch.setattr("search.backends.opensearch.backend._ROWS_IN_SAMPLE", 100)
+    monkeypatch.setattr("search.backends.base.SAMPLE_ROWS", 100)
     store(*(f"https://{'ab'[n >= 300]}.example/{n}.log" for n in range(400)))
     store(*(f"https://a.example/{n}.txt" for n in range(2000 * bool(query))))
     assert facets(client, q=query)["host"] == pytest.approx(

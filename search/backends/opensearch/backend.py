@@ -13,7 +13,7 @@ import orjson
 from django.conf import settings
 
 from search.backends import base
-from search.backends.base import Count, FacetCounts, Hits, SearchBackend, TooFarBehind
+from search.backends.base import Count, Hits, Sample, SearchBackend, TooFarBehind
 from search.backends.opensearch.backlog import backlog, deleted_ids
 from search.backends.opensearch.clauses import bool_and, bool_not, compile_query, terms_query
 from search.backends.opensearch.client import Json, circuit_breaker, search_all_shards
@@ -23,13 +23,11 @@ from search.backends.opensearch.mapping import MAX_TERMS, SAMPLE_BUCKETS, VERSIO
 from search.db.common import DeadlineExceeded
 from search.query.conditions import All, Attribute, Condition
 from search.query.paging import Cursor
-from search.query.rules import active_rules, expand_rules
+from search.query.rules import expand_rules
 from search.values.text import counted
-from search.values.times import HOUR_SECONDS
 
 _HITS_PER_REQUEST = 10_000
-_MAX_FACET_VALUES = 20_000
-_ROWS_IN_SAMPLE = 5000
+_MAX_SAMPLED_IDS = 20_000
 _SHARE_TO_ESTIMATE_FROM = 64
 # Time for a healthy node to report that the search timed out.
 _GRACE_SECONDS = 1
@@ -44,6 +42,10 @@ class OpenSearchBackend(SearchBackend):
     name = "search cluster"
     may_lag = True
 
+    def __init__(self) -> None:
+        self._counts: dict[Condition, Count] = {}
+        """The count of the last search, which its facets need too."""
+
     @classmethod
     def is_configured(cls) -> bool:
         return bool(settings.OPENSEARCH_NODES)
@@ -56,13 +58,14 @@ class OpenSearchBackend(SearchBackend):
             raise TooFarBehind
         self._not_deleted = bool_not([terms_query("id", deleted_ids() if deleted else [])])
         # Compiling queries the database, and one session may ask about the same terms many times.
-        self._compile = cache(lambda term: compile_query(expand_rules(term), deadline))
+        self._compile = cache(lambda term: compile_query(term, deadline))
         yield
 
     def find(
         self, condition: Condition, sort: str, start: Cursor | None, limit: int, with_count: bool
     ) -> Hits:
         hits, count = self._fetch_hits(condition, sort, start, limit, with_count=with_count)
+        self._counts = {condition: count} if count else {}
         return Hits([_cursor(sort, *hit["sort"]) for hit in hits], count)
 
     def count(self, condition: Condition) -> Count:
@@ -79,27 +82,18 @@ class OpenSearchBackend(SearchBackend):
         answer = self._search(query, aggs={"keys": _terms_aggregation(key.value, len(keys))})
         return dict(_bucket_counts(answer["aggregations"]["keys"]))
 
-    def facet_counts(self, condition: Condition, time_field: str) -> FacetCounts:
+    def sample(self, condition: Condition) -> Sample:
         query = self._query(condition)
-        rules = {str(rule.pk): self._compile(matched) for rule, matched, _ in active_rules()}
-        by_hour = {"field": time_field, "interval": HOUR_SECONDS, "min_doc_count": 1}
-        fields = ("host_id", "extension", "media_type_id")
-        parts = {field: _terms_aggregation(field, _MAX_FACET_VALUES) for field in fields}
-        parts |= {"hours": {"histogram": by_hour}}
-        parts |= {"rules": {"filters": {"filters": rules}}} if rules else {}
-        scale = self._sample_scale(query)
-        answer = self._search(_sample(query, scale), aggs=parts, track_total_hits=True)
-        found = answer["aggregations"]
-        matched = found["rules"]["buckets"] if rules else {}
-        return FacetCounts(
-            answer["hits"]["total"]["value"],
-            scale,
-            _bucket_counts(found["host_id"]),
-            _bucket_counts(found["extension"]),
-            _bucket_counts(found["media_type_id"]),
-            Counter({int(hour): files for hour, files in _bucket_counts(found["hours"]).items()}),
-            +Counter({int(rule_id): each["doc_count"] for rule_id, each in matched.items()}),
-        )
+        count = self._counts.get(condition) or self._count_of(query)
+        scale = 1 if count.is_exact else self._sample_scale(query)
+        # An aggregation lists ids several times as fast as hits do.
+        ids = {"ids": _terms_aggregation("id", _MAX_SAMPLED_IDS)}
+        while True:
+            found = self._search(_sample(query, scale), aggs=ids)["aggregations"]["ids"]
+            if not found["sum_other_doc_count"] or scale == SAMPLE_BUCKETS:
+                break
+            scale *= 2
+        return Sample(sorted(_bucket_counts(found)), scale)
 
     def explain(self, condition: Condition, sort: str) -> Iterator[str]:
         query = self._query(condition)
@@ -120,13 +114,12 @@ class OpenSearchBackend(SearchBackend):
 
         It is a power of two, so that the sample is a whole number of buckets.
         """
-        if self._count_of(query).is_exact:
-            return 1
         answer = self._search(_sample(query, _SHARE_TO_ESTIMATE_FROM), track_total_hits=True)
         rows = max(base.MAX_COUNT, answer["hits"]["total"]["value"] * _SHARE_TO_ESTIMATE_FROM)
-        return min(SAMPLE_BUCKETS, 1 << math.ceil(math.log2(rows / _ROWS_IN_SAMPLE)))
+        return min(SAMPLE_BUCKETS, 1 << math.ceil(math.log2(rows / base.SAMPLE_ROWS)))
 
     def _query(self, condition: Condition) -> Json:
+        condition = expand_rules(condition)
         terms = condition.members if isinstance(condition, All) else [condition]
         return bool_and([*map(self._compile, terms), self._not_deleted])
 

@@ -17,7 +17,8 @@ from search.store.outbox import HOSTS_PER_CLUSTER_JOB
 
 State = ClusterIndex.State
 
-_IDS_PER_BATCH = 20_000
+# Each batch ends with a refresh, which makes a segment that the cluster must later merge.
+_IDS_PER_BATCH = 100_000
 _RETRY_SECONDS = 2
 
 # Each task's own work, which raises `ClusterError`.

@@ -1,7 +1,8 @@
 """Send observations to the cluster."""
 
+from collections import deque
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 
 import orjson
@@ -18,6 +19,7 @@ from search.models.cluster import ClusterJob
 State = ClusterIndex.State
 
 _ROWS_PER_REQUEST = 2500
+_REQUESTS_AT_ONCE = 2
 _REQUEST_BYTES = 8 * 2**20
 _STALE = 409
 # `require_alias` does not cover deletes: sent to a lost index, they would create a stray one under
@@ -78,16 +80,18 @@ def _send(ids: Sequence[int], index: ClusterIndex, *, deletes_missing: bool) -> 
 
     The index's version was read before the rows are, so no row is older than its version.
     """
-    with ThreadPoolExecutor(1, "sender") as sender:
-        sending = sender.submit(_bulk, index, {})
+    sending: deque[Future[None]] = deque()
+    with ThreadPoolExecutor(_REQUESTS_AT_ONCE, "sender") as sender:
         for start in range(0, len(ids), _ROWS_PER_REQUEST):
             batch = list(ids[start : start + _ROWS_PER_REQUEST])
             rows = dict.fromkeys(batch if deletes_missing else (), b"")
             rows |= {document["id"]: orjson.dumps(document) for document in documents(batch)}
-            # The cluster takes in each batch while the next is read.
-            sending.result()
-            sending = sender.submit(_bulk, index, rows)
-        sending.result()
+            # The cluster takes in some batches while the next is read.
+            if len(sending) == _REQUESTS_AT_ONCE:
+                sending.popleft().result()
+            sending.append(sender.submit(_bulk, index, rows))
+        for request_sent in sending:
+            request_sent.result()
 
 
 def _bulk(index: ClusterIndex, rows: dict[int, bytes]) -> None:

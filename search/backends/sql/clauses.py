@@ -1,10 +1,11 @@
 """Compile a condition to SQL tests on an observation called `o`, with the indexes that can help."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from search.backends.sql.indexes import Seek
 from search.backends.sql.normalize import normalize, subject_of
+from search.backends.sql.sets import members_of
 from search.backends.sql.tables import PATH_PARTS, column_test, row_test, table_of, trigram_patterns
 from search.db import dialect
 from search.db.statements import FALSE, TRUE, Sql, conjunction, disjunction, joined, sql
@@ -21,7 +22,9 @@ from search.query.conditions import (
     HasValue,
     InIds,
     InSet,
+    InspectedWith,
     Not,
+    OpenFindings,
     Pattern,
     Predicate,
     UnderSuppressedUrl,
@@ -61,6 +64,7 @@ class Leaf:
     """Whether the test looks up a row of another table for each observation."""
     is_present: bool = False
     """Whether it tests only that the file is present, which nearly all are."""
+    implies_present: bool = False
     fixed_column: str = ""
     """The column that it limits to one value, or to the ids of its seek."""
     excluded: Seek | None = None
@@ -112,6 +116,10 @@ def compile_normalized(condition: Condition) -> Clause:
     match condition:
         case InIds(ids=ids) if subject:
             return _compile_ids(subject, list(ids))
+        case InSet(Attribute.ID, source) if not isinstance(source, InspectedWith):
+            leaf = _compile_members(members_of(condition))
+            is_open = isinstance(source, OpenFindings) and leaf is not NEVER
+            return replace(leaf, implies_present=True) if is_open else leaf
         case AnyOf(members) if subject == "extension" and all(type(m) is Equals for m in members):
             values = joined(", ", (sql("{}", m.value) for m in members if isinstance(m, Equals)))
             test = sql("o.extension IN ({})", values)
@@ -142,6 +150,8 @@ def _group(is_all: bool, clauses: Iterator[Clause]) -> Clause:
             members += clause.members
         elif clause is not neutral:
             members.append(clause)
+    if is_all and any(isinstance(m, Leaf) and m.implies_present for m in members):
+        members = [m for m in members if not (isinstance(m, Leaf) and m.is_present)]
     # Both databases test in the order written, so the cheap tests go first.
     members.sort(key=lambda member: sum(leaf.joins for leaf in leaves_of(member)))
     return Group(is_all, tuple(members)) if members[1:] else members[0] if members else neutral
@@ -184,6 +194,20 @@ def _positive_form(condition: Condition) -> Condition | None:
             if len(opposites) == len(members):
                 return AnyOf(opposites) if isinstance(condition, All) else All(opposites)
     return None
+
+
+def _compile_members(members: Sql) -> Leaf:
+    """Compile a set of observations, from a query for their ids as `observation_id`."""
+    rows = sql("FROM ({}) m", members)
+    if (
+        ids := dialect().read_ids(sql("SELECT observation_id AS id {}", rows), _FEW_IDS)
+    ) is not None:
+        return _compile_ids("id", sorted(set(ids)))
+    return Leaf(
+        sql("EXISTS (SELECT 1 {} WHERE m.observation_id = o.id)", rows),
+        Seek("id", keys=sql("SELECT DISTINCT observation_id AS id {}", rows)),
+        joins=True,
+    )
 
 
 def _compile_ids(column: str, ids: list[int]) -> Leaf:

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from search.db import dialect
+from search.db.common import order_and_limit
 from search.db.statements import TRUE, Sql, conjunction, sql
 from search.models import Observation
 
@@ -52,6 +53,9 @@ def through_index(
     `order` must be one that the index has.
     """
     seek = seek or Seek("")
+    if seek.column == "id" and seek.keys and test == TRUE and columns in (ID, NO_COLUMNS):
+        # The keys are the answer, so no observation need be read.
+        return sql(f"SELECT {{}} FROM ({{}}) o{order_and_limit('', limit)}", columns, seek.keys)
     keyed = Sql(f"o.{seek.key_column or seek.column} = k.id") if seek.keys else TRUE
     return dialect().through_index(
         columns,

@@ -23,6 +23,7 @@ from search.backends.sql.sample import Sample, related_table_size
 from search.db import dialect
 from search.db.statements import FALSE, TRUE, Sql, conjunction, joined, sql
 from search.query.conditions import Condition
+from search.store import indexes
 
 _SMALL_ENOUGH_ROWS = 2000
 _MANY_ROWS = 30_000
@@ -37,6 +38,7 @@ _LISTED_KEY_COST, _SCANNED_KEY_COST = 0.5, 0.15
 class Plan:
     def __init__(self, condition: Condition) -> None:
         self.root = compile_condition(condition)
+        self.missing_indexes = set() if indexes.are_built() else indexes.DEFERRED
         self._sample: Sample | None = None
         self._counted: dict[Leaf, int] = {}
         self._rewritten: dict[Leaf, Sql] = {}
@@ -86,7 +88,8 @@ class Plan:
     def _branches(self, clause: Clause) -> list[Branch] | None:
         """Return branches that find all matches of a clause, or None if it needs a scan."""
         if isinstance(clause, Leaf):
-            return [] if clause is NEVER else [Branch(clause)] if clause.seek else None
+            has_index = clause.seek and clause.seek.index_name not in self.missing_indexes
+            return [] if clause is NEVER else [Branch(clause)] if has_index else None
         options = {member: self._branches(member) for member in clause.members}
         usable = {member: found for member, found in options.items() if found is not None}
         if not clause.is_all:

@@ -1,12 +1,13 @@
 """Subqueries for the members of hash lists, tags, findings and components."""
 
+from collections.abc import Collection
 from typing import Any
 
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.db.models.functions import Length
 
 from search.db.lookups import Like
-from search.db.statements import Sql, from_queryset
+from search.db.statements import Sql, from_queryset, sql
 from search.models import Finding, HashList, ListedHash, Note
 from search.models.findings import State
 from search.query.component_sets import copies_in
@@ -17,6 +18,7 @@ from search.query.conditions import (
     InSet,
     ListedHashes,
     NamedComponents,
+    OpenFindings,
     RaisedFindings,
     TaggedSubjects,
 )
@@ -24,9 +26,19 @@ from search.query.rules import decided_findings, raised_findings
 from search.values.hashes import HEX_LENGTHS
 
 
+def is_open_finding(rule_ids: Collection[int]) -> Sql:
+    """Test a finding called `f`, as `OpenFindings` does."""
+    listed = ", ".join(f"{rule_id:d}" for rule_id in rule_ids)
+    return Sql(f"f.rule_id IN ({listed}) AND f.state = '{State.OPEN}'")
+
+
 def members_of(test: InSet) -> Sql:
     rows: QuerySet[Any, Any]
     match test.source:
+        case OpenFindings(rule_ids):
+            return sql(
+                "SELECT f.observation_id FROM search_finding f WHERE {}", is_open_finding(rule_ids)
+            )
         case DecidedFindings(rule_id):
             # One file may hold several affected components, each with its own finding.
             beside = Finding.objects.filter(observation=OuterRef("observation"), state=State.OPEN)

@@ -8,7 +8,7 @@ sort    Read every match, and keep the first few.
 
 from typing import NamedTuple
 
-from search.backends.base import MAX_COUNT
+from search.backends.base import MAX_COUNT, SAMPLE_ROWS, Sample
 from search.backends.sql.branches import Branch, ids_of
 from search.backends.sql.clauses import Group, Leaf, as_test, leaves_of
 from search.backends.sql.indexes import ID, NO_COLUMNS, Seek, count_rows, through_index
@@ -19,10 +19,9 @@ from search.db import dialect
 from search.db.common import Row
 from search.db.statements import TRUE, Sql, conjunction, disjunction, joined, sql
 
-_FACET_SAMPLE_SIZE = 3000
 _FEW_ROWS = 300
 # The cost of reading a row by its id, relative to reading it through an index.
-_PROBE_COST = 6
+_PROBE_COST = 10
 _SHORT_WALK_ROWS = 10_000
 # A share of the rows that sorting would read. A walk that has failed once is likely to fail again.
 _LONG_WALK_SHARE = 0.4
@@ -53,12 +52,11 @@ def gather(plan: Plan, cap: int) -> Gathered:
     return Gathered(len(found), None if is_quick_to_find else sorted(found))
 
 
-def sample_matches(plan: Plan) -> tuple[list[int], int]:
-    """Return the ids of all matches or of an even sample, and how many each stands for."""
-    total, ids = gather(plan, MAX_COUNT)
+def sample_matches(plan: Plan, gathered: Gathered | None = None) -> Sample:
+    total, ids = gathered or gather(plan, MAX_COUNT)
     if total is not None:
-        return ids or dialect().read_ids(plan.rows(), 2 * MAX_COUNT) or [], 1
-    step = max(2, max(MAX_COUNT, plan.sample.rows(plan.root)) // _FACET_SAMPLE_SIZE)
+        return Sample(ids or dialect().read_ids(plan.rows(), 2 * MAX_COUNT) or [], 1)
+    step = max(2, max(MAX_COUNT, plan.sample.rows(plan.root)) // SAMPLE_ROWS)
     while True:
         probes = plan.sample.table_rows // step
         if probes * _PROBE_COST < plan.cost(plan.branches):
@@ -68,8 +66,8 @@ def sample_matches(plan: Plan) -> tuple[list[int], int]:
         else:
             rows = sql("SELECT id FROM ({}) r WHERE id %% {} = 0", plan.rows(), step)
         # There may be far more matches than was thought.
-        if (ids := dialect().read_ids(rows, 10 * _FACET_SAMPLE_SIZE)) is not None:
-            return ids, step
+        if (ids := dialect().read_ids(rows, 10 * SAMPLE_ROWS)) is not None:
+            return Sample(ids, step)
         step *= 10
 
 
@@ -91,6 +89,7 @@ def first_rows(plan: Plan, gathered: Gathered, order: Order, limit: int) -> list
     joins = any(leaf.joins for leaf in leaves_of(plan.root))
     short = max(_SHORT_WALK_ROWS // (4 if joins else 1), 5 * limit)
     is_worth_walking = gathered.total is None and (hosts is None or len(hosts) * limit > short / 2)
+    is_worth_walking &= Seek(order.column).index_name not in plan.missing_indexes
     if is_worth_walking and (found := _walk(plan, order, limit, short)) is not None:
         return found
     if hosts is not None:

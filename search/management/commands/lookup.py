@@ -1,3 +1,4 @@
+import gc
 import io
 import sys
 from argparse import ArgumentParser
@@ -26,6 +27,8 @@ class Command(base.Command):
         parser.add_argument("--format", choices=list(FORMATS), default="table")
 
     def handle(self, **given: Any) -> None:
+        # Collect garbage less often: the answers are many small objects with no cycles.
+        gc.set_threshold(1_000_000)
         name = "standard input" if given["file"] == "-" else printable(given["file"])
         try:
             found = _read(given["file"])
@@ -45,8 +48,7 @@ class Command(base.Command):
                 yield answer
 
         try:
-            for line in FORMATS[given["format"]](answers()):
-                self.stdout.write(line, ending="")
+            self.write_lines(FORMATS[given["format"]](answers()))
         except TooSlow as error:
             raise CommandError(str(error), returncode=base.INCOMPLETE) from None
         hits, misses = counted(counts["hit"], "hit"), counted(counts["miss"], "miss", "misses")

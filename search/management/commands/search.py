@@ -2,7 +2,8 @@ from argparse import ArgumentParser
 from typing import Any
 
 from search.backends import notices
-from search.backends.searches import all_matches, explain, search
+from search.backends.exporting import export_text
+from search.backends.searches import explain, search
 from search.management import base
 from search.management.queries import QueryCommand, command_error, unshielded
 from search.output import FORMATS, table
@@ -52,9 +53,8 @@ class Command(QueryCommand):
                 limit = _TABLE_LIMIT if given["limit"] is None else given["limit"]
                 self._print_table(query, given["sort"], limit)
             else:
-                records = all_matches(query, sort=given["sort"], limit=given["limit"])
-                for line in FORMATS[given["format"]](records):
-                    self.stdout.write(line, ending="")
+                options = {name: given[name] for name in ("sort", "limit")}
+                self.write_lines(export_text(query, given["format"], **options))
         except QueryError as error:
             raise command_error(error, text) from None
         finally:

@@ -163,7 +163,7 @@ def public_url(text: str) -> str:
     with suppress(InvalidValue):
         url = parse_given_url(text)
         path = url.given_path or quote_from_bytes(url.path)
-        return url._replace(query="").spelt_with(re.sub("^/t/[^/]+/", "/", path))
+        return f"{url.scheme}://{url.authority}{re.sub('^/t/[^/]+/', '/', path)}"
     return ""
 
 
