@@ -52,6 +52,19 @@ def site_url(name: str) -> str:
     return url.lower()
 
 
+def issuer(name: str, *needed: str) -> str:
+    """Return the URL of an OpenID provider, which is set together with some other variables."""
+    url, names = text(name), [name, *needed]
+    if missing := [each for each in names if not text(each)]:
+        if len(missing) < len(names):
+            raise ImproperlyConfigured(f"Single sign-on also needs {' and '.join(missing)}.")
+    elif not re.fullmatch(
+        r"(?:https://[^/\s@]+|http://(?:localhost|127\.0\.0\.1)(?::\d+)?)(/\S*)?", url
+    ):
+        raise ImproperlyConfigured(f"{name} must look like https://id.example.org/realms/staff.")
+    return url.removesuffix("/.well-known/openid-configuration")
+
+
 def number(name: str, default: float) -> float:
     try:
         value = float(text(name) or default)

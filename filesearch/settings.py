@@ -4,6 +4,7 @@ import os
 from datetime import timedelta
 
 import django_stubs_ext
+from django.core.exceptions import ImproperlyConfigured
 
 from filesearch import __version__
 from filesearch import environment as env
@@ -75,9 +76,27 @@ CONTENT_SECURITY_POLICY = {
     }
 }
 
+OIDC_ISSUER = env.issuer(
+    "FILESEARCH_OIDC_ISSUER", "FILESEARCH_OIDC_CLIENT_ID", "FILESEARCH_OIDC_CLIENT_SECRET"
+)
+OIDC_CLIENT_ID = env.text("FILESEARCH_OIDC_CLIENT_ID")
+OIDC_CLIENT_SECRET = env.text("FILESEARCH_OIDC_CLIENT_SECRET")
+OIDC_GROUPS_CLAIM = env.text("FILESEARCH_OIDC_GROUPS_CLAIM") or "groups"
+OIDC_GROUPS = {
+    role: env.items(f"FILESEARCH_OIDC_{role.upper()}_GROUPS") or [role]
+    for role in ("viewer", "analyst", "curator")
+}
+OIDC_ONLY = env.flag("FILESEARCH_OIDC_ONLY")
+if OIDC_ONLY and not OIDC_ISSUER:
+    raise ImproperlyConfigured(
+        "FILESEARCH_OIDC_ONLY needs FILESEARCH_OIDC_ISSUER, or nobody can sign in."
+    )
+
 AUTHENTICATION_BACKENDS = [
     "axes.backends.AxesStandaloneBackend",
-    "django.contrib.auth.backends.ModelBackend",
+    "search.accounts.backends.NoPasswords"
+    if OIDC_ONLY
+    else "django.contrib.auth.backends.ModelBackend",
 ]
 AXES_FAILURE_LIMIT = 5
 AXES_COOLOFF_TIME = timedelta(minutes=15)
@@ -120,6 +139,7 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "search.site.middleware.redirects.RedirectMiddleware",
     "search.site.middleware.access.AccessMiddleware",
     "search.site.middleware.slow_readers.SlowReaderMiddleware",
     "search.site.middleware.errors.ErrorMiddleware",

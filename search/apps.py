@@ -22,7 +22,7 @@ class SearchConfig(AppConfig):
     def ready(self) -> None:
         from django.contrib.auth.models import User
 
-        from search.accounts.roles import make_curators_staff
+        from search.accounts.roles import follow_curators
         from search.backends.checks import check_cluster_index
         from search.backends.router import QUERY_CHECKS
         from search.components import caveats, inventory
@@ -38,7 +38,7 @@ class SearchConfig(AppConfig):
         pre_migrate.connect(copy_before_migrating, sender=self)
         pre_migrate.connect(build_deferred_indexes, sender=self)
         post_migrate.connect(install_built_ins, sender=self)
-        m2m_changed.connect(make_curators_staff, sender=User.groups.through)
+        m2m_changed.connect(follow_curators, sender=User.groups.through)
         checks.register(check_settings, "settings")
         checks.register(check_cluster_index, "settings", checks.Tags.database)
         checks.register(check_deployment, checks.Tags.security, deploy=True)

@@ -21,7 +21,8 @@ document.addEventListener("keydown", (event) => {
     n: () => document.querySelector("a[rel=next]")?.click(),
     p: () => document.querySelector("a[rel=prev]")?.click(),
   }[event.key];
-  if (action && document.getElementById("q")) {
+  const hasUse = event.key === "/" ? "#q" : ".card, .pager";
+  if (action && document.querySelector(hasUse)) {
     event.preventDefault();
     action();
   }
@@ -34,3 +35,18 @@ document.addEventListener("formdata", (event) => {
     if (value === "" && name !== "q") event.formData.delete(name);
   }
 }, true);
+
+// After Back, a browser would show the choices that led away, and the next search would apply them.
+addEventListener("pageshow", (event) => {
+  const isReturn = event.persisted || performance.getEntriesByType("navigation")[0]?.type === "back_forward";
+  if (isReturn) setTimeout(() => [...document.forms].filter((form) => form.method === "get").forEach((form) => form.reset()));
+});
+
+// A double click sends a form once.
+const sentAt = new WeakMap();
+document.addEventListener("submit", (event) => {
+  const button = event.submitter ?? event.target;
+  if (event.target.getAttribute("method") !== "post") return;
+  if (event.timeStamp - sentAt.get(button) < 1000) event.preventDefault();
+  else sentAt.set(button, event.timeStamp);
+});

@@ -262,7 +262,8 @@ def slow_hash(password):
 
 
 @pytest.fixture
-def secure(tmp_path):
+def tls(tmp_path):
+    """A server's context for 127.0.0.1, and the file of its certificate."""
     key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
     request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test -addext"
     arguments = [
@@ -276,6 +277,12 @@ def secure(tmp_path):
     subprocess.run([need("openssl"), *arguments], check=True, capture_output=True)
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.load_cert_chain(certificate, key)
+    return context, certificate
+
+
+@pytest.fixture
+def secure(tls):
+    context, certificate = tls
     with ScriptedServer(context) as server:
         server.routes = {"/pub/": listing("a"), "/pub/a": file(b"a")}
         server.certificate = certificate

@@ -1,5 +1,7 @@
 """Admin pages for users, groups, tokens, lock-outs and the audit log."""
 
+import json
+from collections.abc import Iterable
 from typing import Any
 
 from axes.models import AccessAttempt
@@ -14,10 +16,16 @@ from search.models import AuditLogEntry, Token
 from search.values.text import printable
 from search.web.admin.audited import AuditedAdmin
 from search.web.admin.large_tables import CappedPaginator
+from search.web.confirming import confirm
 
 admin.site.unregister([Group, User])
 apps.get_app_config("auth").verbose_name = "Accounts"
 apps.get_app_config("axes").verbose_name = "Lock-outs"
+
+_SUPERUSERS = User.objects.filter(is_superuser=True, is_active=True, is_staff=True)
+_NO_SUPERUSER = (
+    "Nobody will be able to manage accounts, until filesearch createsuperuser is run on the server."
+)
 
 
 @admin.register(User)
@@ -34,7 +42,19 @@ class UserAdmin(AuditedAdmin[User], auth.UserAdmin):  # type: ignore[type-arg]
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
         """List only the users. Django would also list every match of every saved search."""
-        return [f"{user}, with their tokens and saved searches" for user in objs], {}, set(), []
+        lines = [f"{user}, with their tokens and saved searches" for user in objs]
+        is_last = any(user.is_superuser for user in objs) and not _other_superusers(objs)
+        return [*lines, *[_NO_SUPERUSER] * is_last], {}, set(), []
+
+    def save_model(self, request: HttpRequest, obj: User, form: Any, change: bool) -> None:
+        is_demoted = change and not (obj.is_superuser and obj.is_active and obj.is_staff)
+        if is_demoted and list(_SUPERUSERS.all()) == [obj]:
+            confirm(request, "Demote the last superuser?", _NO_SUPERUSER)
+        super().save_model(request, obj, form, change)
+
+
+def _other_superusers(users: Iterable[User]) -> bool:
+    return _SUPERUSERS.exclude(pk__in=[user.pk for user in users]).exists()
 
 
 @admin.register(Group)
@@ -75,10 +95,16 @@ class LockOutAdmin(_NoEditAdmin):
 class AuditLogAdmin(_NoEditAdmin):
     list_display = fields = ("time", "who", "action", "subject_html", "changes_html")
     list_filter = ["action"]
-    search_fields = ["who", "subject"]
+    search_fields = ["who", "subject", "changes"]
+    search_help_text = "A person, a subject, or a value from before or after a change."
     ordering = ["-id"]
     paginator = CappedPaginator
     show_full_result_count = False
+
+    def get_search_results(self, request: HttpRequest, queryset: Any, search_term: str) -> Any:
+        found, _ = super().get_search_results(request, queryset, search_term)
+        # SQLite holds the changes as JSON text, in which other scripts than Latin are escaped.
+        return found | queryset.filter(changes__icontains=json.dumps(search_term)[1:-1]), False
 
     @admin.display(description="When (UTC)")
     def time(self, entry: AuditLogEntry) -> str:

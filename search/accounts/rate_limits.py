@@ -9,7 +9,8 @@ from django.http import HttpRequest
 from search.accounts.clients import client_address
 from search.db.counters import count_against_limit
 
-SIGN_IN_PATHS = ("/login", "/admin/login/")
+_SINGLE_SIGN_ON = ("/login/sso", "/login/sso/callback")
+SIGN_IN_PATHS = ("/login", "/admin/login/", *_SINGLE_SIGN_ON)
 TOKENS_PATH = "/api/v1/tokens"
 
 _TAKE_A_PASSWORD = (*SIGN_IN_PATHS, "/account/password", "/admin/password_change/", TOKENS_PATH)
@@ -31,6 +32,9 @@ def check_rate(request: HttpRequest) -> LimitExceeded | None:
 
 def _limit_for(request: HttpRequest) -> tuple[str, int]:
     path, is_post = request.path_info, request.method == "POST"
+    if path in _SINGLE_SIGN_ON:
+        # A whole office may share one address, and each request here makes one to the provider.
+        return "single sign-on requests", 10 * _SIGN_INS_PER_MINUTE
     if is_post and path in _TAKE_A_PASSWORD:
         return "sign-ins", _SIGN_INS_PER_MINUTE
     if path.endswith("/export") or (is_post and path.endswith(("/check", "/test"))):

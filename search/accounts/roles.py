@@ -55,11 +55,26 @@ def new_permissions(name: str) -> QuerySet[Permission]:
     ).exclude(builtingroup__name=name)
 
 
-def make_curators_staff(
-    instance: User | Group, action: str, pk_set: set[int], **signal: Any
+def follow_curators(
+    instance: User | Group, action: str, pk_set: set[int] | None, **signal: Any
 ) -> None:
-    """Mark users as staff when they join the curators, since only staff can open the admin."""
+    """Make users staff while they are curators, since only staff can open the admin."""
+    if action not in ("post_add", "pre_remove", "pre_clear"):
+        return
+    changed = User.groups.through.objects.filter(**{instance._meta.model_name or "": instance})
+    if pk_set is not None:
+        changed = changed.filter(
+            **{"group__in" if isinstance(instance, User) else "user__in": pk_set}
+        )
+    is_curator = Q(group__name=CURATOR) | Q(group__builtingroup__name=CURATOR)
+    users = User.objects.filter(pk__in=changed.filter(is_curator).values("user"))
     if action == "post_add":
-        ids = {instance.pk} if isinstance(instance, User) else pk_set
-        is_curator = Q(groups__name=CURATOR) | Q(groups__builtingroup__name=CURATOR)
-        User.objects.filter(is_curator, pk__in=ids).update(is_staff=True)
+        users.update(is_staff=True)
+        return
+    # A superuser, and anyone with other work in the admin, stays staff.
+    in_admin = Permission.objects.exclude(codename__in=_ANALYST)
+    others = User.groups.through.objects.exclude(pk__in=changed).filter(
+        group__permissions__in=in_admin
+    )
+    users = users.exclude(is_superuser=True).exclude(user_permissions__in=in_admin)
+    users.exclude(pk__in=others.values("user")).update(is_staff=False)

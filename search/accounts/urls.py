@@ -1,10 +1,13 @@
-from django.contrib.auth.views import LoginView, LogoutView
+from django.contrib.auth.views import LogoutView
 from django.urls import path
 
-from search.accounts import api, views
+from search.accounts import api, sso, views
 
 urlpatterns = [
-    path("login", LoginView.as_view(template_name="sign_in.html"), name="sign-in"),
+    path("login", sso.SignIn.as_view(), name="sign-in"),
+    path("login/sso", sso.start, name="sso"),
+    path("login/sso/callback", sso.callback, name="sso-callback"),
+    path("admin/login/", sso.admin_sign_in),
     path("logout", LogoutView.as_view(), name="sign-out"),
     path("account", views.account, name="account"),
     path("account/password", views.PasswordChange.as_view(), name="change-password"),

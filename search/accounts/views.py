@@ -13,6 +13,7 @@ from django.views.decorators.http import require_http_methods, require_POST
 from search.accounts.forms import TokenForm
 from search.accounts.tokens import make_token, revoke_token
 from search.models import Token
+from search.store.outbox import write_transaction
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
@@ -20,10 +21,16 @@ from search.models import Token
 @never_cache
 def account(request: HttpRequest) -> HttpResponse:
     form, secret = TokenForm(request.POST or None), None
-    if form.is_valid():
-        # No redirect: a message would store the secret in a cookie or the session.
-        form, secret = TokenForm(), make_token(request.user, **form.cleaned_data)
     tokens = Token.objects.filter(user=request.user.pk).order_by("id")
+    if form.is_valid():
+        with write_transaction():
+            if tokens.filter(name=form.cleaned_data["name"]).exists():
+                form.add_error(
+                    "name", "You have a token of this name. Revoke it, or choose another."
+                )
+            else:
+                # No redirect: a message would store the secret in a cookie or the session.
+                form, secret = TokenForm(), make_token(request.user, **form.cleaned_data)
     context = {"form": form, "secret": secret, "tokens": tokens}
     return render(request, "accounts/account.html", context, status=400 if form.errors else 200)
 

@@ -24,6 +24,7 @@ _DELIVERY_SECONDS = 30
 _TEST_SECONDS = 10
 _ANSWER_BYTES = 500
 _SMTP_OK = 250
+_SMTP_LOGIN_FAILED = (530, 534, 535, 538)
 
 
 class Answer(NamedTuple):
@@ -79,6 +80,9 @@ def send_email(address: str, message: Message, message_id: str = "") -> Answer:
         [(code, text)] = error.recipients.values()
         raise _smtp_refusal("address", AddressRefused, code, text) from None
     except SMTPResponseException as error:
+        # A wrong setting says nothing about the message, which must go once that is corrected.
+        if error.smtp_code in _SMTP_LOGIN_FAILED:
+            raise _smtp_refusal("login", NotDelivered, error.smtp_code, error.smtp_error) from None
         raise _smtp_refusal("message", MessageRefused, error.smtp_code, error.smtp_error) from None
     # smtplib raises on any other reply, and does not keep the text of this one.
     return Answer(_SMTP_OK)

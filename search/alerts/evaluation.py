@@ -4,6 +4,8 @@ Each saved search remembers which observations match it. So it makes no differen
 to: an import of old files, a file that came back, or a hash that has just been put on a list.
 """
 
+from collections.abc import Sequence
+
 from django.db.models import F, Max
 from django.http import QueryDict
 
@@ -31,12 +33,19 @@ MAX_MATCHES_WHEN_SAVED = 250_000
 _BUDGETS_PER_CHECK = 12
 
 
-def save_search(saved: SavedSearch) -> None:
-    """Save it with its current matches, so that only later ones alert. Raises `QueryError`."""
+def save_search(saved: SavedSearch, *, unless_same_in: Sequence[str] = ()) -> SavedSearch:
+    """Save it with its current matches, so that only later ones alert. Raises `QueryError`.
+
+    If a stored search has the same values in these fields, return that one instead.
+    """
     ids = _matching(saved, query_budget(), MAX_MATCHES_WHEN_SAVED)
     with write_transaction():
+        values = {name: getattr(saved, name) for name in unless_same_in}
+        if values and (same := SavedSearch.objects.filter(**values).first()):
+            return same
         saved.save()
         _add_matches(saved, _still_there(ids), None)
+    return saved
 
 
 def newest_classified_id() -> int:

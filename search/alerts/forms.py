@@ -122,14 +122,16 @@ class SavedSearchForm(RecipientForm):
 class NewSavedSearchForm(SavedSearchForm):
     parameters = forms.CharField(required=False, widget=forms.HiddenInput)
 
-    def create(self, user: Any) -> SavedSearch | None:
-        """Save the search. Return None, with an error on the form, if it cannot be run."""
+    def create(self, user: Any, *, once: bool = False) -> SavedSearch | None:
+        """Save the search. Return None, with an error on the form, if it cannot be run.
+
+        With `once`, a form that is sent again gives the search that it saved the first time.
+        """
         saved: SavedSearch = self.instance
         given = QueryDict(storable(self.cleaned_data["parameters"]))
         saved.user, saved.parameters = user, filter_params(given).urlencode()
         try:
-            save_search(saved)
+            return save_search(saved, unless_same_in=["user", *self.fields] if once else [])
         except QueryError as error:
             self.add_error(None, str(error))
             return None
-        return saved

@@ -18,7 +18,9 @@ from search.query.errors import QueryError
 from search.query.params import filter_params, query_from
 from search.results.cards import cards_of
 from search.results.views import PAGE_SIZE
-from search.values.text import counted
+from search.values.text import counted, quoted
+from search.web.confirming import confirm
+from search.web.merging import merging
 from search.web.parameters import int_param_or_404
 
 _DIGESTS_PER_PAGE = 10
@@ -47,7 +49,7 @@ def saved_searches(request: HttpRequest) -> HttpResponse:
 def save(request: HttpRequest) -> HttpResponse:
     if request.method == "POST":
         form, parameters = NewSavedSearchForm(request.POST), request.POST.get("parameters", "")
-        if form.is_valid() and (saved := form.create(request.user)):
+        if form.is_valid() and (saved := form.create(request.user, once=True)):
             messages.success(request, "Saved. You will hear of files that match from now on.")
             return redirect(saved)
     else:
@@ -85,7 +87,11 @@ def saved_search(request: HttpRequest, saved_id: int) -> HttpResponse:
 @require_POST
 @login_required
 def delete(request: HttpRequest, saved_id: int) -> HttpResponse:
-    get_object_or_404(owned_by(request.user), id=saved_id).delete()
+    saved = get_object_or_404(owned_by(request.user), id=saved_id)
+    alerts = counted(saved.digests.count(), "past alert")
+    loss = f"Its alerts stop, and its addresses and {alerts} are deleted for good."
+    confirm(request, f"Delete the saved search {quoted(saved.name)}?", loss)
+    saved.delete()
     messages.success(request, "The saved search is deleted.")
     return redirect("saved-searches")
 
@@ -103,7 +109,8 @@ def send_again(request: HttpRequest, saved_id: int) -> HttpResponse:
 @login_required
 def edit(request: HttpRequest, saved_id: int) -> HttpResponse:
     saved = get_object_or_404(owned_by(request.user), id=saved_id)
-    form = SavedSearchForm(request.POST if request.method == "POST" else None, instance=copy(saved))
+    given = request.POST if request.method == "POST" else None
+    form = merging(SavedSearchForm)(given, instance=copy(saved))
     if form.is_valid():
         form.update()
         messages.success(request, "Saved.")

@@ -37,11 +37,14 @@ def warn_of_unknown_packages(condition: Condition) -> None:
                 warn_of_unknown_packages(member)
         case Not(inner) | Term(condition=inner):
             warn_of_unknown_packages(inner)
-        case ShippedBy(parts, ecosystem=ecosystem) if any(parts):
-            if not archives_of(replace(condition, version=None)).exists():
-                name = "*".join(parts)
-                notices.warn(
-                    f"The catalogue has no {f'{ecosystem} ' if ecosystem else ''}archive of "
-                    f"{name}, so package: finds none of its files. "
-                    f"To find where it is installed, use component:{name} instead."
-                )
+        case ShippedBy(parts, version, ecosystem) if (
+            any(parts) and not archives_of(condition).exists()
+        ):
+            name, kind = "*".join(parts), f"{ecosystem} " if ecosystem else ""
+            release = f"{name}=={version}" if version else name
+            if version and archives_of(replace(condition, version=None)).exists():
+                name = f"{name} {version}"
+            notices.warn(
+                f"The catalogue has read no {kind}archive of {name}, so package: finds none of its "
+                f"files. To find where it is installed, use component:{release} instead."
+            )

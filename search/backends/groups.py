@@ -4,10 +4,14 @@ import re
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 
-from search.backends.loading import load_records
+from search.backends.base import Count
+from search.backends.loading import JOINED_TABLES, load_records
 from search.backends.router import Router, Search
 from search.backends.searches import Results
+from search.db import dialect
+from search.db.statements import Sql, sql
 from search.models import Host
+from search.query.budget import facet_budget
 from search.query.conditions import Attribute, InIds, Not, all_of
 from search.query.errors import QueryError
 from search.query.paging import check_sort
@@ -15,6 +19,8 @@ from search.query.reader import Query
 from search.values.text import quoted
 
 GROUPINGS = {"content": Attribute.FILE_ID, "host": Attribute.HOST_ID}
+# A file with no hash is a group of its own.
+_GROUP_KEYS = {"content": "coalesce(o.file_id, -o.id)", "host": "h.name"}
 _MAX_ROWS_PER_ROUND = 5000
 
 
@@ -61,6 +67,20 @@ def search_groups(
         return results, [sum(sizes.get(k, 0) for k in group.keys) or 1 for group in shown]
 
     return (router or Router(query)).run(find)
+
+
+def count_groups(router: Router, by: str) -> Count:
+    """Count the groups. Of over `MAX_COUNT` matches only a sample is read, so there may be more."""
+
+    def count(search: Search) -> Count:
+        ids, scale = search.backend.sample(search.condition)
+        rows = sql(
+            f"SELECT DISTINCT {_GROUP_KEYS[by]} FROM {JOINED_TABLES} WHERE {{}}",
+            dialect().indexed_id_in(Sql("o.id"), ids),
+        ).fetch()
+        return Count(len({str(key).removeprefix("www.") for (key,) in rows}), scale == 1)
+
+    return router.run(count, facet_budget())
 
 
 def _first_groups(search: Search, key: Attribute, sort: str, limit: int) -> list[_Group]:

@@ -16,6 +16,7 @@ from search.db.statements import TRUE, Sql
 from search.query.budget import Budget, query_budget
 from search.query.conditions import Condition
 from search.query.errors import TooSlow
+from search.query.hints import hint_for
 from search.query.reader import Query
 
 T = TypeVar("T")
@@ -44,7 +45,9 @@ class Search:
 class Router:
     """Chooses the backend for one query. Keep it for all pages of that query."""
 
-    def __init__(self, query: Query) -> None:
+    def __init__(self, query: Query, *, gives_hint: bool = True) -> None:
+        if gives_hint and (hint := hint_for(query.text)):
+            notices.warn(str(hint))
         warn_of_unknown_packages(query.explicit)
         for check in QUERY_CHECKS:
             for warning in check(query.explicit):

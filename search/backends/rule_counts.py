@@ -38,7 +38,7 @@ def count_by_rule(query: Query, budget: Budget | None = None) -> list[RuleCount]
         ]
 
     with remembering():
-        return Router(query).run(count, budget)
+        return Router(query, gives_hint=False).run(count, budget)
 
 
 def _count_matches(search: Search, rule: Rule) -> Count:

@@ -4,6 +4,7 @@ Searches filter as they run. Totals that were stored earlier are dropped or coun
 """
 
 from collections.abc import Callable
+from copy import copy
 
 from django.db.models import F, Q, QuerySet
 
@@ -23,13 +24,17 @@ from search.values.urls import parse_url
 
 
 def suppress(target: Suppression, reason: str, who: object) -> Suppression:
-    """If the target is suppressed already, that suppression stays as it is."""
+    """If the target is suppressed already, a new reason is added to that suppression's."""
     with write_transaction() as change_set:
         stored = Suppression.objects.filter(key=target.key).first()
         if stored is None:
             stored, target.reason, target.author = target, reason, str(who)
             stored.save()
             record(who, "suppressed", stored.target, {"reason": (None, reason)})
+        elif reason and f"; {reason}; " not in f"; {stored.reason}; ":
+            before, stored.reason = stored.reason, f"{stored.reason}; {reason}"
+            stored.save(update_fields=["reason"])
+            record(who, "changed", stored, {"reason": (before, stored.reason)})
         host_ids = _forget_totals(stored, change_set)
     _count_again(stored, host_ids)
     return stored
@@ -67,6 +72,15 @@ def purge(
     delete_if_unused(Host, list(hosts.values_list("id", flat=True)))
     drain_outbox()
     return len(ids)
+
+
+def reach_of(target: Suppression) -> tuple[int, int]:
+    """Return how many observations an unsaved suppression would hide, and on how many hosts."""
+    with write_transaction(dry_run=True):
+        trial = Suppression.objects.filter(key=target.key).first() or copy(target)
+        trial.save()
+        [(rows, hosts)] = _hidden_rows(trial, "count(*), count(DISTINCT o.host_id)").fetch()
+    return rows, hosts
 
 
 def count_hidden(suppression: Suppression) -> int:

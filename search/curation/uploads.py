@@ -1,5 +1,6 @@
 """Importing a file that staff uploaded, as a job."""
 
+import re
 import tempfile
 from typing import Any
 
@@ -20,6 +21,16 @@ from search.values.urls import parse_url
 _PIECE_BYTES = 2**20
 _MAX_REPORT_LINES = 1000
 _LINES_ON_JOB_PAGE = 10
+# The readers' messages name the command's options, which are fields of the form here.
+_FIELDS = {
+    "--base-url": "“Base URL”",
+    "--strip-prefix": "“Strip prefix”",
+    "--format": "“Format”",
+    "--encoding": "“Encoding”",
+    "--date-order dmy or mdy": "“Date order”",
+    "--date-order": "“Date order”",
+}
+_FLAG = re.compile(f"(?<= )(?:{'|'.join(_FIELDS)})")
 
 
 def queue_upload(user: Any, file: UploadedFile[bytes], dry_run: bool, **options: object) -> Job:
@@ -54,7 +65,7 @@ def import_upload(run: Run) -> str:
     def log(message: str) -> None:
         nonlocal left_out
         if len(lines) < _MAX_REPORT_LINES:
-            lines.append(printable(message))
+            lines.append(printable(_FLAG.sub(lambda flag: _FIELDS[flag[0]], message)))
         else:
             left_out += 1
 
@@ -65,6 +76,7 @@ def import_upload(run: Run) -> str:
     outcome = _import(run, upload.name, Context(log, started=run.job.created, **options))
 
     summary = f"{outcome}{' (dry run: nothing stored)' * arguments['dry_run']}"
+    summary += f"; {outcome.hidden:,} of them hidden by suppressions" * bool(outcome.hidden)
     summary += "; the file could not be read to its end" * bool(outcome.unreadable)
     summary += f"; {counted(outcome.gaps, 'gap')}, named below" * bool(outcome.gaps)
     report = _first(lines, _MAX_REPORT_LINES, left_out)

@@ -1,17 +1,16 @@
 """Pages for suppressing from a result card."""
 
-from django.contrib import messages
 from django.contrib.auth.decorators import login_required, permission_required
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_http_methods
 
 from search.backends.suppression import exclude_suppressed
+from search.curation.asking import suppress_for
 from search.curation.forms import SuppressForm
-from search.curation.suppressions import count_hidden, suppress
 from search.models import Observation
 from search.models.suppression import parse_target
-from search.values.text import clean_label, counted
+from search.values.text import clean_label
 from search.web.parameters import int_param_or_404
 
 
@@ -34,9 +33,7 @@ def suppress_page(request: HttpRequest) -> HttpResponse:
     form = SuppressForm(request, choices)
     if form.is_valid():
         given = form.cleaned_data
-        made = suppress(parse_target(given["target"]), clean_label(given["reason"]), request.user)
-        hidden = counted(count_hidden(made), "observation")
-        messages.success(request, f"Suppressed {made}, which hides {hidden}.")
+        suppress_for(request, parse_target(given["target"]), clean_label(given["reason"]))
         return redirect("search")
     context = {"form": form, "choices": choices}
     return render(request, "search/suppress.html", context, status=400 if form.errors else 200)

@@ -43,6 +43,7 @@ def host(request: Request, name: str) -> Response:
             "country": country_name(found.country_code),
             "files": whole.files,
             "size": whole.size,
+            "files_of_unknown_size": whole.files_of_unknown_size,
             "exposures": TallySerializer([t for t in rule_counts if t.files], many=True).data,
             "packages": InstallationSerializer(installations, many=True).data,
             "scans": ScanSerializer(scans, many=True, context={"request": request}).data,

@@ -30,7 +30,8 @@ class HostSerializer(serializers.Serializer[Any]):
     organization = OptionalText()
     asn = IntegerField(allow_null=True)
     files = IntegerField()
-    size = IntegerField()
+    size = IntegerField(help_text="Of the files whose size is known.")
+    files_of_unknown_size = IntegerField()
     exposures = TallySerializer(many=True)
     packages = InstallationSerializer(many=True)
     scans = ScanSerializer(many=True)
@@ -40,7 +41,8 @@ class HostSerializer(serializers.Serializer[Any]):
 class FolderSerializer(serializers.Serializer[Any]):
     path = CharField()
     files = IntegerField()
-    size = IntegerField()
+    size = IntegerField(help_text="Of the files whose size is known.")
+    files_of_unknown_size = IntegerField()
 
 
 class TreeSerializer(SearchResultsSerializer, FolderSerializer):

@@ -1,7 +1,9 @@
 """Compute a host's totals and directory tree, and store them for large hosts."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from operator import itemgetter
 from typing import NamedTuple
 
 import orjson
@@ -11,45 +13,59 @@ from search.backends.database import count_matches, matching_rows
 from search.db import dialect
 from search.db.lookups import AnyId
 from search.db.statements import sql
+from search.hosts.paths import as_bytes, shown, tree_path
 from search.models import Host, HostSummary
 from search.query.budget import time_budget
 from search.query.conditions import Attribute, Equals, InIds, Term
 from search.query.reader import Query
 from search.store.outbox import write_transaction
 from search.values.record import Status
+from search.values.sizes import format_size
 
 LARGE_HOST_FILES = 20_000
 
 
 class Folder(NamedTuple):
     path: str
+    """In the form of `search.hosts.paths`."""
     files: int
     size: int
     """In bytes, of the files whose size is known."""
+    files_of_unknown_size: int
 
     @property
     def name(self) -> str:
-        return self.path.split("/")[-2] + "/"
+        return shown(self.path.split("/")[-2]) + "/"
+
+    @property
+    def size_in_words(self) -> str:
+        if not self.files_of_unknown_size:
+            return format_size(self.size)
+        is_unknown = self.files_of_unknown_size == self.files
+        return "unknown" if is_unknown else f"over {format_size(self.size)}"
 
 
 @dataclass(frozen=True)
 class Summary:
-    directories: list[tuple[str, int, int]]
-    """The path, file count and bytes of each directory that has a present file."""
+    directories: list[tuple[str, int, int, int]]
+    """The values of a `Folder`, without subfolders, for each directory that has a present file."""
     made: int | None = None
     """When it was stored, or None if it was just computed."""
 
     def folder(self, path: str) -> tuple[Folder, list[Folder]]:
         """Return the totals of a folder and of each folder in it, subfolders included."""
-        children: dict[str, list[int]] = {}
+        children: defaultdict[str, list[tuple[str, int, int, int]]] = defaultdict(list)
         start = len(path)
-        for directory, files, size in self.directories:
-            if directory.startswith(path):
-                totals = children.setdefault(directory[: directory.find("/", start) + 1], [0, 0])
-                totals[0] += files
-                totals[1] += size
-        whole = Folder(path, *(sum(totals[i] for totals in children.values()) for i in (0, 1)))
-        return whole, [Folder(child, *children[child]) for child in sorted(children) if child]
+        for row in self.directories:
+            if (directory := row[0]).startswith(path):
+                children[directory[: directory.find("/", start) + 1]].append(row)
+        folders = [_total(child, children[child]) for child in sorted(children)]
+        return _total(path, folders), [folder for folder in folders if folder.path]
+
+
+def _total(path: str, rows: Sequence[tuple[str, int, int, int]]) -> Folder:
+    files, size, unknown = (sum(map(itemgetter(column), rows)) for column in (1, 2, 3))
+    return Folder(path, files, size, unknown)
 
 
 def host_query(host: Host) -> Query:
@@ -58,7 +74,10 @@ def host_query(host: Host) -> Query:
 
 
 def files_in(host: Host, path: str) -> Query:
-    return host_query(host).narrowed([Equals(Attribute.DIRECTORY, path)])
+    raw = as_bytes(path)
+    is_text = raw == path.encode()
+    here = Equals(Attribute.DIRECTORY, path) if is_text else Equals(Attribute.DIRECTORY_BYTES, raw)
+    return host_query(host).narrowed([here])
 
 
 def has_visible_files(host: Host) -> bool:
@@ -72,21 +91,29 @@ def has_visible_files(host: Host) -> bool:
 
 def summary_of(host: Host) -> Summary:
     stored = HostSummary.objects.filter(host=host).first()
-    return (
-        Summary(orjson.loads(stored.directories), stored.made) if stored else _compute_summary(host)
-    )
+    directories = orjson.loads(stored.directories) if stored else []
+    # The first release stored fewer values.
+    if stored and all(len(row) == len(Folder._fields) for row in directories[:1]):
+        return Summary(directories, stored.made)
+    return _compute_summary(host)
 
 
 def _compute_summary(host: Host) -> Summary:
     rows = matching_rows(host_query(host).condition, "o.id, o.directory_id, o.size")
     # Sizes come from outside, and can add up to more than an integer holds.
     totals = sql(
-        "SELECT d.text, t.files, t.size FROM (SELECT directory_id, count(*) AS files, "
+        "SELECT d.text, d.original, t.files, t.size, t.sized FROM (SELECT directory_id, "
+        "count(*) AS files, count(size) AS sized, "
         "sum(CAST(size AS DOUBLE PRECISION)) AS size FROM ({}) r GROUP BY directory_id) t "
         "JOIN search_directory d ON d.id = t.directory_id",
         rows,
     ).fetch()
-    return Summary([(path, files, min(int(size or 0), 2**63)) for path, files, size in totals])
+    return Summary(
+        [
+            (tree_path(text, original), files, min(int(size or 0), 2**63), files - sized)
+            for text, original, files, size, sized in totals
+        ]
+    )
 
 
 def refresh_summaries(host_ids: Iterable[int]) -> None:

@@ -11,6 +11,7 @@ from search.backends.rule_counts import count_by_rule
 from search.backends.searches import search
 from search.components.views import render_list
 from search.db.remembering import remembering
+from search.hosts.paths import as_bytes, shown
 from search.hosts.related import RARE_PLACES, related_hosts
 from search.hosts.services import SCANS_SHOWN, find_host, folder_path, host_context
 from search.hosts.summary import files_in, host_query, summary_of
@@ -22,6 +23,7 @@ from search.query.budget import time_budget
 from search.query.regex import escape
 from search.results.cards import cards_of
 from search.results.views import PAGE_SIZE
+from search.values.text import decode
 
 _FOLDERS_PER_PAGE = 50
 
@@ -68,11 +70,11 @@ def tree(request: HttpRequest, name: str) -> HttpResponse:
     names = path.split("/")[1:-1]
     context = {
         "whole": whole,
-        "trail": [(name, f"/{'/'.join(names[: i + 1])}/") for i, name in enumerate(names)],
+        "trail": [(shown(name), f"/{'/'.join(names[: i + 1])}/") for i, name in enumerate(names)],
         "page": Paginator(folders, _FOLDERS_PER_PAGE).get_page(request.GET.get("page")),
         "results": results,
         "cards": cards_of(results.records),
-        "below": f'host:={host.name} directory:~"{escape(path)}.*"',
+        "below": f'host:={host.name} directory:~"{escape(decode(as_bytes(path)))}.*"',
     }
     return render(request, "hosts/tree.html", host_context(host) | context)
 

@@ -5,11 +5,13 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from search.backends.suppression import hidden_digests
 from search.ingest.context import Context
 from search.ingest.folder import Contents
 from search.ingest.reader_process import read_in_process
 from search.ingest.reading import read_path, read_stream
 from search.ingest.sync import mark_as_gone
+from search.models.suppression import Suppressed
 from search.store.bulk import write_all
 from search.store.outbox import drain_outbox
 from search.store.writer import Counts, Writer
@@ -29,6 +31,8 @@ class Outcome:
     """What was missed or had to be altered, apart from rejected rows."""
     gone: int | None = None
     """How many files were marked as gone, where that was asked for."""
+    hidden: int = 0
+    """How many of the records a suppression hides."""
 
     def __str__(self) -> str:
         gone = "" if self.gone is None else f", {self.gone:,} gone"
@@ -87,8 +91,14 @@ def _write(
     *,
     notifies: bool = True,
 ) -> Outcome:
+    suppressed, digests, hidden = Suppressed.load(), hidden_digests(), 0
+    may_hide = bool(suppressed or digests)
+
     def counted() -> Iterator[Record]:
+        nonlocal hidden
         for rows, record in enumerate(records, 1):
+            if may_hide:
+                hidden += suppressed.hides(record.url) or not digests.isdisjoint(record.hashes)
             yield record
             progress(rows)
 
@@ -100,4 +110,7 @@ def _write(
             f"Files that stay refused, as their own URLs last answered: {writer.still_refused:,}. "
             "The next scan asks again."
         )
-    return Outcome(counts, context.rejected, context.unreadable, context.needs_option, context.gaps)
+    if hidden:
+        context.log(f"Rows that a suppression hides, so that no search finds them: {hidden:,}")
+    problems = context.rejected, context.unreadable, context.needs_option, context.gaps
+    return Outcome(counts, *problems, hidden=hidden)

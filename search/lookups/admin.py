@@ -6,7 +6,7 @@ from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest
 
-from search.lookups.lists import lists_with_sizes
+from search.lookups.lists import confirm_malicious, lists_with_sizes
 from search.models import HashList
 from search.web.admin.audited import AuditedAdmin
 from search.web.forms import LowerCaseNameForm
@@ -27,6 +27,11 @@ class HashListAdmin(AuditedAdmin[HashList]):
     @admin.display(description="Hashes")
     def size(self, hash_list: Any) -> str:
         return f"{hash_list.size:,}"
+
+    def save_model(self, request: HttpRequest, obj: HashList, form: Any, change: bool) -> None:
+        if obj.is_malicious and "is_malicious" in form.changed_data:
+            confirm_malicious(request, obj)
+        super().save_model(request, obj, form, change)
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False

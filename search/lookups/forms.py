@@ -4,6 +4,7 @@ from django import forms
 
 from search.lookups.hash_text import HashText, read_hash_file, read_hash_text
 from search.values import InvalidValue
+from search.values.hashes import kind_of_hash
 
 
 class HashesForm(forms.Form):
@@ -33,4 +34,7 @@ class ListNameForm(forms.Form):
 
 
 class KeepListForm(HashesForm, ListNameForm):
-    pass
+    def clean(self) -> None:
+        super().clean()
+        if not (self.errors or any(kind_of_hash(i.text.strip()) for i in self.found.inputs)):
+            raise forms.ValidationError("None of these is a whole hash, so no list was kept.")

@@ -3,13 +3,19 @@
 from collections.abc import Iterable
 
 from django.db.models import Count, QuerySet
+from django.http import HttpRequest
 
+from search.backends.database import count_matches
 from search.db import dialect
 from search.lookups.hash_text import Input
 from search.models import HashList, ListedHash
+from search.query.budget import time_budget
+from search.query.reader import read_query
 from search.store.audit import record
 from search.store.outbox import write_transaction
 from search.values.hashes import kind_of_hash
+from search.values.text import counted
+from search.web.confirming import confirm, is_confirmed
 
 
 def add_to_list(
@@ -35,6 +41,17 @@ def add_to_list(
         }
         record(who, "added" if is_new else "changed", hash_list, changes)
     return hash_list, len(rows)
+
+
+def confirm_malicious(request: HttpRequest, hash_list: HashList, **fields: str) -> None:
+    if is_confirmed(request):
+        return
+    name = HashList.objects.get(pk=hash_list.pk).name
+    with time_budget():
+        files = count_matches(read_query(f"list:{name}").condition)
+    hashes = counted(hash_list.hashes.count(), "hash", "hashes")
+    effect = f"It has {hashes} already. Present files that will show as infected: {files:,}."
+    confirm(request, f"Mark the whole list {name} as malicious?", effect, **fields)
 
 
 def lists_with_sizes() -> QuerySet[HashList]:

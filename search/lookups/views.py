@@ -14,9 +14,10 @@ from search.backends.searches import search
 from search.backends.suppression import hidden_digests
 from search.lookups.contents import Content, content_of
 from search.lookups.forms import HashesForm, KeepListForm
-from search.lookups.lists import add_to_list, lists_with_sizes
+from search.lookups.lists import add_to_list, confirm_malicious, lists_with_sizes
 from search.lookups.output import FORMATS
 from search.lookups.services import Answer, look_up
+from search.models import HashList
 from search.notes.forms import NoteForm
 from search.query.syntax import quote
 from search.results.cards import cards_of
@@ -85,6 +86,9 @@ def lookup_page(request: HttpRequest) -> HttpResponseBase:
         return render(request, "search/lookup.html", context, status=400 if form.is_bound else 200)
     if is_saving_list:
         given = form.cleaned_data
+        existing = HashList.objects.filter(name=given["name"].lower(), is_malicious=False).first()
+        if existing and given["is_malicious"]:
+            confirm_malicious(request, existing, hashes=_as_text(form))
         hash_list, added = add_to_list(
             given["name"], form.found.inputs, request.user, is_malicious=given["is_malicious"]
         )
@@ -115,10 +119,10 @@ def lookup_page(request: HttpRequest) -> HttpResponseBase:
         "is_cut": len(answers) < len(form.found.inputs),
         "rows_shown": _ROWS_SHOWN,
         # A browser does not send a file again, and its hashes are needed for the next step.
-        "form": HashesForm(
-            initial={"hashes": storable("\n".join(i.text for i in form.found.inputs))}
-        )
-        if request.FILES
-        else form,
+        "form": HashesForm(initial={"hashes": _as_text(form)}) if request.FILES else form,
     }
     return render(request, "search/lookup.html", context)
+
+
+def _as_text(form: HashesForm) -> str:
+    return storable("\n".join(given.text for given in form.found.inputs))

@@ -1,6 +1,6 @@
 """The tables. Read them freely; write them only through `search.store`."""
 
-from search.models.accounts import AuditLogEntry, BuiltInGroup, Token
+from search.models.accounts import AuditLogEntry, BuiltInGroup, Identity, Token
 from search.models.advisories import (
     Advisory,
     AdvisoryMatch,
@@ -67,6 +67,7 @@ __all__ = [
     "HashList",
     "Host",
     "HostSummary",
+    "Identity",
     "InspectionDetail",
     "Installation",
     "Job",

@@ -1,4 +1,4 @@
-"""API tokens, the built-in groups and the audit log."""
+"""API tokens, single sign-on, the built-in groups and the audit log."""
 
 from django.conf import settings
 from django.contrib.auth.models import Group, Permission
@@ -25,6 +25,23 @@ class Token(models.Model):
 
     def __str__(self) -> str:
         return printable(f"{self.name} ({self.user})")
+
+
+class Identity(models.Model):
+    """One person at the single sign-on provider, and their account here."""
+
+    user = models.OneToOneField(settings.AUTH_USER_MODEL, models.CASCADE)
+    issuer = models.TextField()
+    subject = models.TextField()
+    is_refused = models.BooleanField(
+        default=False, help_text="The account was deactivated since they came with no role."
+    )
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["issuer", "subject"], name="identity_once")]
+
+    def __str__(self) -> str:
+        return printable(f"{self.subject} at {self.issuer}")
 
 
 class BuiltInGroup(models.Model):

@@ -97,6 +97,9 @@ class Target(models.Model):
     exposed_files = models.BigIntegerField(
         default=0, help_text="Files under it that are served. It follows the index between scans."
     )
+    unindexed_files = models.BigIntegerField(
+        default=0, help_text="Of those, the ones that have left the index without an answer."
+    )
 
     is_sample = models.BooleanField("sample", default=False, help_text="The demo's. Never scanned.")
 

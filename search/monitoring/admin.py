@@ -6,6 +6,7 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.urls import URLPattern, path, reverse
 from django.utils.html import format_html
+from django.utils.timezone import localdate
 
 from search.models import Target
 from search.monitoring import targets
@@ -16,6 +17,7 @@ from search.store.audit import record
 from search.values.text import counted, printable
 from search.web.admin.audited import AuditedAdmin
 from search.web.admin.pages import form_page
+from search.web.confirming import confirm
 
 
 @admin.register(Target)
@@ -44,6 +46,12 @@ class TargetAdmin(AuditedAdmin[Target]):
         )
 
     def save_model(self, request: HttpRequest, obj: Target, form: Any, change: bool) -> None:
+        if "authorised_until" in form.changed_data and obj.authorised_until < localdate():
+            day = obj.authorised_until
+            effect = (
+                f"{day.day} {day:%B %Y} has passed, so {obj.url} will not be scanned or checked."
+            )
+            confirm(request, "Save a date in the past?", effect)
         targets.save_target(obj)
         if "_scan" in request.POST:
             self.scan_now(request, Target.objects.filter(pk=obj.pk))

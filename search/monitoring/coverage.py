@@ -87,7 +87,9 @@ def recent_scans() -> QuerySet[Scan]:
 def count_exposed_on(host_ids: Iterable[int]) -> None:
     """Bring the targets of some hosts up to date, after their files have changed."""
     names = Host.objects.filter(AnyId(F("id"), sorted(host_ids))).values("name")
-    count_exposed(Target.objects.filter(host_name__in=names))
+    is_deleted = ~Exists(Host.objects.filter(name=OuterRef("host_name")))
+    has_lost_host = is_deleted & Q(exposed_files__gt=F("unindexed_files"))
+    count_exposed(Target.objects.filter(Q(host_name__in=names) | has_lost_host))
 
 
 def count_exposed(targets: QuerySet[Target]) -> None:
@@ -98,10 +100,12 @@ def count_exposed(targets: QuerySet[Target]) -> None:
             row = Target.objects.filter(id=target_id)
             for target in row.select_related("last_scan"):
                 scan = target.last_scan
-                row.update(exposed_files=_exposed_files(target, scan) if scan else 0)
+                exposed, indexed = _exposed_files(target, scan) if scan else (0, 0)
+                row.update(exposed_files=exposed, unindexed_files=exposed - indexed)
 
 
-def _exposed_files(target: Target, scan: Scan) -> int:
+def _exposed_files(target: Target, scan: Scan) -> tuple[int, int]:
+    """Return how many files it exposes, and how many of those the index shows."""
     files = _files_under(target)
     is_served = Q(status=Status.PRESENT, refusal=None)
     served = exclude_suppressed(files.filter(is_served), "id")
@@ -109,10 +113,12 @@ def _exposed_files(target: Target, scan: Scan) -> int:
         # What the index had before an outage proves nothing now.
         checks = Finding.objects.filter(observation=OuterRef("pk"), checked__gte=scan.updated)
         was_checked = Exists(checks.filter(check_result=CheckResult.REACHABLE))
-        return served.filter(was_checked | Q(last_seen__gt=scan.updated)).count()
+        indexed = served.filter(was_checked | Q(last_seen__gt=scan.updated)).count()
+        return indexed, indexed
     # Only a URL's own answer ends what the scan saw: not a deletion from the index, nor an import.
     ended = files.filter(last_seen__gte=scan.started).exclude(refusal=None).count()
-    return max(served.count(), scan.exposed + scan.counts.get("refused", 0) - ended)
+    indexed = served.count()
+    return max(indexed, scan.exposed + scan.counts.get("refused", 0) - ended), indexed
 
 
 def _files_under(target: Target) -> QuerySet[Observation]:

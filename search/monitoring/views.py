@@ -56,6 +56,7 @@ def scan(request: HttpRequest, scan_id: int) -> HttpResponse:
         "scan": scan,
         "tabs": tabs,
         "kind": kind,
+        "deleted": max(0, tabs[kind] - change_counts(scan)[f"newly_{kind}"]),
         "cards": cards_of([record for _, record in page.items]),
         "next_after": page.next_after,
     }

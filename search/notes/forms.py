@@ -7,6 +7,7 @@ from django import forms
 
 from search.models import Note
 from search.store.audit import record
+from search.store.outbox import write_transaction
 from search.values import InvalidValue
 from search.values.hashes import kind_of_hash
 from search.values.hosts import canonical_host
@@ -39,9 +40,14 @@ class NoteForm(forms.Form):
             raise forms.ValidationError("Give a tag, a note or both.")
 
     def save(self, author: Any) -> Note:
+        """A form that is sent twice adds one note."""
         given = self.cleaned_data
         text = storable(given["text"])
-        note = Note.objects.create(**given["subject"], tag=given["tag"], text=text, author=author)
-        changes = {"tag": (None, note.tag), "text": (None, text)}
-        record(author, "added", f"note on {note.subject}", changes)
+        values = {**given["subject"], "tag": given["tag"], "text": text, "author": author}
+        with write_transaction():
+            if same := Note.objects.filter(**values).first():
+                return same
+            note = Note.objects.create(**values)
+            changes = {"tag": (None, note.tag), "text": (None, text)}
+            record(author, "added", f"note on {note.subject}", changes)
         return note

@@ -14,9 +14,10 @@ from search.owners.forms import SCHEDULE_FIELDS, EstateForm, OwnerForm
 from search.owners.services import delete_owner, save_recipient
 from search.values.text import printable
 from search.values.times import format_plain
+from search.web.admin.audited import MergingAdmin
 
 
-class RecipientAdmin(admin.ModelAdmin[Any]):
+class RecipientAdmin(MergingAdmin[Any]):
     """The services write the audit log, since it must not hold the whole of a webhook's URL."""
 
     change_form_template = "admin/search/recipient_form.html"

@@ -100,7 +100,7 @@ class FileFilters(django_filters.FilterSet):  # type: ignore[misc]
         method=_within,
     )
     updated = term_range_filter(
-        "modified", label="Uploaded", widget=date_range("Uploaded"), method=_within
+        "modified", label="Updated", widget=date_range("Updated"), method=_within
     )
     sort = django_filters.ChoiceFilter(
         choices=[(sign + name,) * 2 for name in SORT_COLUMNS for sign in ("", "-")],

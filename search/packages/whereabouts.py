@@ -29,7 +29,8 @@ def whereabouts_of(package: Package) -> Whereabouts:
     if not counts["folders"]:
         return Whereabouts([], 0, 0, [], 0)
     altered_first = Case(When(is_identified=True, differing__gt=0, then=0), default=1)
-    in_order = installations.select_related("host").order_by(altered_first, "host__name", "root")
+    in_order = installations.select_related("host", "package_file__package")
+    in_order = in_order.order_by(altered_first, "host__name", "root")
     altered = exclude_suppressed(
         Observation.objects.filter(expected__package_file__package=package, status=Status.PRESENT),
         "id",

@@ -173,6 +173,13 @@ class AffectedComponents:
 
 
 @dataclass(frozen=True)
+class AlteredFrom:
+    """The files that a package ships, as what an altered file was expected to be."""
+
+    shipped: "ShippedBy"
+
+
+@dataclass(frozen=True)
 class InSet:
     attribute: Attribute
     source: (
@@ -184,6 +191,7 @@ class InSet:
         | InspectedWith
         | NamedComponents
         | AffectedComponents
+        | AlteredFrom
     )
 
 

@@ -266,7 +266,8 @@ SECTIONS = {
             catalogue.PACKAGE,
             "the package",
             "A package in the catalogue ships this content. Add ==VERSION for one version. "
-            "Put npm:, pypi: or conda: before a name that several have.",
+            "Put npm:, pypi: or conda: before a name that several have. "
+            "Beside altered:true, it also finds the package's altered files.",
             "package:gunicorn",
         ),
         Field(

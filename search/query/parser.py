@@ -17,7 +17,7 @@ MAX_LEVELS = 10
 _FIELD = r"[^\W\d_][\w.-]*:(?!\/\/)"
 _OPERATOR = r"(?:[<>]=?|[=~])"
 # Phones type curly quotes.
-_QUOTED = r'(?:"(?:[^"\\]|\\[\s\S])*"|[“„][^“”"]*[“”"])'
+QUOTED = r'(?:"(?:[^"\\]|\\[\s\S])*"|[“„][^“”"]*[“”"])'
 # Brackets that close within the word belong to it, as in report(1).pdf.
 _PLAIN = r"(?:[^\s()]|\([^\s()]*\))*"
 _KEYWORD_END = r'(?![^\s()"])'
@@ -30,7 +30,7 @@ _GRAMMAR = rf"""
     NOT.3: /NOT{_KEYWORD_END}/
     MARK.3: /[+-](?![\s)]|$)/
     FIELD_OPEN.2: /{_FIELD}\(/
-    WORD.1: /(?:{_FIELD}{_OPERATOR}?|{_OPERATOR})?{_QUOTED}|[^\s()]{_PLAIN}/
+    WORD.1: /(?:{_FIELD}{_OPERATOR}?|{_OPERATOR})?{QUOTED}|[^\s()]{_PLAIN}/
     OPEN: "("
     CLOSE: ")"
     %ignore /\s+/
@@ -139,7 +139,7 @@ def _word(token: Token, field: FieldName | None) -> Word:
     operator = match[0] if field and (match := re.match(_OPERATOR, text)) else ""
     text = text[len(operator) :]
 
-    is_quoted = bool(re.fullmatch(_QUOTED, text))
+    is_quoted = bool(re.fullmatch(QUOTED, text))
     if is_quoted and operator != "~" and text[0] == '"':
         text = re.sub(r'\\(["\\])', r"\1", text[1:-1])
     elif is_quoted:

@@ -20,6 +20,7 @@ from search.query.conditions import (
 from search.query.describe import describe
 from search.query.errors import QueryError
 from search.query.field_types import in_quotes
+from search.query.field_types.catalogue import with_altered_files
 from search.query.field_types.places import host_pattern
 from search.query.field_types.text import path_pattern, pattern_parts
 from search.query.fields import FIELDS, SECTIONS, Field
@@ -46,6 +47,7 @@ class Query:
     """It names one host or content, so the database answers it even if there is a cluster."""
     uses_refused: bool = False
     """It uses `refused:`, so it also finds refused files that a check has marked as gone."""
+    text: str = ""
 
     @property
     def condition(self) -> Condition:
@@ -77,7 +79,12 @@ class Query:
 
 def read_query(text: str, *, leakix_style: bool = False) -> Query:
     tree = parse(text)
-    reader = _Reader(leakix_style or any(clause.is_required for clause in tree.walk()))
+    clauses = list(tree.walk())
+    fields = (c.subject.field for c in clauses if isinstance(c.subject, Word))
+    reader = _Reader(
+        leakix_style or any(clause.is_required for clause in clauses),
+        uses_altered=any(field and fold(field.text) == "altered" for field in fields),
+    )
     explicit = reader.group(tree) if tree.clauses else EVERYTHING
     return Query(
         EVERYTHING if explicit is _ANYTHING else explicit,
@@ -85,12 +92,13 @@ def read_query(text: str, *, leakix_style: bool = False) -> Query:
         reader.is_leakix_style,
         tuple(reader.ignored),
         uses_refused=reader.uses_refused,
+        text=text,
     )
 
 
 class _Reader:
-    def __init__(self, is_leakix_style: bool) -> None:
-        self.is_leakix_style = is_leakix_style
+    def __init__(self, is_leakix_style: bool, *, uses_altered: bool) -> None:
+        self.is_leakix_style, self._uses_altered = is_leakix_style, uses_altered
         self.uses_status = self.uses_refused = False
         self.ignored: list[Condition] = []
 
@@ -144,11 +152,12 @@ class _Reader:
         self.uses_status |= field.name == "status"
         self.uses_refused |= field.name == "refused"
         try:
-            return field.read(word.value)
+            term = field.read(word.value)
         except InvalidValue as error:
             advice = f"{error}".removesuffix(".")
             advice = advice[:1].upper() + advice[1:] + ("" if advice.endswith("?") else ".")
             raise QueryError(f"Bad value for {field.name}", word.value.position, advice) from None
+        return with_altered_files(term) if self._uses_altered and field.name == "package" else term
 
 
 def _find_field(name: FieldName) -> Field:

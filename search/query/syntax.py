@@ -57,4 +57,8 @@ class Group:
 def quote(text: str) -> str:
     """Write text so that a query takes it literally."""
     is_plain = text and all(c.isalnum() or c in "._-/" for c in text)
-    return text if is_plain else '"{}"'.format(text.replace("\\", "\\\\").replace('"', '\\"'))
+    return text if is_plain else in_quotation_marks(text)
+
+
+def in_quotation_marks(text: str) -> str:
+    return '"{}"'.format(text.replace("\\", "\\\\").replace('"', '\\"'))

@@ -1,6 +1,7 @@
 """The search page."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any, NamedTuple
 from urllib.parse import urlencode
@@ -11,18 +12,21 @@ from django.template.loader import render_to_string
 from django.utils.safestring import SafeString
 from django.views.decorators.http import require_safe
 
-from search.backends.groups import GROUPINGS, search_groups
+from search.backends.groups import GROUPINGS, count_groups, search_groups
 from search.backends.router import Router
 from search.backends.searches import search
 from search.db.remembering import Memory, remembering
 from search.models import Observation
-from search.query.errors import QueryError
+from search.query.errors import QueryError, TooSlow
 from search.query.filters import SearchFilters
+from search.query.hints import hint_for
 from search.query.paging import SORTS
 from search.query.params import query_from
 from search.query.reader import Query
 from search.results.cards import cards_of
 from search.results.facet_panel import facet_panel
+from search.results.pasted import literal_search, may_exclude_itself
+from search.results.position import position_of
 from search.results.state import PageState, Pair
 from search.values.text import printable
 
@@ -43,18 +47,21 @@ def search_page(request: HttpRequest) -> HttpResponseBase:
     context: dict[str, Any] = {
         "state": state,
         "sorts": SORTS,
+        "hint": (hint := hint_for(state.text)),
+        "corrected": hint and state.changed(q=hint.query),
         "filter_form": _filter_form(state.filters),
     }
     with remembering() as memory:
         try:
             query = query_from(request.GET)
-            router = Router(query)
-            context |= _results(state, query, router, cursor)
+            router = Router(query, gives_hint=False)
+            context |= _results(state, query, router, cursor, request.GET.get("start", ""))
         except QueryError as error:
             context |= {
                 "error": error,
                 "excerpt": _excerpt(request.GET.get("q", ""), error.position),
             }
+            context["literal"] = error.position is not None and literal_search(state)
             return render(request, _TEMPLATE, context, status=400)
     if not context["cards"]:
         return render(request, _TEMPLATE, context)
@@ -64,11 +71,16 @@ def search_page(request: HttpRequest) -> HttpResponseBase:
     return StreamingHttpResponse(parts, headers={"X-Accel-Buffering": "no"})
 
 
-def _results(state: PageState, query: Query, router: Router, cursor: str) -> dict[str, Any]:
+def _results(
+    state: PageState, query: Query, router: Router, cursor: str, start: str
+) -> dict[str, Any]:
     options: dict[str, Any] = {"sort": state.sort, "cursor": cursor, "limit": PAGE_SIZE}
     sizes: list[int] = []
+    groups = None
     if state.group:
         results, sizes = search_groups(query, state.group, router=router, **options)
+        with suppress(TooSlow):
+            groups = count_groups(router, state.group)
     else:
         results = search(query, router=router, **options)
     cards = cards_of(results.records)
@@ -77,7 +89,14 @@ def _results(state: PageState, query: Query, router: Router, cursor: str) -> dic
     with_past = (
         f"+({state.text}) +status:any" if query.is_leakix_style else f"{state.text} status:any"
     )
+    position = position_of(results, start, PAGE_SIZE)
+    if groups and position and not groups.is_exact:
+        groups = groups._replace(total=max(groups.total, position.last))
+    is_in_doubt = not results.count or may_exclude_itself(state.text)
     return {
+        "position": position,
+        "groups": groups,
+        "literal": is_in_doubt and literal_search(state),
         "query": query,
         "results": results,
         "cards": cards,

@@ -6,6 +6,8 @@ from django.http import HttpRequest, HttpResponseRedirect
 from django.urls import reverse
 from django.utils.http import url_has_allowed_host_and_scheme
 
+from search.web.navigation import referring_page
+
 
 def redirect_to_sign_in(request: HttpRequest) -> HttpResponseRedirect:
     return HttpResponseRedirect(reverse("sign-in") + _return_query(request))
@@ -23,6 +25,7 @@ def _return_query(request: HttpRequest) -> str:
     Django ignores a `next` of over 2,048 characters, and refuses to redirect with a far longer one.
     So for a long address it is left empty, and the sign-in page says why.
     """
-    page = request.get_full_path()
+    # A form's own address may take nothing but a POST.
+    page = referring_page(request) if request.method == "POST" else request.get_full_path()
     can_return = url_has_allowed_host_and_scheme(page, None)
     return "?" + urlencode({"next": page if can_return else ""}, safe="/")

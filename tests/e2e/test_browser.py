@@ -105,3 +105,24 @@ def test_target_added_in_the_admin_is_scanned_by_the_sites_own_worker(site, cura
         wait_until(lambda: page.goto("/coverage") and page.get_by_text("● Exposing files").count())
         page.get_by_role("link", name="1 file").click()
         expect(page.locator(".filename")).to_have_text(["db.sql"])
+
+
+def test_back_shows_the_earlier_choices_and_a_phone_has_room_for_fingers(site):
+    store(*({"url": f"/file-{n}", "country": "NL", **hashes("A")} for n in range(25)))
+    with chromium(site, viewport=NARROW) as page:
+        page.goto("/?q=file")
+        page.get_by_text("Sort and filters").click()
+        page.get_by_label("Country").select_option("Germany")
+        page.get_by_role("button", name="Apply").click()
+        expect(page.locator(".count")).to_have_text("0 results")
+        page.go_back()
+        expect(page.locator("[name=country]")).to_have_value("")
+        card = page.locator(".card").first
+        assert all(link.bounding_box()["height"] >= 44 for link in card.locator(".marks a").all())
+        assert card.locator(".sha1").bounding_box()["height"] < 24
+        card.get_by_role("link", name="file", exact=True).click()
+        page.wait_for_load_state()
+        page.keyboard.press("j")
+        expect(page.locator(":focus")).to_have_text("file-24")
+        page.keyboard.press("n")
+        expect(page.locator(".card")).to_have_count(5)

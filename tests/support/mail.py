@@ -10,10 +10,10 @@ from benchmarks.servers import free_port
 class MailServer:
     """`replies` has the reply for a recipient, or for DATA. The default is to take the message."""
 
-    def __init__(self, port=None):
+    def __init__(self, port=None, **options):
         self.server_address = ("127.0.0.1", port or free_port())
         self.replies, self.asked, self.received, self.messages = {}, [], [], []
-        self._controller = Controller(self, *self.server_address)
+        self._controller = Controller(self, *self.server_address, **options)
 
     async def handle_RCPT(self, server, session, envelope, address, options):
         self.asked.append(address)

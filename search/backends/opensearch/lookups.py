@@ -42,7 +42,7 @@ def ids_in_set(test: InSet | ShippedBy, deadline: float) -> dict[str, list[int] 
     attribute = test.attribute if isinstance(test, InSet) else Attribute.SHA256
     rows: dict[str, Sql] = {}
     with dialect().deadline(deadline, force_plan=True):
-        if attribute == Attribute.ID:
+        if attribute in (Attribute.ID, Attribute.EXPECTED):
             rows["id"] = Plan(test).rows()
         elif attribute == Attribute.FILE_ID:
             files = "SELECT o.file_id AS id FROM search_inspectiondetail o WHERE {}"

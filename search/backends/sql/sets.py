@@ -6,13 +6,15 @@ from typing import Any
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.db.models.functions import Length
 
+from search.backends.catalogue import archives_of
 from search.db.lookups import Like
 from search.db.statements import Sql, from_queryset, sql
-from search.models import Finding, HashList, ListedHash, Note
+from search.models import Finding, HashList, ListedHash, Note, PackageMember
 from search.models.findings import State
 from search.query.component_sets import copies_in
 from search.query.conditions import (
     AffectedComponents,
+    AlteredFrom,
     Attribute,
     DecidedFindings,
     InSet,
@@ -47,6 +49,9 @@ def members_of(test: InSet) -> Sql:
             return from_queryset(decided.values("observation_id"))
         case NamedComponents() | AffectedComponents():
             return from_queryset(copies_in(test.source).values("observation_id"))
+        case AlteredFrom(shipped):
+            members = PackageMember.objects.filter(package_file__in=archives_of(shipped))
+            return from_queryset(members.values("id"))
         case RaisedFindings(rule_id):
             return from_queryset(raised_findings().filter(rule=rule_id).values("observation_id"))
         case ListedHashes(parts, is_malicious):

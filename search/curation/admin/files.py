@@ -8,6 +8,7 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 from django.utils.html import format_html
 
+from search.backends.suppression import all_hidden
 from search.models import File, Observation
 from search.query.errors import QueryError
 from search.store.deleting import delete_files
@@ -110,6 +111,10 @@ class FileAdmin(LargeTableAdmin[File]):
             # The file that was being edited may have been merged into another.
             response["Location"] = reverse("admin:search_file_change", args=[obj.pk])
         return response
+
+    def undeletable(self, rows: QuerySet[File]) -> dict[int, str]:
+        cause = "is suppressed, and the suppression needs its hashes. Purge or lift that instead."
+        return {file.pk: f"{file} {cause}" for file in rows.filter(id__in=all_hidden().files)}
 
     def dependents_of(self, rows: QuerySet[File]) -> QuerySet[Observation]:
         return Observation.objects.filter(file__in=rows.values("pk"))

@@ -7,13 +7,13 @@ from django.http import HttpRequest
 from django.urls import reverse
 from django.utils.html import format_html
 
-from search.models import Host, Observation
+from search.models import Host, Observation, Target
 from search.store.deleting import delete_hosts
 from search.store.editing import correct_host
 from search.values.countries import country_name, parse_country
 from search.values.hosts import parse_address, parse_asn, parse_organization
 from search.values.record import HostFacts
-from search.values.text import fold, printable
+from search.values.text import fold, printable, quoted
 from search.web.admin.fields import ParsedField
 from search.web.admin.filters import TypedFilter
 from search.web.admin.large_tables import LargeTableAdmin, count_in_words
@@ -24,6 +24,12 @@ class HostForm(forms.ModelForm[Host]):
     country_code = ParsedField(parse_country, label="Country", help_text="A code or a name.")
     asn = ParsedField(parse_asn, label="AS number")
     organization = ParsedField(parse_organization, label="Network owner")
+
+    def clean(self) -> None:
+        for fact in self.changed_data:
+            if self.cleaned_data.get(fact, "") is None and fact not in self.instance.curated:
+                cause = "This comes from records or geo data, so it would come straight back."
+                self.add_error(fact, f"{cause} You can replace it with another value.")
 
     def _post_clean(self) -> None:
         """The store sets the facts, from what was changed."""
@@ -95,7 +101,20 @@ class HostAdmin(LargeTableAdmin[Host]):
         return queryset.filter(found) if text else queryset, False
 
     def save_model(self, request: HttpRequest, obj: Host, form: Any, change: bool) -> None:
-        correct_host(obj.pk, {fact: form.cleaned_data[fact] for fact in form.changed_data})
+        corrections = {fact: form.cleaned_data[fact] for fact in form.changed_data}
+        correct_host(obj.pk, corrections)
+        obj.refresh_from_db()
+        for fact, value in corrections.items():
+            if value is None and (now := getattr(obj, fact)) is not None:
+                label = form[fact].label
+                self.message_user(
+                    request, f"{label} is back to {quoted(now)}, from records or geo data."
+                )
+
+    def remarks_on_deleting(self, rows: QuerySet[Host]) -> list[str]:
+        count = Target.objects.filter(host_name__in=rows.values("name")).count()
+        remark = f"Targets that remain, and whose next scans will add the files again: {count:,}."
+        return [f"{remark} Delete those too, or suppress the host."] if count else []
 
     def dependents_of(self, rows: QuerySet[Host]) -> QuerySet[Observation]:
         return Observation.objects.filter(host__in=rows.values("pk"))

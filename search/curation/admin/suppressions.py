@@ -8,7 +8,8 @@ from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import redirect
 from django.urls import reverse
 
-from search.curation.suppressions import count_hidden, lift, purge, suppress
+from search.curation.asking import suppress_for
+from search.curation.suppressions import count_hidden, lift, purge
 from search.curation.tasks import purge_suppressed
 from search.jobs import queue
 from search.models import Suppression
@@ -68,8 +69,7 @@ class SuppressionAdmin(admin.ModelAdmin[Suppression]):
             raise PermissionDenied
         form = SuppressionForm(request.POST or None, initial=request.GET.dict())
         if form.is_valid():
-            made = suppress(form.cleaned_data["target"], form.cleaned_data["reason"], request.user)
-            self.message_user(request, f"Suppressed {made}, which hides {self.hides(made)}.")
+            suppress_for(request, form.cleaned_data["target"], form.cleaned_data["reason"])
             return HttpResponseRedirect(reverse("admin:search_suppression_changelist"))
         return form_page(self, request, "Suppress", form, "Suppress")
 

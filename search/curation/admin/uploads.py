@@ -25,15 +25,15 @@ class UploadForm(forms.Form):
     base_url = ParsedField(
         lambda text: parse_url(text).as_directory(),
         label="Base URL",
-        help_text="For a format that names no host (--base-url).",
+        help_text="For a format that names no host.",
     )
     strip_prefix = forms.CharField(
-        required=False, help_text="The folder that is served at that URL (--strip-prefix)."
+        required=False, help_text="The folder that is served at that URL."
     )
     format = forms.ChoiceField(
         required=False, choices=[("", "Recognise it"), *((name, name) for name in FORMATS)]
     )
-    encoding = ParsedField(parse_encoding, help_text="For text that is not Unicode (--encoding).")
+    encoding = ParsedField(parse_encoding, help_text="For text that is not Unicode.")
     date_order = forms.TypedChoiceField(
         required=False,
         coerce=DateOrder,

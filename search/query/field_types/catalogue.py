@@ -1,9 +1,19 @@
 """Field types for packages, and for stock and altered files."""
 
 import re
+from dataclasses import replace
 
 from search.models.observation import PackageStatus
-from search.query.conditions import Attribute, Between, HasValue, ShippedBy, Term
+from search.query.conditions import (
+    AlteredFrom,
+    Attribute,
+    Between,
+    HasValue,
+    InSet,
+    ShippedBy,
+    Term,
+    any_of,
+)
 from search.query.field_types import FieldType, boolean_type, in_quotes
 from search.query.syntax import Value
 from search.values import InvalidValue
@@ -25,6 +35,14 @@ def _read_package(subject: str, value: Value) -> Term:
         parse_name(plain)
     shipped = ShippedBy(tuple(name.split("*")), parse_version(version) if pin else None, ecosystem)
     return Term("the content", "is", f"shipped by {in_quotes(name)} {version}".strip(), shipped)
+
+
+def with_altered_files(term: Term) -> Term:
+    """Widen a `package:` term. No package ships an altered file, but one does ship its path."""
+    if not isinstance(shipped := term.condition, ShippedBy):
+        return term
+    either = any_of([shipped, InSet(Attribute.EXPECTED, AlteredFrom(shipped))])
+    return replace(term, subject="the content, or what it replaced,", condition=either)
 
 
 PACKAGE = FieldType("package", _read_package, ShippedBy(("", "")))

@@ -5,16 +5,24 @@ from typing import Any, TypeVar
 
 from django import forms
 from django.contrib import admin
-from django.db.models import Model, QuerySet
+from django.db.models import Model
 from django.http import HttpRequest
 
 from search.store.audit import Changes, record
 from search.web.admin.fields import ParsedField
+from search.web.merging import in_words, merging
 
 M = TypeVar("M", bound=Model)
 
 
-class AuditedAdmin(admin.ModelAdmin[M]):
+class MergingAdmin(admin.ModelAdmin[M]):
+    def get_form(
+        self, request: HttpRequest, obj: Any = None, change: bool = False, **more: Any
+    ) -> Any:
+        return merging(super().get_form(request, obj, change, **more))
+
+
+class AuditedAdmin(MergingAdmin[M]):
     def construct_change_message(
         self, request: HttpRequest, form: Any, formsets: Any, add: bool = False
     ) -> Any:
@@ -43,9 +51,5 @@ def _changes(form: forms.BaseForm, is_new: bool) -> Changes:
         else:
             new = form[name].data if isinstance(field, ParsedField) else form.cleaned_data.get(name)
             old = None if is_new else form[name].initial
-            changes[str(form[name].label)] = (_shown(old), _shown(new))
+            changes[str(form[name].label)] = (in_words(field, old), in_words(field, new))
     return changes
-
-
-def _shown(value: object) -> object:
-    return ", ".join(map(str, value)) if isinstance(value, list | QuerySet) else value

@@ -1,5 +1,6 @@
 """What makes Django's admin fit for tables of millions of rows."""
 
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -69,6 +70,18 @@ class LargeTableAdmin(AuditedAdmin[M]):
     def dependents_of(self, rows: QuerySet[M]) -> QuerySet[Any]:
         return rows
 
+    def undeletable(self, rows: QuerySet[M]) -> dict[int, str]:
+        """Map the id of each row that must stay to the reason."""
+        return {}
+
+    def remarks_on_deleting(self, rows: QuerySet[M]) -> list[str]:
+        """They are shown before and after."""
+        return []
+
+    def _warn(self, request: HttpRequest, remarks: Iterable[str]) -> None:
+        for remark in remarks:
+            self.message_user(request, remark, messages.WARNING)
+
     def _may_delete_dependents(self, request: HttpRequest) -> bool:
         return request.user.has_perm(f"search.delete_{self.dependents._meta.model_name}")
 
@@ -116,7 +129,10 @@ class LargeTableAdmin(AuditedAdmin[M]):
         needs = (
             set() if self._may_delete_dependents(request) else {self.dependents._meta.verbose_name}
         )
-        return [str(row) for row in objs], self._losses(rows), needs, []
+        self._warn(request, self.remarks_on_deleting(rows))
+        kept = self.undeletable(rows)
+        self._warn(request, kept.values())
+        return [str(row) for row in objs], self._losses(rows), needs, [*map(str, objs)] * bool(kept)
 
     def _losses(self, rows: QuerySet[M]) -> dict[str, str]:
         return {
@@ -151,6 +167,9 @@ class LargeTableAdmin(AuditedAdmin[M]):
     def delete_selected(self, request: HttpRequest, rows: QuerySet[M]) -> HttpResponse | None:
         if not self._may_delete_dependents(request):
             raise PermissionDenied
+        kept = self.undeletable(rows)
+        rows = rows.exclude(pk__in=list(kept))
+        self._warn(request, [*list(kept.values())[:_NAMES_LOGGED], *self.remarks_on_deleting(rows)])
         if not request.POST.get("post"):
             return confirmation(self, request, "delete_selected", self._losses(rows))
         # One entry for them all, written first: a deletion that breaks off is on record too.
