@@ -15,7 +15,7 @@ def redirect_to_sign_in(request: HttpRequest) -> HttpResponseRedirect:
 
 def template_context(request: HttpRequest) -> dict[str, str]:
     """Give templates `return_query`, to append to a link to the sign-in page."""
-    can_return = request.method == "GET" and request.path != reverse("sign-in")
+    can_return = request.method == "GET" and not request.path.startswith(reverse("sign-in"))
     return {"return_query": _return_query(request) if can_return else ""}
 
 

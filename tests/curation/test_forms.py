@@ -237,6 +237,7 @@ def test_curator_is_staff_only_while_the_admin_has_work_for_them():
     ]
 
 
+@pytest.mark.django_db(transaction=True)
 def test_deleted_host_is_explained_on_its_scan_and_on_coverage(admin_client, scan, target):
     scan()
     url = admin_url(Host.objects.get(name="127.0.0.1"), "delete")

@@ -1,8 +1,8 @@
 """Single sign-on against a real OpenID provider on loopback."""
 
+import os
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 import requests
@@ -21,9 +21,10 @@ pytestmark = [pytest.mark.once, pytest.mark.django_db]
 
 @pytest.fixture(scope="module")
 def provider():
-    port = free_port()
-    command = [Path(sys.executable).with_name("oidc-provider-mock"), f"--port={port}"]
-    with running(command, port, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as url:
+    port, quiet = free_port(), {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    command = [sys.executable, "-m", "oidc_provider_mock", f"--port={port}"]
+    apart = os.environ | {"PYTHONPATH": f"{sys.prefix}/provider"}
+    with running(command, port, env=apart, **quiet) as url:
         yield url
 
 
@@ -114,6 +115,7 @@ def test_answer_to_another_request_is_refused(sign_in, part):
     )
     assert (answer.status_code, client.get("/account").status_code) == (400, 302)
     assert not User.objects.exists()
+    assert b'<a href="/login">Sign in</a>' in answer.content
 
 
 def test_provider_that_is_down_or_is_another_gives_a_message(sign_in, provider, settings, client):

@@ -19,7 +19,7 @@ class MergingAdmin(admin.ModelAdmin[M]):
     def get_form(
         self, request: HttpRequest, obj: Any = None, change: bool = False, **more: Any
     ) -> Any:
-        return merging(super().get_form(request, obj, change, **more))
+        return merging(super().get_form(request, obj, change=change, **more))
 
 
 class AuditedAdmin(MergingAdmin[M]):
