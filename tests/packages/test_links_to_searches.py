@@ -22,7 +22,7 @@ def test_package_finds_its_altered_files_only_where_they_are_asked_for(client):
     assert names("package:one altered:true") == names("package:one==1.0 altered:true") == ["3.py"]
     assert names("-package:one altered:true") == ["5.py"]
     assert "3.py" not in names("package:one")
-    host = get(client, get(client, q="altered:true").xpath("//article//a[.='host']/@href")[0])
+    host = get(client, get(client, q="altered:true").xpath("//a[@class='more'][.='host']/@href")[0])
     badges = host.xpath("//a[.='1 altered']/@href")
     assert [filenames(get(client, link)) for link in badges] == [["3.py"], ["5.py"]]
 
