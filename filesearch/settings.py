@@ -83,8 +83,9 @@ OIDC_CLIENT_ID = env.text("FILESEARCH_OIDC_CLIENT_ID")
 OIDC_CLIENT_SECRET = env.text("FILESEARCH_OIDC_CLIENT_SECRET")
 OIDC_GROUPS_CLAIM = env.text("FILESEARCH_OIDC_GROUPS_CLAIM") or "groups"
 OIDC_GROUPS = {
-    role: env.items(f"FILESEARCH_OIDC_{role.upper()}_GROUPS") or [role]
-    for role in ("viewer", "analyst", "curator")
+    "viewer": env.items("FILESEARCH_OIDC_VIEWER_GROUPS") or ["viewer"],
+    "analyst": env.items("FILESEARCH_OIDC_ANALYST_GROUPS") or ["analyst"],
+    "curator": env.items("FILESEARCH_OIDC_CURATOR_GROUPS") or ["curator"],
 }
 OIDC_ONLY = env.flag("FILESEARCH_OIDC_ONLY")
 if OIDC_ONLY and not OIDC_ISSUER:

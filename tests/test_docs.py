@@ -19,9 +19,8 @@ COMMANDS = sorted(name for name, app in get_commands().items() if app == "search
 
 def test_settings_page_has_every_variable_and_no_other():
     read = set(re.findall(r'env\.\w+\(\s*"(\w+)"', (ROOT / "filesearch/settings.py").read_text()))
-    assert read == set(
-        re.findall(r"^\| `([A-Z_]+)`", (ROOT / "docs/settings.md").read_text(), re.M)
-    )
+    first_cells = re.findall(r"^\| ([^|]+)", (ROOT / "docs/settings.md").read_text(), re.M)
+    assert read == set(re.findall(r"`([A-Z_]+)`", "".join(first_cells)))
 
 
 @pytest.mark.parametrize("name", COMMANDS)

@@ -9,6 +9,8 @@ from django.apps import apps
 from django.contrib import admin
 from django.contrib.auth import admin as auth
 from django.contrib.auth.models import Group, User
+from django.db.models import ManyToManyField
+from django.forms import CheckboxSelectMultiple
 from django.http import HttpRequest
 from django.utils.html import format_html, format_html_join
 
@@ -28,8 +30,15 @@ _NO_SUPERUSER = (
 )
 
 
+# Django's pair of lists needs JavaScript, and a screen reader cannot follow it.
+_CHECKBOXES: Any = {ManyToManyField: {"widget": CheckboxSelectMultiple({"class": "checkboxes"})}}
+
+
 @admin.register(User)
 class UserAdmin(AuditedAdmin[User], auth.UserAdmin):  # type: ignore[type-arg]
+    filter_horizontal = ()
+    formfield_overrides = _CHECKBOXES
+    readonly_fields = ["last_login", "date_joined"]
     list_display = ["username", "email", "roles", "is_superuser", "is_active", "last_login"]
     kept_on_deletion = ("email", "is_superuser")
     add_fieldsets = (*auth.UserAdmin.add_fieldsets, ("Role", {"fields": ["groups"]}))
@@ -59,7 +68,8 @@ def _other_superusers(users: Iterable[User]) -> bool:
 
 @admin.register(Group)
 class GroupAdmin(AuditedAdmin[Group], auth.GroupAdmin):
-    pass
+    filter_horizontal = ()
+    formfield_overrides = _CHECKBOXES
 
 
 class _NoEditAdmin(AuditedAdmin[Any]):

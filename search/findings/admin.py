@@ -3,6 +3,8 @@
 from typing import Any
 
 from django.contrib import admin, messages
+from django.db.models import IntegerField
+from django.forms import NumberInput
 from django.http import HttpRequest
 from django.utils.html import format_html, format_html_join
 
@@ -75,6 +77,7 @@ class DeadlineAdmin(AuditedAdmin[Deadline]):
     fields = ["severity", "days"]
     list_editable = ["days"]
     readonly_fields = ["severity"]
+    formfield_overrides = {IntegerField: {"widget": NumberInput({"aria-label": "Days"})}}
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False

@@ -47,7 +47,8 @@ def test_every_route_but_signing_in_and_health_needs_a_user(client, method):
 
     paths = list(every_path(get_resolver().url_patterns))
     assert {"/export", "/metrics", "/api/v1/hosts/1/report", "/admin/search/host/"} <= set(paths)
-    assert sorted(p for p in paths if not is_refused(p)) == ["/admin/login/", "/healthz", "/login"]
+    signing_in = {"/login", "/login/sso", "/login/sso/callback", "/admin/login/"}
+    assert {path for path in paths if not is_refused(path)} == signing_in | {"/healthz"}
     assert client.get("/static/site.css").status_code == 200
     assert client.get("/healthz").json() == {"status": "ok"}
 

@@ -235,12 +235,13 @@ def test_database_answers_everywhere_and_says_so_while_the_cluster_is_down(clien
     )
     told = "The search cluster is not answering, so the database answered."
     for path in ("search", "groups", "findings", "facets", "exposures"):
-        answer = client.get(f"/api/v1/{path}").json()
-        assert (answer["notice"], "sql" in json.dumps(answer)) == (told, True)
+        answer = client.get(f"/api/v1/{path}?q=extension:sql").json()
+        assert (path, answer.get("notice"), "sql" in json.dumps(answer)) == (path, told, True)
     assert client.get("/json").json()["notice"] == told
     assert body_of(client.get("/")).count(told) == 1
-    assert told in client.get("/exposures").text
-    assert told not in client.get("/p/syntax").text
+    for needs_no_cluster in ("/exposures", "/p/syntax"):
+        page = client.get(needs_no_cluster)
+        assert (page.status_code, told in page.text) == (200, False)
     export = client.get("/export")
     assert (export["Search-Notice"], "a.sql" in body_of(export)) == (told, True)
     ran = run("search", "--format=urls")

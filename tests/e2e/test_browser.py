@@ -1,7 +1,8 @@
 import pytest
+from django.contrib.auth.models import User
 from playwright.sync_api import expect
 
-from search.models import PackageFile, SavedSearch, Scan, Target
+from search.models import Observation, PackageFile, SavedSearch, Scan, Target
 from tests.support.browser import NARROW, WIDE, chromium, faults
 from tests.support.index import found, hashes, run, store
 from tests.support.programs import wait_until
@@ -80,6 +81,17 @@ def sign_in(page, path):
     page.get_by_label("Username").fill("admin")
     page.get_by_label("Password").fill("password")
     page.get_by_role("button", name="Log in").click()
+
+
+def test_admin_is_accessible_and_fits_a_phone(site, curator):
+    store({"url": f"/{'n' * 200}.sql", **hashes("A")})
+    file_id = Observation.objects.get().file_id
+    paths = ["", "auth/user/", f"auth/user/{User.objects.get().pk}/change/", "auth/group/add/"]
+    paths += ["search/observation/?q=n", "search/deadline/", "search/target/add/"]
+    paths += [f"search/file/{file_id}/delete/"]
+    with chromium(site, viewport=NARROW) as page:
+        sign_in(page, "/admin/")
+        assert [fault for p in paths if page.goto(f"/admin/{p}") for fault in faults(page)] == []
 
 
 def test_curator_corrects_a_host_and_sees_it_in_search(site, curator):

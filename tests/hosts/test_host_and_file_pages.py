@@ -21,7 +21,7 @@ def test_tree_adds_up_each_folder_and_follows_changes(client, monkeypatch, large
     folder = client.get(f"/api/v1/hosts/{HOST}/files", {"path": "a"}).json()
     assert (folder["files"], folder["folders"]) == (
         3,
-        [{"path": "/a/b c/", "files": 2, "size": 100}],
+        [{"path": "/a/b c/", "files": 2, "size": 100, "files_of_unknown_size": 1}],
     )
 
     page, visited = get(client, f"/host/{HOST}"), []

@@ -40,4 +40,5 @@ def test_a_name_that_the_catalogue_lacks_is_warned_of(tmp_path, client):
     assert warning in run("search", "package:lodash").err
 
     run("packages", "add", tarball(tmp_path, "lodash", "1.0.0", {})[0])
-    assert "component:" not in run("search", "package:lodash==2").err
+    assert "component:" not in run("search", "package:lodash").err
+    assert "no archive of lodash 2," in run("search", "package:lodash==2").err

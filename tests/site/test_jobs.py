@@ -87,7 +87,7 @@ def test_upload_in_many_pieces_is_imported_with_its_options_and_deleted(admin_cl
 
 def test_upload_that_cannot_be_read_fails_with_the_cause(admin_client):
     shown = finished(admin_client, upload(admin_client, f"{hashes('a')['md5']}  a\n".encode()))
-    assert ("Failed" in shown, "--base-url" in shown) == (True, True)
+    assert ("Failed" in shown, "“Base URL”" in shown) == (True, True)
 
 
 def test_check_covers_every_file_and_not_only_those_in_the_report(dumps, member, server):

@@ -39,12 +39,14 @@ def chromium(site, also=None, **options):
         )
         yield page
         browser.close()
-    assert problems == []
+    assert problems == [], problems
 
 
 def faults(page, only=None):
     """List the page's serious accessibility violations, and any sideways scrolling."""
-    options = {"resultTypes": ["violations"]} | ({"runOnly": only} if only else {})
+    # To preload, axe would fetch style sheets in a way that the pages' security policy forbids.
+    options = {"resultTypes": ["violations"], "preload": False}
+    options |= {"runOnly": only} if only else {}
     violations = Axe().run(page, options=options).response["violations"]
     found = [
         (page.url, violation["id"], violation["nodes"][0]["html"])

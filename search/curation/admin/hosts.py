@@ -16,7 +16,7 @@ from search.values.record import HostFacts
 from search.values.text import fold, printable, quoted
 from search.web.admin.fields import ParsedField
 from search.web.admin.filters import TypedFilter
-from search.web.admin.large_tables import LargeTableAdmin, count_in_words
+from search.web.admin.large_tables import LargeTableAdmin, capped_count, count_in_words
 
 
 class HostForm(forms.ModelForm[Host]):
@@ -112,7 +112,7 @@ class HostAdmin(LargeTableAdmin[Host]):
                 )
 
     def remarks_on_deleting(self, rows: QuerySet[Host]) -> list[str]:
-        count = Target.objects.filter(host_name__in=rows.values("name")).count()
+        count = capped_count(Target.objects.filter(host_name__in=rows.values("name")))
         remark = f"Targets that remain, and whose next scans will add the files again: {count:,}."
         return [f"{remark} Delete those too, or suppress the host."] if count else []
 
