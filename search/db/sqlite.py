@@ -29,7 +29,7 @@ from search.db.statements import Sql, sql
 _ROWS_PER_STATEMENT = (1000, 100, 10, 1)
 _MAX_LISTED_PARAMETERS = 5000
 _CACHE_KILOBYTES = 64 * 1024
-_IMPORT_CACHE_KILOBYTES = 128 * 1024
+_IMPORT_CACHE_KILOBYTES = 96 * 1024
 _SORT_KILOBYTES = 16 * 1024
 _SECONDS_BETWEEN_PAUSES = 3
 # A writer that is kept waiting tries again ten times a second.
