@@ -29,8 +29,9 @@ def listing(folder: Path, rows: int) -> None:
     with (folder / "index.html").open("w") as page:
         page.write("<title>Index of /</title><table>\n")
         for number in range(rows):
-            name = f"snapshot-{number:07}.tar.gz"
-            page.write(f'<tr><td><a href="{name}">{name}</a><td>2025-08-07 14:39<td>{number}\n')
+            # An entry with a folder's size, such as 4096, would be asked for, and is not there.
+            name, size = f"snapshot-{number:07}.tar.gz", 2 * number + 1
+            page.write(f'<tr><td><a href="{name}">{name}</a><td>2025-08-07 14:39<td>{size}\n')
     with slow_server(folder, 0) as url, empty_index() as home:
         ours = measure([*MANAGE, "crawl", f"{url}index.html", "--no-hash"], **home)
     report("Listing", rows, ours, measure([sys.executable, "-c", _WHOLE_PAGE, page.name]))
