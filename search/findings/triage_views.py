@@ -109,13 +109,16 @@ def findings(request: HttpRequest) -> HttpResponse:
         if response := _act(request, list(chosen) if scope == "all" else visible_ids(ticked), form):
             return response
 
-    by_state = exclude_hidden(in_any_state).order_by().values_list("state")
-    counts = Counter(dict(by_state.annotate(Count("id"))))
+    listed = exclude_hidden(in_any_state)
+    counts = Counter(dict(listed.order_by().values_list("state").annotate(Count("id"))))
     tabs = {name: sum(counts[each] for each in states) for name, states in STATES.items()}
-    paginator = Paginator(chosen, _ROWS_PER_PAGE)
+    ids = listed.filter(state__in=STATES[state]).values_list("id", flat=True)
+    paginator = Paginator(ids, _ROWS_PER_PAGE)
     paginator.count = tabs[state]
     page = paginator.get_page(request.GET.get("page"))
-    items = items_of(page)
+    # A finding on a suppressed file may have opened since the hidden ones were listed.
+    visible = set(visible_ids(page))
+    items = items_of(finding_id for finding_id in page if finding_id in visible)
     context |= {
         "tabs": tabs,
         "page": page,

@@ -259,3 +259,11 @@ def test_suppressed_finding_is_nowhere_until_the_suppression_is_lifted(admin_cli
     assert kinds() == ["opened"]
     run("suppress", target, "--reason", "r", "--purge")
     assert not Finding.objects.exists()
+
+
+def test_list_leaves_out_a_suppressed_finding_that_opens_while_it_is_read(client, monkeypatch):
+    store("/db.sql", "https://secret.example/hush.sql")
+    run("suppress", "secret.example", "--reason", "r")
+    # The hidden findings were listed before this one opened.
+    monkeypatch.setattr("search.findings.triage_views.exclude_hidden", lambda rows: rows)
+    assert (Finding.objects.count(), listed(client)) == (2, ["db.sql"])
