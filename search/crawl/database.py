@@ -74,6 +74,7 @@ class CrawlDatabase:
         self._waiting: list[Record] = []
         self._directories: dict[int, ListedDirectory] = {}
         self._thread = ThreadPoolExecutor(1, "database")
+        self._abandoned: list[asyncio.Future[Any]] = []
         self._host_id: int | None = None
 
     async def __aenter__(self) -> Self:
@@ -84,13 +85,22 @@ class CrawlDatabase:
         try:
             await self.save()
             await self.run(self._writer.finish)
+            # If one of these failed, its records are not stored, and nobody has been told.
+            await asyncio.gather(*self._abandoned)
         finally:
             await self.run(connections.close_all)
+            # After another error, asyncio would log theirs as unhandled.
+            await asyncio.gather(*self._abandoned, return_exceptions=True)
             self._thread.shutdown()
 
     async def run(self, function: Callable[..., T], *arguments: Any) -> T:
-        # Shielded, since cancelling a write that has not started would drop its records.
-        return await asyncio.shield(asyncio.wrap_future(self._thread.submit(function, *arguments)))
+        call = asyncio.wrap_future(self._thread.submit(function, *arguments))
+        try:
+            # Shielded, since cancelling a write that has not started would drop its records.
+            return await asyncio.shield(call)
+        except asyncio.CancelledError:
+            self._abandoned.append(call)
+            raise
 
     async def add(self, record: Record) -> None:
         self._waiting.append(record)
