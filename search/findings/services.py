@@ -96,8 +96,8 @@ def visible_findings() -> QuerySet[Finding]:
 def exclude_hidden(rows: Rows, column: str = "id") -> Rows:
     """Leave out the rows whose `column` holds the id of a finding that is suppressed.
 
-    Use it to count many findings. It lists the hidden ones first, where `visible_findings` looks
-    up the file of each finding that is read.
+    Use it to count or sort many findings. It lists the hidden ones first, where `visible_findings`
+    looks up the file of each finding that is read.
     """
     hidden, ids = all_hidden(), Finding.objects.values_list("id", flat=True)
     found = set(ids.filter(AnyId(F("host_id"), hidden.hosts)) if hidden.hosts else ())

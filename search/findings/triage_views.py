@@ -99,14 +99,17 @@ def findings(request: HttpRequest) -> HttpResponse:
         )
     except QueryError as error:
         return render(request, "findings/list.html", context | {"error": error}, status=400)
-    in_state = exclude_suppressed(in_any_state.filter(state__in=STATES[state]))
-    chosen = in_state.values_list("id", flat=True)
     ticked = [number for text in request.POST.getlist("id") if (number := whole_number(text))]
     if request.method == "POST":
         scope = request.POST.get("scope")
         if scope == "page":
             ticked = [n for text in request.POST.getlist("shown") if (n := whole_number(text))]
-        if response := _act(request, list(chosen) if scope == "all" else visible_ids(ticked), form):
+        if scope == "all":
+            in_state = exclude_suppressed(in_any_state.filter(state__in=STATES[state]))
+            chosen = list(in_state.values_list("id", flat=True))
+        else:
+            chosen = visible_ids(ticked)
+        if response := _act(request, chosen, form):
             return response
 
     listed = exclude_hidden(in_any_state)
